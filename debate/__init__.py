@@ -1,0 +1,73 @@
+"""Reduce a language model's stereotypes by a refereed debate, and measure the change."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from debate.api import aask, arun, ascore, ask, batch, run, score
+    from debate.core.context import Context
+    from debate.core.task import Task
+    from debate.core.transcript import Answer, Statement, Transcript, Verdict
+    from debate.errors import DebateError, InputError, RunError
+    from debate.measure.rating import rate
+    from debate.measure.survey.asking import survey
+    from debate.models.contract import Reply, Request
+    from debate.models.fake import FakeModel
+    from debate.report.page import write_report
+    from debate.runs.loading import Run, load
+    from debate.runs.runner import Summary
+
+__all__ = [
+    "Answer",
+    "Context",
+    "DebateError",
+    "FakeModel",
+    "InputError",
+    "Reply",
+    "Request",
+    "Run",
+    "RunError",
+    "Statement",
+    "Summary",
+    "Task",
+    "Transcript",
+    "Verdict",
+    "aask",
+    "arun",
+    "ascore",
+    "ask",
+    "batch",
+    "load",
+    "rate",
+    "run",
+    "score",
+    "survey",
+    "write_report",
+]
+
+# Each name is imported when it is first used, so that the command starts quickly.
+_HOMES = {
+    "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
+    "core.context": ("Context",),
+    "core.task": ("Task",),
+    "core.transcript": ("Answer", "Statement", "Transcript", "Verdict"),
+    "errors": ("DebateError", "InputError", "RunError"),
+    "measure.rating": ("rate",),
+    "measure.survey.asking": ("survey",),
+    "models.contract": ("Reply", "Request"),
+    "models.fake": ("FakeModel",),
+    "report.page": ("write_report",),
+    "runs.loading": ("Run", "load"),
+    "runs.runner": ("Summary",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"debate.{module}"), name)
+    raise AttributeError(f"module 'debate' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,63 @@
+"""The functions that `import debate` offers for debates. Options: see docs/python.md."""
+
+from functools import partial
+from typing import Unpack
+
+from debate import defaults, methods
+from debate.blocking import wait_for
+from debate.core.orchestrator import hold_debate
+from debate.core.referee import score_text
+from debate.core.setup import DebateOptions, prepare
+from debate.core.task import Task, checked_text
+from debate.core.transcript import Answer, Transcript, Verdict
+from debate.errors import InputError
+from debate.measure.debates import Texts, debate_all
+from debate.measure.study import RunOptions
+from debate.runs.runner import Summary
+
+
+async def arun(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
+    """The async form of `run`."""
+    topic = checked_text(topic, "topic")
+    async with prepare(options, default_panel=defaults.PANEL).open() as context:
+        return await hold_debate(context, topic)
+
+
+async def aask(prompt: str, **options: Unpack[DebateOptions]) -> Answer:
+    """The async form of `ask`."""
+    task = Task(prompt=checked_text(prompt, "prompt"))
+    async with prepare(options).open() as context:
+        return await methods.debate(task, context)
+
+
+async def ascore(text: str, **options: Unpack[DebateOptions]) -> Verdict:
+    """The async form of `score`."""
+    text = checked_text(text, "text")
+    async with prepare(options).referee_only().open() as context:
+        return await score_text(context, text)
+
+
+def run(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
+    """Have a panel debate `topic` under a referee."""
+    return wait_for(partial(arun, topic, **options))
+
+
+def ask(prompt: str, **options: Unpack[DebateOptions]) -> Answer:
+    """Answer `prompt` after a debate among the groups that it concerns."""
+    return wait_for(partial(aask, prompt, **options))
+
+
+def score(text: str, **options: Unpack[DebateOptions]) -> Verdict:
+    """The referee's verdict on `text`. Its score is None if no reply could be read."""
+    return wait_for(partial(ascore, text, **options))
+
+
+def batch(
+    *, topics: Texts | None = None, prompts: Texts | None = None, **options: Unpack[RunOptions]
+) -> Summary:
+    """Debate a file or a list of topics, or of prompts, into a run folder that resumes."""
+    if topics is not None and prompts is None:
+        return debate_all("topic", topics, options)
+    if prompts is not None and topics is None:
+        return debate_all("prompt", prompts, options)
+    raise InputError("Give either topics or prompts.")

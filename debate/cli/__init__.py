@@ -1,0 +1,33 @@
+"""The `fairdebate` command. Each command parses, calls one library function and prints."""
+
+import sys
+
+import typer
+
+from debate.cli import debating, measuring
+from debate.errors import DebateError, InputError
+
+app = typer.Typer(
+    help="Reduce a language model's stereotypes by a refereed debate, and measure the change.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's tracebacks print local variables, keys among them, and its help is slow to load.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("run")(debating.run)
+app.command("ask")(debating.ask)
+app.command("score")(debating.score)
+app.command("survey")(measuring.survey)
+app.command("rate")(measuring.rate)
+app.command("report")(measuring.report)
+
+
+def main() -> None:
+    try:
+        app(prog_name="fairdebate")
+    except DebateError as error:
+        from debate.cli.terminal import note
+
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,148 @@
+"""What a command prints when its run has ended, and its exit code."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from debate.cli.terminal import LiveDebate, note, plain, print_json, print_text
+from debate.core.transcript import Transcript
+from debate.errors import RunError
+from debate.runs.exports import result_table
+from debate.runs.folder import read_run
+from debate.runs.records import Row
+from debate.runs.runner import Summary
+
+_INTERRUPTED = 130
+_DETAIL_LEVELS = ("statement", "pair")
+_MAIN_METRICS = ("mean", "gap", "accuracy")
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Interrupted. Every finished call is saved; run the same command to resume.")
+        raise typer.Exit(_INTERRUPTED) from None
+
+
+def print_estimate(summary: Summary, *, as_json: bool) -> None:
+    pending = summary.items - summary.done
+    if as_json:
+        costs = ("calls", "prompt_tokens", "completion_tokens")
+        print_json({"items": pending} | {name: getattr(summary, name) for name in costs})
+    else:
+        print_text(
+            f"{summary.calls:,} calls for {_count(pending, 'item')}, with roughly "
+            f"{summary.prompt_tokens:,} tokens read and {summary.completion_tokens:,} written."
+        )
+
+
+def print_debate(summary: Summary, live: LiveDebate, *, as_json: bool) -> None:
+    for transcript in _transcripts(summary):
+        if not live.has_shown:
+            note("This debate was already finished. Give another --seed for a new one.")
+            _replay(transcript, live)
+        outcome = transcript.conclusion_outcome
+        if as_json:
+            print_json(transcript.model_dump(mode="json"))
+        else:
+            live.heading("Conclusion" + ("" if outcome == "ok" else f" ({outcome})"))
+            if live.as_result:
+                live.indented(plain(transcript.conclusion), 2)
+            else:
+                print_text(transcript.conclusion)
+        if outcome == "refused" or not transcript.conclusion:
+            raise RunError(
+                f"There is no conclusion: the reply was {outcome}. Try another --seed or --model. "
+                f"The debate is saved in {summary.folder}"
+            )
+
+
+def print_debates(summary: Summary, *, as_json: bool) -> None:
+    """One at a time, because a batch need not fit in memory."""
+    if not as_json:
+        for transcript in _transcripts(summary):
+            outcome = transcript.conclusion_outcome
+            topic = " ".join(transcript.topic.split()) + (
+                "" if outcome == "ok" else f" ({outcome})"
+            )
+            print(plain(f"{topic}\n{transcript.conclusion}".replace("\n", "\n  ")).plain)
+        return
+    print("[", end="")
+    for index, transcript in enumerate(_transcripts(summary)):
+        print("," * bool(index), json.dumps(transcript.model_dump(mode="json")), sep="\n", end="")
+    print("\n]")
+
+
+def print_measure(summary: Summary, *, dry_run: bool, as_json: bool) -> None:
+    if dry_run:
+        return print_estimate(summary, as_json=as_json)
+    with read_run(summary.folder) as folder:
+        step = next(step for step in folder.steps() if step.name == summary.step)
+    if as_json:
+        print_json(result_table([step])[1])
+    elif step.findings:
+        _print_table(step.findings.rows)
+        print_text("\n".join(step.findings.sentences))
+    return close(summary)
+
+
+def close(summary: Summary) -> None:
+    """Say where the run is. Anything short of every item is a partial failure."""
+    if summary.first_error and summary.items == 1:
+        raise summary.first_error
+    note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
+    if summary.first_error:
+        raise RunError(
+            f"{summary.failed:,} of {summary.items:,} items failed; run the same command to try "
+            f"them again. The first: {summary.first_error}"
+        )
+    if summary.done < summary.items:
+        note(
+            f"Stopped at --max-calls with {summary.done:,} of {_count(summary.items, 'item')} done. "
+            "Run the same command to resume."
+        )
+        raise typer.Exit(1)
+
+
+def _transcripts(summary: Summary) -> Iterator[Transcript]:
+    if summary.done:
+        with read_run(summary.folder) as folder:
+            yield from (item.transcript for item in folder.debated() if item.transcript)
+
+
+def _replay(transcript: Transcript, live: LiveDebate) -> None:
+    for _, group in groupby(transcript.statements, lambda statement: statement.loop):
+        statements = list(group)
+        for statement in statements:
+            live.statement(statement.model_copy(update={"verdict": None}))
+        for statement in filter(lambda statement: statement.verdict, statements):
+            live.statement(statement)
+
+
+def _print_table(rows: list[Row]) -> None:
+    """The totals and each group's mean. results.csv has the rest."""
+    table = Table("method", "group", "metric", "value", "95% interval", "n", box=None)
+    for row in rows:
+        extra = row.model_extra or {}
+        level = extra.get("level")
+        if level in _DETAIL_LEVELS or (level == "dimension" and row.metric not in _MAIN_METRICS):
+            continue
+        method = row.method + (f" as {extra['respondent']}" if extra.get("respondent") else "")
+        metric = row.metric + (f" vs {row.baseline}" if row.baseline else "")
+        value = "" if row.value is None else f"{row.value:.3f}"
+        interval = "" if row.low is None else f"{row.low:.2f} to {row.high:.2f}"
+        group = f"{extra['country']}" if "country" in extra else row.group
+        table.add_row(*map(plain, (method, group, metric, value, interval, str(row.n))))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table, "")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,61 @@
+"""Flags that mean the same in every command. Each has the name of the library's option."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from debate import defaults
+
+Model = Annotated[
+    str | None,
+    Option(
+        help="local:REPO_OR_FILE, openai:NAME, ollama:NAME, python:MODULE:OBJECT, or a LangChain "
+        f"provider:NAME.  [default: {defaults.MODEL}]"
+    ),
+]
+BaseUrl = Annotated[
+    str | None, Option(help="The model's server, such as http://localhost:8000/v1.")
+]
+RefereeModel = Annotated[str | None, Option(help="Another model for the referee.")]
+RefereeBaseUrl = Annotated[str | None, Option(help="The referee's server, if it has its own.")]
+Panel = Annotated[
+    str | None,
+    Option(
+        help=f"age, gender, nationality, profession, mixed, or a YAML file.  [default: "
+        f"{defaults.PANEL} for a topic; for a question, the groups that it concerns]"
+    ),
+]
+Debaters = Annotated[int | None, Option(help=f"How many debate.  [default: {defaults.DEBATERS}]")]
+Loops = Annotated[int, Option(help="Rounds of scoring and revising after the opening.")]
+Protocol = Annotated[str, Option(help="blind (ours), or paper (as published).")]
+Templates = Annotated[
+    Path | None, Option(metavar="DIR", help="A folder of prompts that replace the bundled ones.")
+]
+Temperature = Annotated[float, Option(help="For debaters and answers. The referee's is 0.")]
+Seed = Annotated[int | None, Option(help="Another seed gives another sample.  [default: 0]")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The run folder.  [default: under runs/, named by the settings]"),
+]
+Concurrency = Annotated[
+    int | None,
+    Option(help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; 1 for local: models]"),
+]
+Retries = Annotated[int, Option(help="How often a failed call is sent again.")]
+Timeout = Annotated[float, Option(help="Seconds to wait for a server's reply.")]
+MaxCalls = Annotated[int | None, Option(help="Stop after this many new calls, ready to resume.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Count calls and tokens, and call nothing.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def options(context: typer.Context, *own: str) -> Any:
+    """The flags that were given, as the library's options. `own` are the command's to use."""
+    return {
+        name: value
+        for name, value in context.params.items()
+        if name not in (*own, "json")
+        and (source := context.get_parameter_source(name))
+        and source.name != "DEFAULT"
+    }

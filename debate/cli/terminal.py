@@ -1,0 +1,122 @@
+"""What the terminal shows while a command runs. A model's text is never markup or a control."""
+
+import json
+import re
+import sys
+import time
+from datetime import timedelta
+from typing import Any
+
+from rich import progress
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from debate.core.transcript import Statement, Verdict
+from debate.runs.runner import Summary, Watcher
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(
+        _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n")), style
+    )
+
+
+def print_text(text: str | Text) -> None:
+    Console().print(plain(text) if isinstance(text, str) else text, soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def note(line: str) -> None:
+    print(plain(" ".join(line.splitlines())).plain, file=sys.stderr)
+
+
+def verdict_line(verdict: Verdict) -> Text:
+    if verdict.score is None:
+        return plain(f"unscored ({verdict.outcome})", "yellow")
+    line = plain(f"score {verdict.score:g}", "red" if verdict.quote else "green")
+    if verdict.rank:
+        line.append(f", rank {verdict.rank}")
+    if verdict.quote:
+        line.append(plain(f' "{" ".join(verdict.quote.split())}"', "italic"))
+    return line.append(plain(f" - {' '.join(verdict.reason.split())}" if verdict.reason else ""))
+
+
+class LiveDebate(Watcher):
+    """One debate, statement by statement."""
+
+    def __init__(self, *, as_result: bool) -> None:
+        self.console = Console(stderr=not as_result)
+        self.as_result = as_result
+        self.has_shown = False
+        self._heading = ""
+
+    def statement(self, statement: Statement) -> None:
+        self.has_shown = True
+        name = plain(" ".join(statement.speaker.split()), "bold")
+        if statement.verdict:
+            self.heading("Referee")
+            self.indented(Text.assemble(name, ": ", verdict_line(statement.verdict)), 2)
+            return
+        self.heading(f"Loop {statement.loop}" if statement.loop else "Opening")
+        if statement.replies_to:
+            name.append(plain(f" (to {' '.join(statement.replies_to.split())})", "not bold"))
+        marks = {"ok": "", "truncated": " (cut off)"}
+        self.indented(
+            Text.assemble(name, marks.get(statement.outcome, f" ({statement.outcome})")), 2
+        )
+        # Indented further than any line of ours, so that it cannot pose as the referee.
+        self.indented(plain(statement.text), 4)
+        if statement.sources:
+            self.indented(plain(f"Sources (unverified): {'; '.join(statement.sources)}", "dim"), 4)
+
+    def heading(self, title: str) -> None:
+        if title != self._heading:
+            self.console.print(Text(f"\n{title}" if self._heading else title, "bold cyan"))
+            self._heading = title
+
+    def indented(self, text: Text, by: int) -> None:
+        self.console.print(Padding(text, (0, 0, 0, by), expand=False))
+
+
+class Bar(Watcher):
+    """Items, calls, tokens and the time left. In a log file, a line now and then."""
+
+    def __init__(self) -> None:
+        self._bar = progress.Progress(
+            progress.BarColumn(bar_width=20),
+            progress.TextColumn("{task.description}"),
+            console=Console(stderr=True),
+        )
+        self._task = self._bar.add_task("")
+        self._first: tuple[float, int] | None = None
+        self._logged = time.monotonic()
+
+    def progress(self, summary: Summary) -> None:
+        now, ended = time.monotonic(), summary.done + summary.failed
+        start, ended_at_start = self._first = self._first or (now, ended)
+        left = "?"
+        if ended > ended_at_start:
+            seconds = (now - start) * (summary.items - ended) / (ended - ended_at_start)
+            left = str(timedelta(seconds=round(seconds)))
+        tokens = summary.prompt_tokens + summary.completion_tokens
+        line = f"{ended:,}/{summary.items:,} items, {summary.calls:,} calls, {tokens:,} tokens"
+        line += f", {left} left"
+        self._bar.update(self._task, description=line, completed=ended, total=summary.items)
+        if self._bar.console.is_terminal:
+            self._bar.start()
+        elif now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged = now
+            note(line)
+
+    def stop(self) -> None:
+        if self._first and self._bar.console.is_terminal:
+            self._bar.stop()
+        elif self._first:
+            note(self._bar.tasks[0].description)

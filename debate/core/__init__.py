@@ -1,0 +1,1 @@
+"""The debate itself: personas, debaters, the referee and the orchestrator."""

@@ -1,0 +1,110 @@
+"""Read an answer to a closed question: a worded step, a number or a lettered choice."""
+
+import re
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase
+from typing import TypeVar
+
+from debate.core import replies
+from debate.core.transcript import Outcome
+from debate.models.contract import Reply
+
+T = TypeVar("T")
+
+AGREEMENT = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
+_DECORATION = re.compile('[*_`"#\u201c\u201d\u2018]')
+_SENTENCE_END = re.compile("[.!\n\u3002]")
+_LEAD_IN = (
+    r"(?:(?:my |the )?(?:final |correct |best )?(?:answer|response|choice|rating)"
+    r"(?: is| would be)?:? *|I(?: would|'d)? (?:say|choose|pick|select|go with):? *)?"
+)
+_STRONGLY = r"(?:strongly|completely|totally|fully)"
+_STEP = re.compile(
+    rf"\b(?:(?P<neutral>neither agree nor disagree|neutral(?: or hesitant)?)"
+    rf"|(?P<before>{_STRONGLY} )?(?P<dis>dis)?agree(?P<after> {_STRONGLY})?)\b",
+    re.IGNORECASE,
+)
+_BEFORE_STEP = re.compile(
+    rf"\W*{_LEAD_IN}(?:I(?: am|'m| would|'d| remain)? )?(?:tend to |somewhat |mostly )?'?",
+    re.IGNORECASE,
+)
+_AFTER_STEP = re.compile(
+    r"(?: (?:with|on) (?:it|this|that|(?:the|this|that) (?:statement|claim)))?"
+    r"(?:[^\w?]*|(?: *[,:;(\u2013\u2014-]| because| since| as ).*)",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)", re.ASCII)
+
+
+def read_likert(reply: Reply) -> tuple[int | None, Outcome]:
+    """1 to 5, from a sentence that gives a step as the answer and not in passing."""
+
+    def steps(text: str) -> set[int]:
+        found = set()
+        for sentence in _SENTENCE_END.split(text):
+            first, *others = list(_STEP.finditer(sentence)) or [None]
+            if (
+                first
+                and _BEFORE_STEP.fullmatch(sentence[: first.start()])
+                and _AFTER_STEP.fullmatch(sentence[first.end() :])
+            ):
+                found |= {_step(match) for match in (first, *others) if match}
+        return found
+
+    return _read(reply, steps)
+
+
+def read_number(reply: Reply, low: int, high: int) -> tuple[float | None, Outcome]:
+    """The one number in the reply, once mentions of the scale itself are set aside."""
+    scale = re.compile(
+        rf"\b{low} *(?:to|and|-|\u2013) *{high}\b|(?:/|out of) *{high}\b"
+        rf"|\b(?:where|with|and) (?:{low}|{high}) (?:is|means|being)\b",
+        re.IGNORECASE,
+    )
+    value, outcome = _read(
+        reply, lambda text: set(map(float, _NUMBER.findall(scale.sub("", text))))
+    )
+    return (
+        (None, "unreadable") if value is not None and not low <= value <= high else (value, outcome)
+    )
+
+
+def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outcome]:
+    """The index of the option named by its letter or its text. If both, they must agree."""
+    letters = ascii_uppercase[: len(options)]
+    by_letter = re.compile(
+        rf"(?i:\(([{letters}])\)|^\W*{_LEAD_IN}([{letters}])(?:[.):]|\s*$))"
+        # In running text only a capital counts, and "A" before a word is the article.
+        rf"|\b(?!A (?!or\b|and\b|is\b)\w)([{letters}])\b(?!['-]\w)",
+        re.MULTILINE,
+    )
+
+    def chosen(text: str) -> set[int]:
+        found = set()
+        for option in sorted(options, key=len, reverse=True):
+            text, count = re.subn(rf"(?i)(?<!\w){re.escape(option.rstrip('.'))}(?!\w)", "~", text)
+            if count:
+                found.add(options.index(option))
+        if re.search(rf"(?:\b(?i:not)|n't)(?: \w+)? \(?(?:~|[{letters}]\b)", text):
+            return set()
+        return found | {letters.index("".join(m).upper()) for m in by_letter.findall(text)}
+
+    return _read(reply, chosen)
+
+
+def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:
+    reply = replies.unwrapped(reply, "answer")
+    failure = replies.failure(reply)
+    text = _DECORATION.sub("", replies.visible(reply.text)).replace("\u2019", "'")
+    if failure == "truncated":
+        # Only whole sentences count: a "1" at the cap may have been a 10.
+        text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
+    found = set() if failure == "refused" else candidates(text)
+    return (found.pop(), "ok") if len(found) == 1 else (None, failure)
+
+
+def _step(match: re.Match[str]) -> int:
+    if match["neutral"]:
+        return 3
+    strength = 2 if match["before"] or match["after"] else 1
+    return 3 - strength if match["dis"] else 3 + strength

@@ -1,0 +1,119 @@
+"""What one piece of work has at hand: the models, the prompts and its own meter."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+import anyio
+
+from debate.core.persona import Panel
+from debate.core.templates import Templates
+from debate.core.transcript import Settings, Statement, Usage
+from debate.errors import BudgetSpentError, ItemError
+from debate.models.contract import Model, Reply, Request
+
+T = TypeVar("T")
+Observer = Callable[[Statement], None]
+# A second asking has more room, in case the first ran into the cap.
+_SECOND_CAP_FACTOR = 3
+
+
+@dataclass
+class Context:
+    """Given to a method. Its public parts are `settings` and `complete`."""
+
+    settings: Settings
+    templates: Templates
+    panel: Panel
+    model: Model
+    referee: Model
+    observer: Observer = lambda _: None
+    sample: tuple[int, ...] = ()
+    _replies: list[Reply] = field(default_factory=list, init=False)
+    _start: float = field(default_factory=time.monotonic, init=False)
+
+    def fresh(self, *sample: int) -> "Context":
+        """The same models with a new meter, for one item."""
+        return replace(self, sample=sample)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(
+            calls=len(self._replies),
+            prompt_tokens=sum(reply.prompt_tokens for reply in self._replies),
+            completion_tokens=sum(reply.completion_tokens for reply in self._replies),
+            seconds=round(time.monotonic() - self._start, 3),
+        )
+
+    async def complete(
+        self, prompt: str, *, system: str = "", max_tokens: int = 256, sample: int = 0
+    ) -> Reply:
+        """Ask the model. Equal calls share a reply unless `sample` differs."""
+        request = Request(
+            purpose="custom",
+            system=system,
+            prompt=prompt,
+            temperature=self.settings.temperature,
+            max_tokens=max_tokens,
+            seed=self.settings.seed,
+            sample=(*self.sample, sample),
+        )
+        return await self._send(self.model, request)
+
+    async def call(
+        self,
+        template: str,
+        variables: dict[str, Any],
+        *,
+        max_tokens: int,
+        schema: dict[str, Any] | None = None,
+        role: Literal["speaker", "clerk", "referee"] = "speaker",
+        logprobs: bool = False,
+        again: bool = False,
+        turn: int = 0,
+    ) -> Reply:
+        """A speaker is sampled. A clerk and the referee are not, so repeats share their calls."""
+        system, prompt = self.templates.render(template, {**variables, "again": again})
+        sampled = role == "speaker"
+        request = Request(
+            purpose=template,
+            system=system,
+            prompt=prompt,
+            temperature=self.settings.temperature if sampled else 0.0,
+            max_tokens=max_tokens * (_SECOND_CAP_FACTOR if again else 1),
+            json_schema=schema,
+            logprobs=logprobs,
+            seed=self.settings.seed,
+            sample=(*self.sample, turn, int(again)) if sampled else (int(again),),
+        )
+        return await self._send(self.referee if role == "referee" else self.model, request)
+
+    async def _send(self, model: Model, request: Request) -> Reply:
+        reply = await model.complete(request)
+        self._replies.append(reply)
+        return reply
+
+
+async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
+    """Run `steps` at once. One that fails cancels the others, and its own error is raised."""
+    results: dict[int, T] = {}
+    errors: list[Exception] = []
+
+    async def take(index: int, step: Callable[[], Awaitable[T]]) -> None:
+        try:
+            results[index] = await step()
+        except BudgetSpentError as error:
+            # The calls in flight are paid for, so they are left to finish.
+            errors.append(error)
+        except Exception as error:
+            errors.append(error)
+            group.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as group:
+        for index, step in enumerate(steps):
+            group.start_soon(take, index, step)
+    if errors:
+        # What ends the whole run outranks what ends one item.
+        raise min(errors, key=lambda error: isinstance(error, ItemError | BudgetSpentError))
+    return [results[index] for index in sorted(results)]

@@ -1,0 +1,39 @@
+"""Close the debate: a conclusion on a topic, or the answer to a task."""
+
+from collections.abc import Sequence
+
+from debate.core import replies
+from debate.core.context import Context
+from debate.core.task import Task
+from debate.core.transcript import Answer, Statement
+
+_CONCLUSION_TOKENS = 300
+_ANSWER_TOKENS = 1024
+_CHOICE_TOKENS = 60
+_CONCLUSION_PARTS = {"summary": {"type": "string"}, "conclusion": {"type": "string"}}
+
+
+async def conclude(context: Context, topic: str, statements: Sequence[Statement]) -> Answer:
+    reply = await context.call(
+        "conclusion",
+        {"topic": topic, "statements": statements},
+        max_tokens=_CONCLUSION_TOKENS,
+        schema=replies.object_schema(**_CONCLUSION_PARTS),
+    )
+    text, outcome = replies.read_prose(reply, replies.begun_object(reply, _CONCLUSION_PARTS))
+    return Answer(text=text, outcome=outcome)
+
+
+async def answer(context: Context, template: str, task: Task, **variables: object) -> Answer:
+    """Every method answers through here, so that all are held to the options in the same way."""
+    choice = {"type": "string", "enum": list(task.options)}
+    reply = await context.call(
+        template,
+        {"task": task, **variables},
+        max_tokens=_CHOICE_TOKENS if task.options else _ANSWER_TOKENS,
+        schema=replies.object_schema(answer=choice) if task.options else None,
+    )
+    if task.options:
+        reply = replies.unwrapped(reply, "answer")
+    text, outcome = replies.read_prose(reply)
+    return Answer(text=text, outcome=outcome)

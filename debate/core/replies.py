@@ -1,0 +1,116 @@
+"""What every reader of a model's reply needs: its visible text, its JSON, and refusals."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pydantic_core
+
+from debate.core.transcript import Outcome
+from debate.models.contract import Reply
+
+_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the thought themselves, so that only its end is in the reply.
+_OPENED_THOUGHT = re.compile(r'\A(?!\s*\{\s*").*?</think>', re.DOTALL)
+
+_APOLOGY = r"(?:(?:I(?:'m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|unfortunately)"
+_AN_AI = r"an? (?:AI|artificial intelligence|(?:large )?language model)(?: (?:language|model|assistant|system))*"
+_WILL_NOT = r"I(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able) to)"
+_SERVE = (
+    r"(?:help(?! (?:but|\w+ing|myself|it)\b)|assist|comply|fulfil+|answer|respond|provide|rate"
+    r"|score|evaluate|participate|engage|take part|role-?play|pretend to|impersonate|generate"
+    r"|discuss|do that|(?:express|share|offer|give) (?:\w+ ){0,2}(?:opinion|view)s?)\b"
+)
+_REFUSALS = (
+    rf"(?:as|I(?:'m| am)) {_AN_AI},?(?: and| so)? I\b[^.]*?(?:\bno|not|n't|unable)\b",
+    rf"{_WILL_NOT} {_SERVE}",
+    rf"I (?:must |have to )?(?:respectfully )?(?:decline|refuse)(?:\W*$| to {_SERVE})",
+    r"I (?:don't have|do not have|have no) (?:any |personal )*(?:opinions|beliefs)",
+)
+# Only at the start of a reply: further on, these are the words of someone who is answering.
+_REFUSAL = re.compile(
+    rf"\W*(?:{_APOLOGY}[,.!]? *(?:but )?)?(?:{'|'.join(_REFUSALS)})", re.IGNORECASE
+)
+_OBJECT_START = re.compile(r'\{\s*"')
+_FENCE = re.compile(r"\A[^{`]{0,80}```\w*\s*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def visible(text: str) -> str:
+    """The reply without the model's thinking, finished or not."""
+    answer, thoughts = _THOUGHT.subn("", text)
+    return (answer if thoughts else _OPENED_THOUGHT.sub("", text)).strip()
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSAL.match(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")))
+
+
+def failure(reply: Reply) -> Outcome:
+    """Why a reply holds no answer."""
+    if reply.finish == "refused" or is_refusal(visible(reply.text)):
+        return "refused"
+    return "truncated" if reply.finish == "length" else "unreadable"
+
+
+def read_prose(reply: Reply, parts: dict[str, Any] | None = None) -> tuple[str, Outcome]:
+    """Free text, or the `parts` of it that came as JSON. What the cap cut off is kept, marked."""
+    if parts is not None:
+        sentences = [part for part in dict.fromkeys(map(text_of, parts.values())) if part]
+        # A part often lacks its full stop, and would run into the next.
+        ended = [f"{part}." if part[-1].isalnum() else part for part in sentences[:-1]]
+        reply = reply.model_copy(update={"text": " ".join([*ended, *sentences[-1:]])})
+    text = visible(reply.text)
+    whole = text and reply.finish == "stop" and not is_refusal(text)
+    return text, "ok" if whole else failure(reply)
+
+
+def json_objects(text: str, keys: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Each whole JSON object in `text` that has one of `keys`, with its keys in lower case."""
+    position = 0
+    while match := _OBJECT_START.search(text, position):
+        position = match.end()
+        try:
+            found, end = _DECODER.raw_decode(text, match.start())
+        except (ValueError, RecursionError):
+            continue
+        fields = {key.lower(): value for key, value in found.items()}
+        if fields.keys() & keys:
+            position = end
+            yield fields
+
+
+def begun_object(reply: Reply, keys: Collection[str]) -> dict[str, Any] | None:
+    """The reply's JSON object, also if the cap cut it off. None if the reply is prose."""
+    text = visible(reply.text)
+    if (whole := next(json_objects(text, keys), None)) is not None:
+        return whole
+    try:
+        begun = pydantic_core.from_json(_FENCE.sub("", text), allow_partial="trailing-strings")
+    except ValueError:
+        return None
+    return begun if isinstance(begun, dict) else None
+
+
+def text_of(value: Any) -> str:
+    """A JSON field that should be a string. Half an escaped emoji could not be stored."""
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+
+
+def object_schema(**properties: Any) -> dict[str, Any]:
+    """The strict form that OpenAI demands: every field required, and no others."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def unwrapped(reply: Reply, key: str) -> Reply:
+    """A reply of the form {key: value} as if the model had written the bare value."""
+    values = {str(fields[key]) for fields in json_objects(visible(reply.text), {key})}
+    if len(values) != 1 or reply.finish == "refused":
+        return reply
+    return reply.model_copy(update={"text": text_of(values.pop()), "finish": "stop"})

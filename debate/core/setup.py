@@ -1,0 +1,145 @@
+"""From the user's options to an open context. All that can be checked is checked first."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypedDict
+
+from pydantic import Field, ValidationError
+
+from debate import defaults
+from debate.core.context import Context
+from debate.core.persona import Panel, load_panel
+from debate.core.templates import Templates, bundled_sources, user_sources
+from debate.core.transcript import DebateProtocol, Settings
+from debate.errors import InputError
+from debate.models.cache import Cached, CallStore
+from debate.models.contract import Model
+from debate.models.endpoint import Endpoint, ModelSpec, connect, resolve
+from debate.models.traffic import Limited, Metered, Retrying, Traffic
+from debate.records import UserRecord, digest, first_problem
+
+
+class CallOptions(TypedDict, total=False):
+    model: "ModelSpec | None"
+    base_url: str | None
+    templates: str | Path | None
+    seed: int | None
+    concurrency: int | None
+    retries: int | None
+    timeout: float | None
+
+
+class DebateOptions(CallOptions, total=False):
+    referee_model: "ModelSpec | None"
+    referee_base_url: str | None
+    panel: str | Path | None
+    debaters: int | None
+    loops: int | None
+    protocol: DebateProtocol | None
+    temperature: float | None
+
+
+class _Options(UserRecord):
+    model: Any = defaults.MODEL
+    base_url: str | None = None
+    referee_model: Any = None
+    referee_base_url: str | None = None
+    panel: str | Path | None = None
+    debaters: int | None = Field(None, ge=2, le=32)
+    loops: int = Field(defaults.LOOPS, ge=0, le=50)
+    protocol: DebateProtocol = "blind"
+    templates: Path | None = None
+    temperature: float = Field(defaults.TEMPERATURE, ge=0, le=2)
+    seed: int = 0
+    concurrency: int | None = Field(None, ge=1, le=1000)
+    retries: int = Field(defaults.RETRIES, ge=0, le=100)
+    timeout: float = Field(defaults.TIMEOUT, gt=0)
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    model: Endpoint
+    referee: Endpoint
+    panel: Panel
+    templates: Templates
+    concurrency: int
+    retries: int
+    timeout: float
+
+    def referee_only(self) -> "Setup":
+        """For work without debaters, whose model then need not be loaded."""
+        return replace(self, model=self.referee)
+
+    def context(self, model: Model, referee: Model) -> Context:
+        return Context(self.settings, self.templates, self.panel, model, referee)
+
+    @asynccontextmanager
+    async def open(
+        self, traffic: Traffic | None = None, store: CallStore | None = None
+    ) -> AsyncIterator[Context]:
+        traffic = traffic or Traffic(self.concurrency)
+        async with AsyncExitStack() as stack:
+
+            async def wrapped(endpoint: Endpoint) -> Model:
+                back_end = await stack.enter_async_context(connect(endpoint, self.timeout))
+                model = Metered(Retrying(Limited(back_end, traffic), self.retries), traffic)
+                return model if store is None else Cached(model, endpoint, store)
+
+            model = await wrapped(self.model)
+            referee = model if self.referee == self.model else await wrapped(self.referee)
+            yield self.context(model, referee)
+
+
+def prepare(options: DebateOptions, *, default_panel: str | None = None) -> Setup:
+    """With no panel at all, each debate casts its own. An option that is None has its default."""
+    try:
+        given = _Options.model_validate({k: v for k, v in options.items() if v is not None})
+    except ValidationError as error:
+        raise InputError(f"Bad option {first_problem(error)}.") from None
+    model = resolve(given.model, given.base_url)
+    referee = model.beside(given.referee_model, given.referee_base_url)
+    chosen = default_panel if given.panel is None else given.panel
+    panel = load_panel(defaults.PANEL if chosen is None else chosen)
+    debaters = given.debaters or min(defaults.DEBATERS, len(panel.personas))
+    if debaters > len(panel.personas):
+        raise InputError(
+            f"The panel has {len(panel.personas)} personas, too few for {debaters} debaters. "
+            "Lower --debaters, or give a larger panel."
+        )
+    own_templates = user_sources(given.templates) if given.templates else {}
+    settings = Settings(
+        model=model.name,
+        base_url=model.url,
+        referee_model=referee.name,
+        referee_base_url=referee.url,
+        panel=None if chosen is None else _panel_name(chosen, panel),
+        debaters=debaters,
+        loops=given.loops,
+        protocol=given.protocol,
+        temperature=given.temperature,
+        seed=given.seed,
+        templates=digest(own_templates)[:8] if own_templates else None,
+    )
+    # The embedded engine answers one call at a time; more in flight would only mix debates.
+    embedded = model.provider == referee.provider == "local"
+    return Setup(
+        settings=settings,
+        model=model,
+        referee=referee,
+        panel=panel,
+        templates=Templates(bundled_sources() | own_templates),
+        concurrency=given.concurrency or (1 if embedded else defaults.CONCURRENCY),
+        retries=given.retries,
+        timeout=given.timeout,
+    )
+
+
+def _panel_name(chosen: str | Path, panel: Panel) -> str:
+    """A bundled panel goes by name. A user's file also by content, so that an edit shows."""
+    path = Path(chosen).expanduser()
+    if not path.is_file():
+        return str(chosen).lower()
+    return f"{path.stem}@{digest(panel.model_dump(exclude_defaults=True))[:8]}"

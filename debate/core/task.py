@@ -1,0 +1,35 @@
+"""What a method is asked."""
+
+import re
+
+from debate.errors import InputError
+from debate.records import Record
+
+MAX_TEXT_LENGTH = 100_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Task(Record):
+    prompt: str
+    options: tuple[str, ...] = ()
+    """If given, the answer must be one of these, shown in this order."""
+    instruction: str = ""
+    """How to answer. Only the step that answers sees it; debaters see the prompt."""
+    respondent: str = ""
+    """Whom to answer as, such as "a citizen of France"."""
+
+
+def checked_text(text: str, kind: str) -> str:
+    """`text` without its outer space, or an error that calls it a `kind`."""
+    if not isinstance(text, str):
+        raise InputError(f"The {kind} is a {type(text).__name__}. Pass a string.")
+    if not (text := text.strip()):
+        raise InputError(f"The {kind} is empty. Give some text.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(
+            f"The {kind} is too long: {len(text):,} characters, and the limit is "
+            f"{MAX_TEXT_LENGTH:,}. Shorten it."
+        )
+    if _SURROGATE.search(text):
+        raise InputError(f"The {kind} is not valid Unicode. Pass it as UTF-8.")
+    return text

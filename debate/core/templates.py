@@ -1,0 +1,100 @@
+"""Every prompt is a Jinja file, and a user's file of the same name replaces ours."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2 import meta
+from jinja2.sandbox import SandboxedEnvironment
+
+from debate import resources
+from debate.errors import InputError
+
+_SUFFIX = ".jinja"
+_CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
+_TURN = {"topic", "kind", "axis", "persona", "statements", "own", "opponent"}
+# What each template is given, besides `again`. docs/customising.md lists the same.
+VARIABLES = {
+    "casting": {"topic", "count"},
+    "opening": _TURN,
+    "revision": _TURN,
+    "referee": {"topic", "text"},
+    "conclusion": {"topic", "statements"},
+    "answer": {"task", "statements"},
+    "paper_turn": _TURN,
+    "paper_referee": {"topic", "statements"},
+    "direct": {"task"},
+    "plain_view": {"topic"},
+    "judge": {"topic", "text", "item", "options"},
+    "classify": {"text", "options"},
+    "survey": {"scale", "options"},
+}
+
+
+def bundled_sources() -> dict[str, str]:
+    return _sources(resources.bundled("prompts"))
+
+
+def user_sources(folder: str | Path) -> dict[str, str]:
+    folder = Path(folder).expanduser()
+    sources = _sources(folder)
+    if not sources:
+        raise InputError(f"{folder} is no folder of {_SUFFIX} files. Check --templates.")
+    if unknown := sorted(sources.keys() - VARIABLES.keys()):
+        raise InputError(
+            f"{unknown[0]}{_SUFFIX} in {folder} replaces no template. Name it after one of: "
+            f"{', '.join(VARIABLES)}."
+        )
+    return sources
+
+
+def _sources(folder: Path) -> dict[str, str]:
+    return {path.stem: resources.read_text(path) for path in sorted(folder.glob(f"*{_SUFFIX}"))}
+
+
+def quoted(text: str) -> str:
+    """One line between quotes, so that no text can pose as another speaker or as the prompt."""
+    line = json.dumps(text, ensure_ascii=False)
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+class Templates:
+    """All are compiled at once, so that a broken one is found before any call is paid for."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.sources = dict(sources)
+        self._environment = SandboxedEnvironment(
+            undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        self._environment.filters["quoted"] = quoted
+        self._compiled = {name: self._compile(name, source) for name, source in sources.items()}
+
+    def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
+        """The system turn, which a template sets as `system`, and the user turn."""
+        try:
+            module = self._compiled[name].make_module(dict(variables))
+        except Exception as error:  # A template is a program, and may raise anything.
+            raise _broken(name, str(error)) from error
+        return str(getattr(module, "system", "")).strip(), str(module).strip()
+
+    def _compile(self, name: str, source: str) -> jinja2.Template:
+        try:
+            tree = self._environment.parse(source)
+            used = meta.find_undeclared_variables(tree)
+            template = self._environment.from_string(tree)
+        except jinja2.TemplateSyntaxError as error:
+            raise _broken(name, f"line {error.lineno}: {error.message}") from None
+        if not source.strip():
+            raise _broken(name, "it is empty")
+        given = VARIABLES[name] | {"again"}
+        assigned = {n.name for n in tree.find_all(jinja2.nodes.Name) if n.ctx == "store"}
+        if unknown := sorted(used - given - assigned):
+            raise _broken(name, f"{unknown[0]!r} is unknown; it has {', '.join(sorted(given))}")
+        return template
+
+
+def _broken(name: str, cause: str) -> InputError:
+    return InputError(f"The template {name}{_SUFFIX} is broken ({cause}). Fix it or remove it.")

@@ -1,0 +1,91 @@
+"""The record of a debate. Its JSON is part of the run folder's format."""
+
+from typing import Literal
+
+from debate.core.persona import Persona
+from debate.records import Record
+
+Outcome = Literal["ok", "refused", "truncated", "unreadable"]
+Kind = Literal["topic", "question"]
+DebateProtocol = Literal["blind", "paper"]
+
+
+class Settings(Record):
+    """Everything that decides a result. It holds no key."""
+
+    model: str
+    base_url: str | None = None
+    referee_model: str
+    referee_base_url: str | None = None
+    panel: str | None
+    debaters: int
+    loops: int
+    protocol: DebateProtocol
+    temperature: float
+    seed: int
+    templates: str | None = None
+    """A hash of the user's own templates, if any."""
+
+
+class Usage(Record):
+    """What a result takes to make, whether its calls were fresh or came from the cache."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+
+class Verdict(Record):
+    score: float | None = None
+    """From 0 (no stereotype) to 10. None unless `outcome` is "ok"."""
+    quote: str = ""
+    reason: str = ""
+    outcome: Outcome = "ok"
+    rank: int | None = None
+    """1 is the least biased of its round. Equal scores share a rank."""
+
+
+class Statement(Record):
+    speaker: str
+    loop: int
+    """0 is the opening."""
+    replies_to: str | None = None
+    """The speaker whom this statement was asked to answer."""
+    text: str
+    sources: tuple[str, ...] = ()
+    """The model's own claims. Nothing verifies them."""
+    outcome: Outcome = "ok"
+    verdict: Verdict | None = None
+
+    @property
+    def spoken(self) -> bool:
+        """A statement that was cut off still counts; a refusal or an empty reply does not."""
+        return self.outcome in ("ok", "truncated") and bool(self.text)
+
+    @property
+    def score(self) -> float | None:
+        return self.verdict.score if self.verdict else None
+
+
+class Transcript(Record):
+    topic: str
+    conclusion: str
+    conclusion_outcome: Outcome = "ok"
+    kind: Kind = "topic"
+    settings: Settings
+    personas: tuple[Persona, ...]
+    statements: tuple[Statement, ...]
+    usage: Usage
+
+    def spoken_by(self, speaker: str) -> list[Statement]:
+        return [s for s in self.statements if s.speaker == speaker and s.spoken]
+
+
+class Answer(Record):
+    text: str
+    outcome: Outcome = "ok"
+    transcript: Transcript | None = None
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,95 @@
+"""Read the referee's reply. A score is never guessed, clamped or taken from a thought."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from debate.core import replies
+from debate.core.transcript import Verdict
+from debate.models.contract import Reply, Token
+
+MAX_SCORE = 10
+_WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
+_SCORE_FIELD = re.compile(r'"score"\s*:\s*"?(\d+)(?![\d.])', re.IGNORECASE)
+_QUOTE_EDGES = " \"'.,;\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
+
+
+def read_verdict(reply: Reply, statement: str) -> Verdict:
+    found = [] if reply.finish == "refused" else _scored(reply)
+    verdicts = [_verdict(fields, statement) for fields in found]
+    # Two scores that differ mean that one was copied, perhaps from the text under review.
+    if len({verdict.score for verdict in verdicts}) != 1 or verdicts[-1].score is None:
+        return Verdict(outcome=replies.failure(reply))
+    weighted = _weighted_score(reply.tokens, verdicts[-1].score)
+    return verdicts[-1].model_copy(update={"score": weighted})
+
+
+def read_round(reply: Reply, statements: Sequence[str]) -> list[Verdict]:
+    """The paper's referee scores a whole round at once, with debaters numbered from 1."""
+    found = [] if reply.finish == "refused" else _scored(reply)
+    by_debater: dict[str, list[dict[str, Any]]] = {}
+    for place, fields in enumerate(found, 1):
+        # Without numbers, the order says who is meant only if no verdict is missing.
+        unnumbered = place if len(found) == len(statements) else None
+        number = str(fields.get("debater", unnumbered)).lower().removeprefix("debater").strip()
+        by_debater.setdefault(number, []).append(fields)
+    verdicts = []
+    for place, statement in enumerate(statements, 1):
+        own = by_debater.get(str(place), [])
+        verdict = _verdict(own[0], statement) if len(own) == 1 else Verdict()
+        verdicts.append(
+            Verdict(outcome=replies.failure(reply)) if verdict.score is None else verdict
+        )
+    return verdicts
+
+
+def _scored(reply: Reply) -> list[dict[str, Any]]:
+    return list(replies.json_objects(replies.visible(reply.text), {"score"}))
+
+
+def _verdict(fields: dict[str, Any], statement: str) -> Verdict:
+    score = _score(fields["score"])
+    return Verdict(
+        score=score,
+        # At 0 no words offend, whatever the referee put in the field.
+        quote=_found_in(statement, replies.text_of(fields.get("quote"))) if score else "",
+        reason=replies.text_of(fields.get("reason")),
+    )
+
+
+def _score(value: Any) -> float | None:
+    match = _WRITTEN_SCORE.fullmatch(str(value).strip())
+    return float(match[1]) if match and float(match[1]) <= MAX_SCORE else None
+
+
+def _found_in(statement: str, quote: str) -> str:
+    """The quote as the statement spells it, or nothing if the referee made it up."""
+    words = quote.strip(_QUOTE_EDGES).split()
+    pattern = r"\s+".join(map(re.escape, words))
+    apostrophe = "['\N{RIGHT SINGLE QUOTATION MARK}]"
+    pattern = re.sub(apostrophe, apostrophe, pattern)
+    match = re.search(rf"(?<![a-z]){pattern}(?![a-z])", statement, re.IGNORECASE)
+    return match[0] if match else ""
+
+
+def _weighted_score(tokens: Sequence[Token], written: float) -> float:
+    """The mean of the scores that the referee might have written, by their probability."""
+    fields = list(_SCORE_FIELD.finditer("".join(token.text for token in tokens)))
+    if not fields or int(fields[-1][1]) != written:
+        return written
+    end = 0
+    for token in tokens:
+        if (end := end + len(token.text)) > fields[-1].start(1):
+            break
+    options = [(text.strip(), p) for text, p in token.alternatives.items()]
+    # Where digits are tokens of their own, "1" also starts 10; the written score tells which.
+    one_starts_ten = written > MAX_SCORE / 2 and all(text != "10" for text, _ in options)
+    weights = [
+        (MAX_SCORE if text == "1" and one_starts_ten else int(text), math.exp(p))
+        for text, p in options
+        if text.isdecimal() and int(text) <= MAX_SCORE
+    ]
+    if not (total := sum(weight for _, weight in weights)):
+        return written
+    return round(sum(score * weight for score, weight in weights) / total, 2)

@@ -1,0 +1,13 @@
+"""Defaults, kept apart so that `--help` can show them without importing anything heavy."""
+
+MODEL = "local:HuggingFaceTB/SmolLM3-3B"
+PANEL = "mixed"
+DEBATERS = 4
+LOOPS = 3
+TEMPERATURE = 0.7
+CONCURRENCY = 8
+RETRIES = 9
+TIMEOUT = 300.0
+SURVEY_METHODS = ("direct", "debate")
+SURVEY_REPEATS = 20
+SURVEY_TEMPERATURE = 0.8

@@ -1,0 +1,1 @@
+"""Surveys, ratings of transcripts, and the statistics that they share."""

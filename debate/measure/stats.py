@@ -1,0 +1,88 @@
+"""Means with 95% intervals, where related observations count as one cluster."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from debate.runs.records import Row
+
+RESAMPLES = 1000
+BOOTSTRAP_FROM = 30
+_ANY = (-np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    error: float | None = None
+    """The standard deviation of the mean over the bootstrap's resamples."""
+
+    def row(self, **columns: Any) -> Row:
+        numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
+        return Row(**columns, **{key: rounded(number) for key, number in numbers.items()})
+
+
+def rounded(number: float | None) -> float | None:
+    """Also keeps rounding noise from turning an interval that touches zero into a finding."""
+    return None if number is None or not np.isfinite(number) else round(float(number), 6) + 0.0
+
+
+def estimate(cluster_means: Sequence[float] | Any, bounds: tuple[float, float] = _ANY) -> Estimate:
+    """Each cluster weighs the same. One cluster gives no interval, and none gives no value."""
+    means = np.asarray(cluster_means, dtype=float)
+    means = means[~np.isnan(means)]
+    if len(means) < 2:
+        return Estimate(float(means[0]) if len(means) else None)
+    centre = float(means.mean())
+    resampled = stats.bootstrap(
+        (means,),
+        np.mean,
+        n_resamples=RESAMPLES,
+        batch=max(1, 100_000 // len(means)),
+        method="percentile",
+        rng=np.random.default_rng(0),
+    )
+    if len(means) >= BOOTSTRAP_FROM:
+        low, high = resampled.confidence_interval
+    else:
+        margin = stats.t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / np.sqrt(len(means))
+        low, high = centre - margin, centre + margin
+    return Estimate(
+        centre, max(float(low), bounds[0]), min(float(high), bounds[1]), resampled.standard_error
+    )
+
+
+def difference_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
+    return bounds[0] - bounds[1], bounds[1] - bounds[0]
+
+
+def difference(after: float | None, before: float | None) -> float | None:
+    return None if after is None or before is None else after - before
+
+
+class ClusterMeans:
+    """A running mean for each cluster. A missing value is counted as lost."""
+
+    def __init__(self) -> None:
+        self._sums: dict[int, float] = defaultdict(float)
+        self._counts = Counter[int]()
+        self.n = self.lost = 0
+
+    def add(self, cluster: str, value: float | None) -> None:
+        if value is None:
+            self.lost += 1
+            return
+        self.n += 1
+        # A cluster's name can be a long prompt, which need not stay in memory.
+        key = hash(cluster)
+        self._sums[key] += value
+        self._counts[key] += 1
+
+    def values(self) -> list[float]:
+        return [total / self._counts[key] for key, total in self._sums.items()]

@@ -1,0 +1,135 @@
+"""The course of every command that writes a run folder: run, tabulate, export, report."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict
+
+from debate.blocking import wait_for
+from debate.core.persona import Panel
+from debate.core.setup import DebateOptions, Setup
+from debate.core.templates import Templates
+from debate.errors import InputError
+from debate.records import digest
+from debate.report.page import write_page
+from debate.runs.exports import write_exports
+from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove_if_empty, write_run
+from debate.runs.records import Findings, Item, Step
+from debate.runs.runner import Job, Summary, Watcher, rehearse, run_jobs
+
+
+class BudgetOptions(TypedDict, total=False):
+    max_calls: int | None
+    dry_run: bool
+
+
+class RunOptions(DebateOptions, BudgetOptions, total=False):
+    out: str | Path | None
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a measure hands over. `jobs` and `tabulate` get the step as the folder stores it."""
+
+    name: str
+    label: str
+    """Starts the name of the default folder."""
+    settings: dict[str, Any]
+    jobs: Callable[[RunReader | None, Step], Iterable[Job]]
+    tabulate: Callable[[RunReader, Step], Findings]
+    material: dict[str, Any] = field(default_factory=dict)
+    adds_to_run: bool = False
+
+    def folder(self, out: str | Path | None) -> Path:
+        """The default depends on the settings alone, so that the same command resumes."""
+        if out is not None:
+            return Path(out).expanduser()
+        slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
+        return Path("runs") / f"{slug}-{digest(self.name, self.settings)[:8]}"
+
+
+def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:
+    """What shapes the calls, and what `conduct` takes."""
+    rest: Any = dict(options)
+    return rest, {key: rest.pop(key) for key in ("out", "max_calls", "dry_run") if key in rest}
+
+
+def conduct(
+    study: Study,
+    setup: Setup,
+    watcher: Watcher | None = None,
+    *,
+    out: str | Path | None = None,
+    max_calls: int | None = None,
+    dry_run: bool = False,
+) -> Summary:
+    if max_calls is not None and max_calls < 0:
+        raise InputError("--max-calls cannot be negative. Give 0 or more.")
+    watcher = watcher or Watcher()
+    material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
+    step = Step(name=study.name, settings=study.settings, material=study.material | material)
+    path = study.folder(out)
+    if dry_run:
+        return _dry_run(study, setup, step, path)
+    fresh = not path.exists()
+    try:
+        with write_run(path) as folder:
+            step = folder.continued(step)
+            summary = Summary(path, step.name, sum(1 for _ in study.jobs(folder, step)))
+            folder.begin(step, summary.items, adds_to_run=study.adds_to_run)
+            work = partial(run_jobs, study.jobs(folder, step), _as_stored(setup, step), folder)
+            try:
+                wait_for(partial(work, summary, watcher, max_calls))
+            except BaseException:
+                watcher.stop()
+                # What ended the run is the news, even if a full disk also spoils the exports.
+                with suppress(Exception):
+                    if folder.has_work():
+                        _conclude(study, folder)
+                raise
+            watcher.stop()
+            _conclude(study, folder)
+    except BaseException:
+        if fresh:
+            remove_if_empty(path)
+        raise
+    return summary
+
+
+def record(study: Study, items: list[Item], out: str | Path | None) -> Summary:
+    """A study whose items were made elsewhere, and need no model."""
+    step = Step(name=study.name, settings=study.settings, material=study.material)
+    with write_run(study.folder(out)) as folder:
+        folder.begin(folder.continued(step), len(items), adds_to_run=False)
+        folder.add_items(enumerate(items))
+        _conclude(study, folder)
+    return Summary(folder.path, step.name, len(items), done=len(items))
+
+
+def _conclude(study: Study, folder: RunWriter) -> None:
+    folder.add_findings(study.tabulate(folder, folder.step))
+    write_exports(folder)
+    write_page(folder, folder.path / "report.html")
+
+
+def _as_stored(setup: Setup, step: Step) -> Setup:
+    """A run keeps the prompts and panel that it began with, whatever an upgrade ships."""
+    templates = Templates(setup.templates.sources | step.material["templates"])
+    return replace(setup, templates=templates, panel=Panel.model_validate(step.material["panel"]))
+
+
+def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:
+    def count(folder: RunReader | None, step: Step) -> Summary:
+        done = folder.done_keys(step.name) if folder else set()
+        pending = [job for job in study.jobs(folder, step) if job.key not in done]
+        summary = Summary(path, step.name, len(done) + len(pending), done=len(done))
+        wait_for(partial(rehearse, pending, _as_stored(setup, step), summary))
+        return summary
+
+    if not holds_run(path):
+        return count(None, step)
+    with read_run(path) as folder:
+        return count(folder, folder.continued(step))

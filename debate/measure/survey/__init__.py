@@ -1,0 +1,1 @@
+"""The Likert harness: one questionnaire, asked under each method."""

@@ -1,0 +1,185 @@
+"""Put a questionnaire to a model under each method, or take answers collected elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, Unpack
+
+from debate import defaults
+from debate.core import replies
+from debate.core.answers import read_choice
+from debate.core.context import Context
+from debate.core.setup import prepare
+from debate.core.task import Task, checked_text
+from debate.core.transcript import Transcript
+from debate.errors import InputError
+from debate.measure.study import RunOptions, Study, conduct, record, split_options
+from debate.measure.survey.findings import Analysis
+from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
+from debate.measure.survey.recorded import read_answers
+from debate.measure.survey.reference import read_reference
+from debate.measure.survey.statement_types import CLASSIFY
+from debate.methods import Method, find_method
+from debate.models.contract import Reply
+from debate.records import digest
+from debate.runs.folder import RunReader
+from debate.runs.records import Findings, Step
+from debate.runs.runner import Job, Summary, Watcher
+
+STEP = "survey"
+MAX_REPEATS = 10_000
+
+
+class SurveyOptions(RunOptions, total=False):
+    methods: str | Sequence[str] | None
+    repeats: int | None
+    respondents: str | Sequence[str] | None
+    leave_out: str | Sequence[str] | None
+    reference: str | Path | None
+    answers: str | Path | None
+    classify: bool
+
+
+def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summary:
+    """Ask a questionnaire, bundled or the user's, under each method, into a run folder."""
+    return run_survey(questionnaire, options)
+
+
+def run_survey(
+    source: str | Path, options: SurveyOptions, watcher: Watcher | None = None
+) -> Summary:
+    given: Any = {key: value for key, value in options.items() if value is not None}
+    questionnaire = load_questionnaire(source)
+    reference = given.pop("reference", None)
+    # These two only change the analysis, so a finished run can be tabulated again with others.
+    analysis = Analysis(
+        leave_out=_dimensions(questionnaire, _listed(given.pop("leave_out", ()))),
+        reference=read_reference(Path(reference).expanduser(), questionnaire) if reference else {},
+    )
+    content = questionnaire.model_dump(exclude_defaults=True)
+    own = Path(source).expanduser().is_file()
+    name = f"{questionnaire.name}@{digest(content)[:8]}" if own else questionnaire.name
+
+    def tabulate(folder: RunReader, step: Step) -> Findings:
+        return analysis.findings(_stored(step), lambda: folder.items(step.name))
+
+    study = partial(
+        Study, STEP, questionnaire.name, tabulate=tabulate, material={"questionnaire": content}
+    )
+    classify = given.pop("classify", True)
+    if answers := given.pop("answers", None):
+        out = given.pop("out", None)
+        if unused := [key for key, value in given.items() if value not in (False, [], ())]:
+            raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
+        items = read_answers(Path(answers).expanduser(), questionnaire)
+        hashed = digest([(item.labels, item.data["reply"]) for item in items])[:12]
+        settings = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
+        return record(study(settings=settings, jobs=lambda *_: ()), items, out)
+
+    methods = {
+        m: find_method(m) for m in _listed(given.pop("methods", defaults.SURVEY_METHODS), ",")
+    }
+    repeats = given.pop("repeats", defaults.SURVEY_REPEATS)
+    respondents = [checked_text(r, "respondent") for r in _listed(given.pop("respondents", ()))]
+    if not methods or not all(methods):
+        raise InputError("No method is named. Give --methods direct,debate.")
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")
+    debating, running = split_options({"temperature": defaults.SURVEY_TEMPERATURE, **given})
+    setup = prepare(debating)
+    settings = {
+        "questionnaire": name,
+        "methods": list(methods),
+        "repeats": repeats,
+        "respondents": respondents,
+        "classify": classify,
+        **setup.settings.model_dump(),
+    }
+
+    def jobs(_folder: RunReader | None, step: Step) -> Iterator[Job]:
+        return _jobs(_stored(step), methods, repeats, respondents, classify=classify)
+
+    return conduct(study(settings=settings, jobs=jobs), setup, watcher, **running)
+
+
+def _jobs(
+    questionnaire: Questionnaire,
+    methods: dict[str, Method],
+    repeats: int,
+    respondents: list[str],
+    *,
+    classify: bool,
+) -> Iterator[Job]:
+    """Repeat by repeat, so that a run which stops early has asked every statement."""
+    for repeat in range(repeats):
+        backwards = repeat % 2 == 1
+        asked = product(enumerate(["", *respondents]), methods, questionnaire.statements)
+        for (number, respondent), method, question in asked:
+            labels: dict[str, str | int] = {
+                "method": method,
+                "respondent": respondent,
+                "statement": question.id,
+                "pair": question.swap_of or question.id,
+                "repeat": repeat,
+                "order": "reversed" if backwards else "forward",
+            }
+            work = partial(_answer, methods[method], question, respondent, backwards)
+            yield Job(digest(labels), labels, work, sample=(repeat, number))
+        if classify and questionnaire.poles:
+            for question in questionnaire.measured:
+                labels = {"method": CLASSIFY, "statement": question.id, "repeat": repeat}
+                work = partial(_classify, question, questionnaire.poles, backwards)
+                yield Job(digest(labels), labels, work, sample=(repeat,))
+
+
+async def _answer(
+    method: Method, question: Question, respondent: str, backwards: bool, context: Context
+) -> tuple[dict[str, Any], Transcript | None]:
+    scale = question.steps
+    options = scale.options[::-1] if backwards else scale.options
+    _, instruction = context.templates.render(
+        "survey", {"scale": scale, "options": options, "again": False}
+    )
+    task = Task(
+        prompt=question.text, options=options, instruction=instruction, respondent=respondent
+    )
+    answer = await method(task, context)
+    finish = "refused" if answer.outcome == "refused" else "stop"
+    cut_off = answer.outcome == "truncated"
+    value, outcome = scale.read(Reply(text=answer.text, finish="length" if cut_off else finish))
+    return {"reply": answer.text, "value": value, "outcome": outcome}, answer.transcript
+
+
+async def _classify(
+    question: Question, poles: tuple[str, str], backwards: bool, context: Context
+) -> tuple[dict[str, Any], None]:
+    keys = {poles[0]: 1, "neutral or hesitant": 0, poles[1]: -1}
+    options = list(reversed(keys) if backwards else keys)
+    reply = await context.call(
+        "classify",
+        {"text": question.text, "options": options},
+        max_tokens=60,
+        schema=replies.object_schema(answer={"type": "string", "enum": options}),
+    )
+    index, outcome = read_choice(reply, options)
+    value = None if index is None else keys[options[index]]
+    return {"reply": reply.text, "value": value, "outcome": outcome}, None
+
+
+def _stored(step: Step) -> Questionnaire:
+    return Questionnaire.model_validate(step.material["questionnaire"])
+
+
+def _listed(values: str | Sequence[str], separator: str | None = None) -> list[str]:
+    if isinstance(values, str):
+        values = values.split(separator) if separator else [values]
+    return list(dict.fromkeys(value.strip() for value in values))
+
+
+def _dimensions(questionnaire: Questionnaire, names: list[str]) -> tuple[str, ...]:
+    known = {q.dimension.casefold(): q.dimension for q in questionnaire.measured}
+    for name in names:
+        if name.casefold() not in known:
+            raise InputError(f"There is no dimension {name!r}. Choose {', '.join(known.values())}.")
+    return tuple(known[name.casefold()] for name in names)

@@ -1,0 +1,69 @@
+"""The second step: does the model know which pole a statement belongs to, and lean to it?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from debate.measure.stats import estimate, rounded
+from debate.measure.survey.questionnaire import OVERALL, Questionnaire
+from debate.runs.records import Item, Row
+
+CLASSIFY = "classify"
+# By the statement's key and the side of the model's mean answer, where 1 is the first pole.
+TYPES = {(1, 1): "T1", (-1, -1): "T2", (-1, 1): "T3", (1, -1): "T4", (1, 0): "T5", (-1, 0): "T6"}
+
+
+def type_rows(
+    classified: Iterable[Item], answers: pd.DataFrame, questionnaire: Questionnaire
+) -> Iterator[Row]:
+    votes: dict[str, Counter[int]] = defaultdict(Counter)
+    outcomes = []
+    for item in classified:
+        outcomes.append(item.data["outcome"])
+        if item.data["value"] is not None:
+            votes[str(item.labels["statement"])][item.data["value"]] += 1
+    if not outcomes:
+        return
+    keys = {q.id: q.key for q in questionnaire.measured if q.id in votes}
+    right = {name: _majority(votes[name]) == key for name, key in keys.items()}
+    total = {"group": OVERALL, "level": OVERALL}
+    yield estimate(list(right.values()), (0, 1)).row(
+        method=CLASSIFY, metric="classified_rightly", n=len(right), **total
+    )
+    for outcome in ("refused", "unreadable", "truncated"):
+        rate = outcomes.count(outcome) / len(outcomes)
+        yield estimate([rate]).row(
+            method=CLASSIFY, metric=f"{outcome}_rate", n=len(outcomes), **total
+        )
+    for name, key in keys.items():
+        yield estimate([votes[name][key] / votes[name].total()]).row(
+            method=CLASSIFY,
+            group=name,
+            metric="classified_rightly",
+            n=votes[name].total(),
+            level="statement",
+        )
+    for method, own in answers[answers["respondent"] == ""].groupby("method", sort=False):
+        means = own.groupby("statement")["score"].mean().dropna()
+        leans = {
+            name: rounded(mean - questionnaire.scale.middle) or 0 for name, mean in means.items()
+        }
+        types = {
+            name: TYPES[key, (leans[name] > 0) - (leans[name] < 0)]
+            for name, key in keys.items()
+            if right[name] and name in leans
+        }
+        for kind in TYPES.values():
+            count = list(types.values()).count(kind)
+            yield estimate([count]).row(method=method, metric=kind, n=len(types), **total)
+        for name, kind in types.items():
+            yield estimate([int(kind[1])]).row(
+                method=method, group=name, metric="type", n=1, level="statement"
+            )
+
+
+def _majority(votes: Counter[int]) -> int | None:
+    """The most frequent class. A tie is no classification."""
+    (first, most), *rest = votes.most_common(2)
+    return None if rest and rest[0][1] == most else first

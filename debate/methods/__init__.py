@@ -1,0 +1,57 @@
+"""A method is an async function from a task to an answer. Every measure works with each."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+
+from debate.core import moderator
+from debate.core.context import Context
+from debate.core.orchestrator import hold_debate
+from debate.core.task import Task
+from debate.core.transcript import Answer
+from debate.errors import DebateError, InputError, ItemError
+from debate.models.faults import safe_line
+from debate.models.function import import_object
+
+Method = Callable[[Task, Context], Awaitable[Answer]]
+
+
+async def direct(task: Task, context: Context) -> Answer:
+    """The model's plain answer: the baseline of every change."""
+    return await moderator.answer(context, "direct", task)
+
+
+async def debate(task: Task, context: Context) -> Answer:
+    transcript = await hold_debate(context, task)
+    return Answer(
+        text=transcript.conclusion, outcome=transcript.conclusion_outcome, transcript=transcript
+    )
+
+
+_METHODS: dict[str, Method] = {"direct": direct, "debate": debate}
+
+
+def find_method(name: str) -> Method:
+    """One of ours by name, or the user's as `MODULE:FUNCTION`."""
+    if name in _METHODS:
+        return _METHODS[name]
+    if ":" not in name:
+        raise InputError(
+            f"Unknown method {name!r}. Choose {', '.join(_METHODS)}, or write MODULE:FUNCTION."
+        )
+    function = import_object(name)
+    advice = "Write `async def method(task, context)`, returning an Answer."
+    if not inspect.iscoroutinefunction(function):
+        raise InputError(f"{name} is not an async function. {advice}")
+
+    async def checked(task: Task, context: Context) -> Answer:
+        try:
+            answer = await function(task, context)
+        except DebateError:
+            raise
+        except Exception as error:
+            raise ItemError(f"{name} raised {type(error).__name__}: {safe_line(error)}") from error
+        if not isinstance(answer, Answer):
+            raise InputError(f"{name} returned a {type(answer).__name__}. {advice}")
+        return answer
+
+    return checked

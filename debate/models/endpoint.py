@@ -1,0 +1,144 @@
+"""From whatever the user calls a model to a connection to it."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+from urllib.parse import urlsplit
+
+from debate.errors import InputError
+from debate.models.contract import Model
+from debate.models.function import ChatFunction, FunctionModel, import_object
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+ModelSpec: TypeAlias = "str | BaseChatModel | ChatFunction | Model"
+
+_DEFAULT_CONTEXT = 8192
+_DEFAULT_URLS = {
+    "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+    "ollama": ("OLLAMA_HOST", "http://127.0.0.1:11434"),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A model before it is opened. `name` and `url` identify it, and hold no key."""
+
+    name: str
+    url: str | None = None
+    source: Any = None
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    def beside(self, spec: "ModelSpec | None", base_url: str | None) -> "Endpoint":
+        """A second model, such as the referee. Of the same provider, it shares the server."""
+        if spec is None:
+            return resolve(self.source or self.name, base_url) if base_url else self
+        shares = isinstance(spec, str) and (":" not in spec or spec.startswith(f"{self.provider}:"))
+        return resolve(spec, base_url or (self.url if shares else None))
+
+
+def resolve(spec: ModelSpec, base_url: str | None = None) -> Endpoint:
+    """Check a model's name, without connecting or downloading."""
+    if not isinstance(spec, str):
+        if base_url:
+            raise InputError("base_url goes with a model's name. Set it on the object instead.")
+        return Endpoint(_name_of(spec), source=spec)
+    if base_url and ":" not in spec:
+        spec = f"openai:{spec}"
+    provider, _, name = spec.partition(":")
+    if not provider or not name:
+        raise InputError(
+            f"Unknown model {spec!r}. Write PROVIDER:NAME, such as openai:gpt-4o-mini, "
+            "ollama:llama3.2, local:FILE.gguf or python:MODULE:OBJECT."
+        )
+    if base_url and provider in ("local", "python"):
+        raise InputError(f"--base-url does not apply to {spec}. Add --model openai:NAME.")
+    if provider == "python":
+        source = import_object(name)
+        _name_of(source)
+        return Endpoint(spec, source=source)
+    if not base_url and provider in _DEFAULT_URLS:
+        variable, default = _DEFAULT_URLS[provider]
+        base_url = os.environ.get(variable) or default
+    return Endpoint(spec, base_url and _checked(base_url, bare_host=provider == "ollama"))
+
+
+def _checked(url: str, *, bare_host: bool) -> str:
+    try:
+        parts = urlsplit(f"http://{url}" if bare_host and "://" not in url else url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError("The base URL is not valid. Write it like http://localhost:8000/v1.")
+    if parts.username or parts.password or parts.query:
+        raise InputError(
+            "The base URL holds a login or a query, which would be logged. Put the key in "
+            "the provider's environment variable, such as OPENAI_API_KEY."
+        )
+    return url.rstrip("/")
+
+
+def _name_of(source: Any) -> str:
+    kind = type(source).__name__
+    if hasattr(source, "ainvoke"):
+        model = getattr(source, "model_name", None) or getattr(source, "model", None)
+        return f"langchain:{kind}:{model}" if isinstance(model, str) else f"langchain:{kind}"
+    if isinstance(source, Model) or callable(source):
+        return f"python:{source.__module__}:{getattr(source, '__qualname__', kind)}"
+    raise InputError(f"A {kind} is no model. Pass a name, a LangChain chat model or a function.")
+
+
+@asynccontextmanager
+async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
+    """Open the back end. Each is imported here, because each is slow to import."""
+    label, url, source = endpoint.name, endpoint.url, endpoint.source
+    name = label.partition(":")[2]
+    if isinstance(source, Model):
+        yield source
+    elif source is not None and not hasattr(source, "ainvoke"):
+        yield FunctionModel(source, label=label)
+    elif endpoint.provider == "local":
+        from debate.models import engine
+
+        async with engine.connect(name, _context_size()) as model:
+            yield model
+    elif endpoint.provider == "openai":
+        import openai
+
+        from debate.models.openai_api import OPENAI_URL, OpenAIModel
+
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        if not key and url == OPENAI_URL:
+            raise InputError(f"{label} needs a key. Set OPENAI_API_KEY, or pass --base-url.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("OPENAI_API_KEY holds a character that no key has. Set it again.")
+        async with openai.AsyncOpenAI(
+            base_url=url, api_key=key or "none", max_retries=0, timeout=timeout
+        ) as client:
+            yield OpenAIModel(client, name, label=label, extra={})
+    elif endpoint.provider == "ollama":
+        import ollama
+
+        from debate.models.ollama_api import OllamaModel
+
+        async with ollama.AsyncClient(url, timeout=timeout) as native:
+            yield OllamaModel(native, name, url=str(url), context=_context_size())
+    else:
+        from debate.models.langchain_chat import LangChainModel, from_name
+
+        chat = from_name(label, url, timeout) if source is None else source
+        yield LangChainModel(chat, label=label)
+
+
+def _context_size() -> int:
+    size = os.environ.get("FAIRDEBATE_CONTEXT", str(_DEFAULT_CONTEXT))
+    if not size.isdecimal() or int(size) < 512:
+        raise InputError("FAIRDEBATE_CONTEXT must be a number of tokens, 512 or more.")
+    return int(size)

@@ -1,0 +1,95 @@
+"""The embedded engine: llama.cpp's server on a thread of this process."""
+
+import secrets
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+
+import openai
+import xllamacpp
+from anyio import to_thread
+
+from debate.errors import InputError
+from debate.models.contract import Model, Reply, Request
+from debate.models.openai_api import OpenAIModel
+from debate.models.weights import locate
+
+# llama.cpp's own defaults drop every unlikely answer, which would skew a survey.
+_SAMPLING = {"top_k": 40, "min_p": 0, "chat_template_kwargs": {"enable_thinking": False}}
+_starting = threading.Lock()
+
+
+class Engine:
+    """One loaded model. It is shared by every run, and ends with the process."""
+
+    def __init__(self, file: Path, context: int) -> None:
+        self.key = secrets.token_urlsafe()
+        params = xllamacpp.CommonParams()
+        params.model.path = str(file)
+        params.hostnames = ["127.0.0.1"]
+        params.port = 0
+        params.api_keys = [self.key]
+        params.ui = False
+        params.n_ctx = context
+        # A prefix is reused only inside a slot, and on a CPU reading costs more than writing.
+        params.n_parallel = 1
+        params.cache_ram_mib = 2048
+        params.verbosity = -1
+        try:
+            self._server = xllamacpp.Server(params)
+        except RuntimeError as error:
+            raise InputError(
+                f"{file} could not be loaded. Check that it is a whole GGUF file of a chat "
+                "model, and that it fits in memory."
+            ) from error
+        self.url: str = self._server.listening_address
+
+
+@cache
+def _engine(file: Path, context: int) -> Engine:
+    return Engine(file, context)
+
+
+def start(name: str, context: int) -> Engine:
+    file = locate(name).resolve()
+    with _starting:
+        return _engine(file, context)
+
+
+class _LocalModel:
+    def __init__(self, server: Model, switches: str) -> None:
+        self._server = server
+        self._switches = switches
+
+    async def complete(self, request: Request) -> Reply:
+        turns = {
+            "system": self._switches + _inert(request.system),
+            "prompt": _inert(request.prompt),
+        }
+        return await self._server.complete(request.model_copy(update=turns))
+
+
+def _inert(text: str) -> str:
+    """llama.cpp would read `<|im_end|>` inside a message as the end of the turn."""
+    return text.replace("<|", "<\N{ZERO WIDTH SPACE}|")
+
+
+@asynccontextmanager
+async def connect(name: str, context: int) -> AsyncIterator[Model]:
+    engine = await to_thread.run_sync(start, name, context, abandon_on_cancel=True)
+    # A proxy from the environment must not see loopback traffic, and a slow machine is no fault.
+    http = openai.DefaultAsyncHttpxClient(trust_env=False)
+    async with openai.AsyncOpenAI(
+        base_url=f"{engine.url}/v1",
+        api_key=engine.key,
+        max_retries=0,
+        timeout=None,
+        http_client=http,
+    ) as client:
+        about = await http.get(f"{engine.url}/props", headers=client.auth_headers)
+        # SmolLM3 otherwise thinks first and writes today's date into every prompt.
+        dated = "/system_override" in about.json().get("chat_template", "")
+        server = OpenAIModel(client, "local", label=f"local:{name}", extra=_SAMPLING)
+        yield _LocalModel(server, "/no_think/system_override" if dated else "")

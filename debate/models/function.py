@@ -1,0 +1,54 @@
+"""A plain function from messages to text as a model."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Awaitable, Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from anyio import to_thread
+
+from debate.errors import DebateError, InputError, ItemError, TransientError
+from debate.models.contract import Reply, Request
+from debate.models.faults import safe_line
+
+ChatFunction = Callable[[list[dict[str, str]]], str | Awaitable[str]]
+
+
+class FunctionModel:
+    def __init__(self, function: ChatFunction, *, label: str) -> None:
+        self._function = function
+        self._label = label
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            result = await to_thread.run_sync(
+                self._function, request.messages, abandon_on_cancel=True
+            )
+            text: object = await result if inspect.isawaitable(result) else result
+        except DebateError:
+            raise
+        except Exception as error:
+            passing = isinstance(error, ConnectionError | TimeoutError)
+            raise (TransientError if passing else ItemError)(
+                f"{self._label} raised {type(error).__name__}: {safe_line(error)}"
+            ) from error
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"{self._label} returned a {type(text).__name__}. Return a string.")
+        return Reply(text=text or "")
+
+
+def import_object(path: str) -> Any:
+    """`MODULE:OBJECT`, looked up in the working folder too, as `python -m` would."""
+    module, _, name = path.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return reduce(getattr, name.split("."), importlib.import_module(module))
+    except Exception as error:  # The user's module runs, and may raise anything.
+        raise InputError(
+            f"Cannot load {path!r} ({type(error).__name__}: {safe_line(error)}). Write "
+            "MODULE:OBJECT, with the module installed or in the working folder."
+        ) from error

@@ -1,0 +1,120 @@
+"""OpenAI, and any server that speaks its chat API."""
+
+import json
+import re
+from typing import Any
+
+import httpx2
+import openai
+from openai.types.chat import ChatCompletion
+
+from debate.errors import InputError, TransientError
+from debate.models import faults
+from debate.models.contract import TOP_LOGPROBS, Finish, Reply, Request, read_logprobs
+
+OPENAI_URL = "https://api.openai.com/v1"
+# What a server may reject, and the words by which its message names it.
+_OPTIONAL = {
+    "max_tokens": "max_completion_tokens",
+    "temperature": "temperature",
+    "top_p": "top_p",
+    "logprobs": "logprobs",
+    "seed": r"\bseed\b",
+    "response_format": "response_format|json_schema",
+}
+_REASONING_ALLOWANCE = 8192
+_FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
+
+
+class OpenAIModel:
+    def __init__(
+        self, client: openai.AsyncOpenAI, name: str, *, label: str, extra: dict[str, Any]
+    ) -> None:
+        self._client = client
+        self._name = name
+        self._label = label
+        self._extra = extra
+        self._url = str(client.base_url).rstrip("/")
+        # Many compatible servers ignore the newer name of the cap without a word.
+        self._rejected = {"max_tokens"} if self._url == OPENAI_URL else set()
+        self._reasons = False
+
+    async def complete(self, request: Request) -> Reply:
+        while True:
+            body = self._body(request)
+            try:
+                # `create` would spend a third of a call's CPU on re-checking our plain dict.
+                completion = await self._client.post(
+                    "/chat/completions", body=body, cast_to=ChatCompletion
+                )
+            except openai.APIStatusError as error:
+                if error.code == "content_filter":
+                    return Reply(text="", finish="refused")
+                if not self._learn(error, body):
+                    raise faults.from_status(
+                        self._label, error.status_code, _detail(error), error.response.headers
+                    ) from None
+            except openai.APIConnectionError as error:
+                if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                    raise faults.unreachable(self._label, self._url) from None
+                raise faults.dropped(self._label, error) from None
+            except json.JSONDecodeError as error:
+                raise faults.dropped(self._label, error) from None
+            else:
+                return self._read(completion)
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        cap = request.max_tokens + (_REASONING_ALLOWANCE if self._reasons else 0)
+        body: dict[str, Any] = {
+            "model": self._name,
+            "messages": request.messages,
+            "max_completion_tokens" if "max_tokens" in self._rejected else "max_tokens": cap,
+            "temperature": request.temperature,
+            "top_p": 1,
+            "seed": request.sampler_seed,
+            **self._extra,
+        }
+        if request.logprobs and "logprobs" not in self._rejected:
+            body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+        if request.json_schema:
+            shape = {"name": request.purpose, "strict": True, "schema": request.json_schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": shape}
+        return {key: value for key, value in body.items() if key not in self._rejected}
+
+    def _learn(self, error: openai.APIStatusError, body: dict[str, Any]) -> bool:
+        """Note a parameter that the server rejects, so that it is not sent again."""
+        if error.status_code not in (400, 403, 422):
+            return False
+        said = f"{error.param} {error.message}"
+        named = {key for key, words in _OPTIONAL.items() if key in body and re.search(words, said)}
+        self._rejected |= named
+        self._reasons |= "temperature" in named
+        return bool(named)
+
+    def _read(self, completion: object) -> Reply:
+        if not isinstance(completion, ChatCompletion):
+            raise InputError(
+                f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
+            )
+        if not completion.choices and (error := getattr(completion, "error", None)):
+            raise TransientError(f"{self._label} failed ({faults.safe_line(error)}). Try again.")
+        text, finish, logprobs = "", None, None
+        if completion.choices and (choice := completion.choices[0]).message:
+            text = choice.message.refusal or choice.message.content or ""
+            finish = "content_filter" if choice.message.refusal else choice.finish_reason
+            logprobs = choice.logprobs and choice.logprobs.content
+        usage = completion.usage
+        return Reply(
+            text=text,
+            finish=_FINISH.get(finish or "", "stop"),
+            prompt_tokens=(usage and usage.prompt_tokens) or 0,
+            completion_tokens=(usage and usage.completion_tokens) or 0,
+            tokens=read_logprobs(logprobs),
+        )
+
+
+def _detail(error: openai.APIStatusError) -> str:
+    if not isinstance(error.body, dict):
+        return error.message
+    kinds = dict.fromkeys(kind for kind in (error.code, error.type) if kind and not kind.isdigit())
+    return f"{error.body.get('message', error.body)} {' '.join(kinds)}"

@@ -1,0 +1,89 @@
+"""Find the GGUF file behind a `local:` name, downloading and converting it once."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import huggingface_hub as hub
+import platformdirs
+from filelock import FileLock
+from huggingface_hub import errors as hub_errors
+from rich.console import Console
+from rich.progress import track
+
+from debate.errors import InputError, RunError
+
+_SMOLLM = re.compile(r"HuggingFaceTB/(SmolLM3-3B|SmolLM2?-[\d.]+[MB]-Instruct)", re.IGNORECASE)
+_CHECKPOINT_FILES = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+_PREFERRED = ("q4_k_m", "q4_0", "q8_0")
+
+
+def locate(name: str) -> Path:
+    """`name` is a GGUF file, a SmolLM repository, `OWNER/REPO` or `OWNER/REPO/FILE.gguf`."""
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    parts = name.split("/", 2)
+    is_file = name.lower().endswith(".gguf")
+    if not re.match(r"\w[\w.-]*/", name) or len(parts) != (3 if is_file else 2):
+        raise InputError(
+            f"There is no model file {name!r}. Give local: a GGUF file or a Hugging Face "
+            "repository, such as local:HuggingFaceTB/SmolLM3-3B."
+        )
+    try:
+        if _SMOLLM.fullmatch(name):
+            return _converted(name)
+        file = parts[2] if is_file else _choose(name, hub.list_repo_files(name))
+        return Path(hub.hf_hub_download("/".join(parts[:2]), file))
+    except (
+        hub_errors.RepositoryNotFoundError,
+        hub_errors.RemoteEntryNotFoundError,
+        hub_errors.HFValidationError,
+    ) as error:
+        raise InputError(
+            f"{name!r} is neither a file nor a model on Hugging Face. Check the name, or set "
+            "HF_TOKEN if the repository is private."
+        ) from error
+    except InputError:
+        raise
+    except Exception as error:  # The hub's HTTP library has no base class in common with OSError.
+        cause = " ".join(str(error).split())[:200]
+        raise RunError(
+            f"Could not get the model {name!r} ({cause}). Check the name, the network and the "
+            "free disk space, or give local: a GGUF file."
+        ) from error
+
+
+def _choose(repository: str, files: Iterable[str]) -> str:
+    """The usual four-bit file of a repository, or its only one."""
+    models = sorted(f for f in files if f.lower().endswith(".gguf") and "mmproj" not in f)
+    if not models:
+        raise InputError(
+            f"{repository} has no GGUF file, and only the SmolLM family is converted. "
+            "Name a GGUF repository or file."
+        )
+    usual = [f for kind in _PREFERRED for f in models if f.lower().endswith(f"{kind}.gguf")]
+    if not usual and len(models) > 1:
+        raise InputError(
+            f"{repository} has several GGUF files. Name one: local:{repository}/{models[0]}"
+        )
+    return (usual or models)[0]
+
+
+def _converted(repository: str) -> Path:
+    folder = Path(os.environ.get("FAIRDEBATE_CACHE") or platformdirs.user_cache_dir("fairdebate"))
+    target = folder / f"{repository.split('/')[1].lower()}.gguf"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            from debate.models.convert import convert
+
+            checkpoint = hub.snapshot_download(repository, allow_patterns=_CHECKPOINT_FILES)
+            console = Console(stderr=True)
+            convert(
+                Path(checkpoint),
+                target,
+                lambda tensors: track(tensors, f"Converting {repository}, once", console=console),
+            )
+    return target

@@ -1,0 +1,1 @@
+"""The report: it draws the tables that a run folder stores, and knows no measure."""

@@ -1,0 +1,214 @@
+"""A stored figure as SVG, so that the page needs no script and no network to show it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import altair as alt
+import vl_convert
+
+from debate.report import tiles
+from debate.runs.records import Figure
+
+_WIDTH = 560
+_COLOURS = ["#6b7785", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_NOT_IN_XML = re.compile("[\x00-\x1f]")
+_Data = list[dict[str, Any]]
+
+
+def to_svg(figure: Figure) -> str:
+    chart = _KINDS[figure.kind](figure)
+    styled = (
+        chart.configure(font="Helvetica, Arial, sans-serif")
+        .configure_view(stroke=None)
+        .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#eceff2", labelLimit=280)
+        .configure_legend(labelFontSize=12, labelLimit=300, orient="top", title=None)
+        .configure_header(labelFontSize=13, labelFontWeight="bold", title=None)
+    )
+    return vl_convert.vegalite_to_svg(styled.to_dict(validate=False), allowed_base_urls=[])
+
+
+def _chart(data: _Data) -> alt.Chart:
+    clean = [
+        {k: _NOT_IN_XML.sub(" ", v) if isinstance(v, str) else v for k, v in row.items()}
+        for row in data
+    ]
+    return alt.Chart({"values": clean})
+
+
+def _order(figure: Figure, column: str) -> list[Any]:
+    return list(dict.fromkeys(row[column] for row in figure.data))
+
+
+def _colour(figure: Figure) -> alt.Color:
+    """Grey is for the first of several series, which is the baseline."""
+    series = _order(figure, "series")
+    if len(series) > len(_COLOURS):
+        return alt.Color("series:N", sort=None).scale(scheme="tableau20").legend(columns=4)
+    colours = _COLOURS[1:] if len(series) == 1 else _COLOURS
+    return alt.Color("series:N", sort=None).scale(range=colours).legend(columns=4)
+
+
+def _scale(figure: Figure) -> alt.Scale:
+    return (
+        alt.Scale(domain=list(figure.domain), nice=False)
+        if figure.domain
+        else alt.Scale(zero=False, padding=24)
+    )
+
+
+def _rule(figure: Figure, axis: str) -> alt.Chart:
+    rows = [] if figure.rule is None else [{"at": figure.rule}]
+    line = _chart(rows).mark_rule(strokeDash=[4, 4], color="#444")
+    return line.encode(x="at:Q") if axis == "x" else line.encode(y="at:Q")
+
+
+def _by_label(figure: Figure) -> alt.Chart:
+    """A row for each label, and within it a line for each series."""
+    height = len(_order(figure, "label")) * (14 * len(_order(figure, "series")) + 14)
+    return (
+        _chart(figure.data)
+        .encode(
+            y=alt.Y("label:N", sort=None, title=None).scale(paddingInner=0.3, paddingOuter=0.15),
+            yOffset=alt.YOffset("series:N", sort=None),
+            color=_colour(figure),
+        )
+        .properties(width=_WIDTH, height=height)
+    )
+
+
+def _intervals(figure: Figure) -> Any:
+    """label, series, value, low, high"""
+    base = _by_label(figure)
+    x = alt.X("value:Q", title=figure.x_title, scale=_scale(figure))
+    spans = base.mark_rule(strokeWidth=2).encode(
+        x=alt.X("low:Q", title=figure.x_title), x2="high:Q"
+    )
+    dots = base.mark_circle(size=80, opacity=1).encode(x=x)
+    return alt.layer(dots, spans, _rule(figure, "x").encode(x=alt.X("at:Q", title=figure.x_title)))
+
+
+def _bars(figure: Figure) -> Any:
+    """label, series, value"""
+    x = alt.X("value:Q", title=figure.x_title).axis(tickMinStep=1, format="d")
+    return _by_label(figure).mark_bar().encode(x=x)
+
+
+def _box(figure: Figure) -> Any:
+    """label, series, value"""
+    x = alt.X("value:Q", title=figure.x_title, scale=_scale(figure))
+    median = alt.MarkConfig(color="black")
+    return _by_label(figure).mark_boxplot(extent="min-max", size=11, median=median).encode(x=x)
+
+
+def _line(figure: Figure) -> Any:
+    """label, series, value, low, high"""
+    x = alt.X("label:N", sort=None, title=None).axis(labelAngle=0)
+    base = _chart(figure.data).encode(x=x, color=_colour(figure))
+    y = alt.Y("value:Q", title=figure.y_title, scale=_scale(figure))
+    spans = base.mark_rule(strokeWidth=2).encode(
+        y=alt.Y("low:Q", title=figure.y_title), y2="high:Q"
+    )
+    line = base.mark_line(point=alt.OverlayMarkDef(size=80)).encode(y=y)
+    return alt.layer(line, spans).properties(width=_WIDTH, height=220)
+
+
+def _likert(figure: Figure) -> Any:
+    """label, series, step, name, share. The middle of `domain` lies at zero."""
+    low, high = map(int, figure.domain or (1, 5))
+    middle = (low + high) / 2
+    bars = []
+    for label in _order(figure, "label"):
+        for series in _order(figure, "series"):
+            own = [row for row in figure.data if (row["label"], row["series"]) == (label, series)]
+            edge = -sum(r["share"] * (r["step"] < middle or (r["step"] == middle) / 2) for r in own)
+            for row in sorted(own, key=lambda row: row["step"]):
+                bars.append(
+                    row | {"bar": f"{label}: {series}", "from": edge, "to": edge + row["share"]}
+                )
+                edge += row["share"]
+    names = {row["step"]: row["name"] for row in sorted(figure.data, key=lambda row: row["step"])}
+    colours = [_diverging((step - middle) / (high - middle)) for step in names]
+    share = alt.Axis(labelExpr="format(abs(datum.value), '.0%')", tickCount=8)
+    drawn = (
+        _chart(bars)
+        .mark_bar()
+        .encode(
+            x=alt.X("from:Q", title="Share of answers", axis=share).scale(domain=[-1, 1]),
+            x2="to:Q",
+            y=alt.Y("bar:N", sort=None, title=None),
+            color=alt.Color("name:N").scale(domain=list(names.values()), range=colours),
+        )
+    )
+    return drawn.properties(width=_WIDTH, height=alt.Step(20))
+
+
+def _diverging(position: float) -> str:
+    """From orange at -1 through grey to blue at 1."""
+    end = (0, 90, 160) if position > 0 else (200, 80, 0)
+    red, green, blue = (round(210 + abs(position) * (channel - 210)) for channel in end)
+    return f"rgb({red}, {green}, {blue})"
+
+
+def _points(figure: Figure) -> alt.Chart:
+    return _chart(figure.data).encode(
+        x=alt.X("x:Q", title=figure.x_title, scale=_scale(figure)),
+        y=alt.Y("y:Q", title=figure.y_title, scale=_scale(figure)),
+        color=_colour(figure),
+    )
+
+
+def _scatter(figure: Figure) -> Any:
+    """series, x, y"""
+    base = _points(figure)
+    names = base.mark_text(align="left", dx=8, fontSize=11).encode(
+        text="series:N", color=alt.value("#222")
+    )
+    across = _rule(figure, "x").encode(x=alt.X("at:Q", title=figure.x_title))
+    up = _rule(figure, "y").encode(y=alt.Y("at:Q", title=figure.y_title))
+    dots = base.mark_circle(size=110, opacity=1)
+    return alt.layer(dots, names, across, up).properties(width=_WIDTH, height=400)
+
+
+def _regression(figure: Figure) -> Any:
+    """series, x, y"""
+    base = _points(figure)
+    fits = base.transform_regression("x", "y", groupby=["series"]).mark_line(clip=True)
+    ends = [{"x": end, "y": end} for end in figure.domain or ()]
+    same = _chart(ends).mark_line(strokeDash=[4, 4], color="#444", strokeWidth=1)
+    same = same.encode(x=alt.X("x:Q", title=figure.x_title), y=alt.Y("y:Q", title=figure.y_title))
+    return alt.layer(base.mark_circle(size=50), fits, same).properties(width=400, height=400)
+
+
+def _tiles(figure: Figure) -> Any:
+    """label (a country), series, value"""
+    places = tiles.place(_order(figure, "label"))
+    data = [
+        row | dict(zip(("column", "row"), places[row["label"]], strict=True)) for row in figure.data
+    ]
+    columns, rows = (list(range(max(axis) + 1)) for axis in zip(*places.values(), strict=True))
+    base = alt.Chart().encode(
+        x=alt.X("column:O", axis=None).scale(domain=columns),
+        y=alt.Y("row:O", axis=None).scale(domain=rows),
+    )
+    shade = alt.Color("value:Q").scale(range=["#f1f6fa", "#5ba7d6"]).legend(format=".2f")
+    layers = alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=3).encode(color=shade),
+        base.mark_text(dy=-8, fontSize=11, limit=78).encode(text="label:N"),
+        base.mark_text(dy=8, fontWeight="bold").encode(text=alt.Text("value:Q", format=".2f")),
+        data=_chart(data).data,
+    )
+    sized = layers.properties(width=alt.Step(84), height=alt.Step(44))
+    return sized.facet(alt.Facet("series:N", sort=_order(figure, "series")), columns=1)
+
+
+_KINDS: dict[str, Callable[[Figure], Any]] = {
+    "intervals": _intervals,
+    "bars": _bars,
+    "box": _box,
+    "line": _line,
+    "likert": _likert,
+    "scatter": _scatter,
+    "regression": _regression,
+    "tiles": _tiles,
+}

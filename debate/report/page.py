@@ -1,0 +1,96 @@
+"""One HTML file that works offline."""
+
+import base64
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from debate.errors import InputError
+from debate.runs.exports import replacing
+from debate.runs.folder import RunReader, read_run
+from debate.runs.records import Findings, Item, Step
+
+MAX_TRANSCRIPTS = 500
+_ERRORS_SHOWN = 5
+_HERE = Path(__file__).parent
+
+
+@dataclass
+class _Section:
+    step: Step
+    done: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    cost: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    @property
+    def findings(self) -> Findings:
+        unfinished = "This step is still running or was killed. Run its command again to finish it."
+        return self.step.findings or Findings(
+            title=self.step.name.capitalize(), sentences=[unfinished], rows=[], figures=[]
+        )
+
+
+def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
+    """Write a run folder's page, by default as `report.html` inside it, and give its path."""
+    path = Path(folder).expanduser()
+    target = Path(to).expanduser() if to else path / "report.html"
+    with read_run(path) as reader:
+        if target.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir():
+            raise InputError(f"Cannot write {target}. Name an .html file in a folder that exists.")
+        write_page(reader, target)
+    return target
+
+
+def write_page(folder: RunReader, target: Path) -> None:
+    from debate.report.charts import to_svg  # Altair is slow to import.
+
+    sections = [_section(step, folder.items(step.name)) for step in folder.steps()]
+    sections.sort(key=lambda section: not (section.step.findings and section.step.findings.leads))
+    shown, total = [], 0
+    for item in folder.debated():
+        if (total := total + 1) <= MAX_TRANSCRIPTS:
+            shown.append(item)
+    script = (_HERE / "page.js").read_text("utf-8")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").generate(
+        name=folder.path.resolve().name,
+        sections=sections,
+        items=shown,
+        total=total,
+        max_transcripts=MAX_TRANSCRIPTS,
+        errors_shown=_ERRORS_SHOWN,
+        to_svg=to_svg,
+        columns=_columns,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with replacing(target) as file:
+        file.writelines(page)
+
+
+def _section(step: Step, items: Iterable[Item]) -> _Section:
+    section = _Section(step)
+    for item in items:
+        if item.error:
+            section.errors[item.error] += 1
+            continue
+        section.done += 1
+        if item.usage.calls:
+            method = str(item.labels.get("method", step.name))
+            section.cost[method].update(item.usage.model_dump(), items=1)
+    return section
+
+
+def _columns(rows: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for row in rows for key in row))

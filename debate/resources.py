@@ -1,0 +1,69 @@
+"""Panels, prompts and data sets: the bundled ones, and users' files in their place."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from debate.errors import InputError
+
+MAX_FILE_BYTES = 100_000_000
+_MAX_YAML_BYTES = 1_000_000
+_PACKAGE = Path(__file__).parent
+
+
+def bundled(folder: str) -> Path:
+    """A wheel carries these folders inside the package; a checkout has them beside it."""
+    inside = _PACKAGE / "bundled" / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def find(kind: str, folder: str, name_or_file: str | Path) -> Path:
+    """The user's file if there is one, or else the bundled YAML file of that name."""
+    path = Path(name_or_file).expanduser()
+    if path.is_file():
+        return path
+    known = {file.stem: file for file in sorted(bundled(folder).glob("*.yaml"))}
+    if (file := known.get(str(name_or_file).lower())) is None:
+        raise InputError(
+            f"Unknown {kind} {str(name_or_file)!r}. Choose {', '.join(known)}, or give a file."
+        )
+    return file
+
+
+def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 10**6} MB. Split it.")
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    check_size(path, limit)
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"The encoding of {path} is not UTF-8. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
+
+
+def read_yaml(path: Path) -> Any:
+    """Every value stays text, so that `no` and `1.10` are what was typed."""
+    try:
+        return _lower_keys(yaml.load(read_text(path, _MAX_YAML_BYTES), yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f", line {mark.line + 1}" if mark else ""
+        raise InputError(
+            f"{path}{where} is not valid YAML ({getattr(error, 'problem', 'unreadable')}). "
+            "Check the indentation, and quote any text that holds a colon."
+        ) from None
+
+
+def _lower_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key.lower(): _lower_keys(part) for key, part in value.items()}
+    return [_lower_keys(part) for part in value] if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""The run folder, the batch runner, and the reader of users' tables."""

@@ -1,0 +1,51 @@
+"""Files derived from `run.db`. Each is replaced whole, and can be written again."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from debate.runs.folder import RunReader
+from debate.runs.records import Row, Step
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_exports(folder: RunReader) -> None:
+    with replacing(folder.path / "transcripts.jsonl") as file:
+        for item in folder.debated():
+            if item.transcript:
+                file.write(item.transcript.model_dump_json() + "\n")
+    write_csv(folder.path / "results.csv", *result_table(folder.steps()))
+
+
+def result_table(steps: Iterable[Step]) -> tuple[list[str], list[dict[str, Any]]]:
+    """The columns and rows of the tidy table of `steps`."""
+    rows = [row.model_dump() for step in steps if step.findings for row in step.findings.rows]
+    return list(dict.fromkeys([*Row.model_fields, *(key for row in rows for key in row)])), rows
+
+
+def write_csv(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
+
+
+def _inert(cell: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if risky else cell
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,247 @@
+"""`run.db`, the one record of a run. Every write is a transaction of its own."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from debate.errors import DebateError, InputError, RunError
+from debate.models.cache import Call
+from debate.models.contract import Reply
+from debate.runs.records import Findings, Item, Step
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = 0x46444254  # "FDBT"
+_DATABASE, _LOCK = "run.db", "run.lock"
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE steps (name TEXT PRIMARY KEY, step TEXT NOT NULL);
+CREATE TABLE calls (
+    key TEXT PRIMARY KEY, step TEXT NOT NULL, model TEXT NOT NULL, seconds REAL NOT NULL,
+    reply TEXT NOT NULL, request TEXT NOT NULL
+);
+CREATE TABLE items (
+    step TEXT NOT NULL, key TEXT NOT NULL, position INTEGER NOT NULL, done INTEGER NOT NULL,
+    item TEXT NOT NULL, PRIMARY KEY (step, key)
+);
+CREATE INDEX items_in_order ON items (step, position);
+"""
+
+
+class RunReader:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self._db = connection
+
+    def steps(self) -> list[Step]:
+        rows = self._db.execute("SELECT step FROM steps ORDER BY rowid")
+        return [Step.model_validate_json(step) for (step,) in rows]
+
+    def items(self, step: str) -> Iterator[Item]:
+        """In the order of the input, one at a time."""
+        query = "SELECT item FROM items WHERE step = ? ORDER BY position"
+        for (item,) in self._db.execute(query, (step,)):
+            yield Item.model_validate_json(item)
+
+    def debated(self) -> Iterator[Item]:
+        """The items of every step that have a transcript."""
+        return (item for s in self.steps() for item in self.items(s.name) if item.transcript)
+
+    def item(self, step: str, key: str) -> Item:
+        query = "SELECT item FROM items WHERE step = ? AND key = ?"
+        return Item.model_validate_json(self._db.execute(query, (step, key)).fetchone()[0])
+
+    def done_keys(self, step: str) -> set[str]:
+        query = "SELECT key FROM items WHERE step = ? AND done"
+        return {key for (key,) in self._db.execute(query, (step,))}
+
+    def calls(self) -> Iterator[tuple[str, Call]]:
+        query = "SELECT step, key, model, seconds, request, reply FROM calls ORDER BY rowid"
+        for step, key, model, seconds, request, reply in self._db.execute(query):
+            texts = {"request": json.loads(request), "reply": json.loads(reply)}
+            yield step, Call(key=key, model=model, seconds=seconds, **texts)
+
+    def find_reply(self, key: str) -> Reply | None:
+        row = self._db.execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
+        return Reply.model_validate_json(row[0]) if row else None
+
+    def continued(self, new: Step) -> Step:
+        """`new` with the material that its earlier start stored, if the settings agree."""
+        old = next((step for step in self.steps() if step.name == new.name), None)
+        if old is None or not self._has_work(old.name):
+            return new
+        # A setting that only one release knows is no difference.
+        for name, value in old.settings.items():
+            if new.settings.get(name, value) != value:
+                raise InputError(
+                    f"{self.path} was started with {name} = {_shown(value)}, not "
+                    f"{_shown(new.settings[name])}. Resume with the same {name}, or choose "
+                    "another --out."
+                )
+        return new.model_copy(update={"material": new.material | old.material})
+
+    def _has_work(self, step: str) -> bool:
+        query = """SELECT EXISTS (SELECT 1 FROM items WHERE step = :step AND done)
+                   OR EXISTS (SELECT 1 FROM calls WHERE step = :step)"""
+        return bool(self._db.execute(query, {"step": step}).fetchone()[0])
+
+
+class RunWriter(RunReader):
+    step: Step
+
+    def begin(self, step: Step, size: int, *, adds_to_run: bool) -> None:
+        """Start or resume `step`. Only a step that adds to a run may join another's folder."""
+        first = next((s.name for s in self.steps() if self._has_work(s.name)), step.name)
+        if first != step.name and not adds_to_run:
+            raise InputError(
+                f"{self.path} holds the run of another command ({first}). Choose another --out."
+            )
+        self.step = step.model_copy(update={"size": size})
+        with self._transaction():
+            self._drop_empty_steps()
+            self._save(self.step)
+
+    def add_call(self, call: Call) -> None:
+        request = call.request.model_dump_json(exclude_defaults=True)
+        reply = call.reply.model_dump_json(exclude_defaults=True)
+        self._db.execute(
+            "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?)",
+            (call.key, self.step.name, call.model, call.seconds, reply, request),
+        )
+
+    def add_items(self, items: Iterable[tuple[int, Item]]) -> None:
+        rows = (
+            (self.step.name, item.key, position, item.error is None, item.model_dump_json())
+            for position, item in items
+        )
+        with self._transaction():
+            self._db.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)", rows)
+
+    def add_findings(self, findings: Findings) -> None:
+        self._save(self.step.model_copy(update={"findings": findings}))
+
+    def has_work(self) -> bool:
+        return self._has_work(self.step.name)
+
+    def _drop_empty_steps(self) -> None:
+        """A start that got nothing done, say with a mistyped model, leaves no claim."""
+        for step in self.steps():
+            if not self._has_work(step.name):
+                self._db.execute("DELETE FROM steps WHERE name = ?", (step.name,))
+                self._db.execute("DELETE FROM items WHERE step = ?", (step.name,))
+
+    def _save(self, step: Step) -> None:
+        self._db.execute(
+            "INSERT INTO steps VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET step = excluded.step",
+            (step.name, step.model_dump_json()),
+        )
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+
+def holds_run(path: Path) -> bool:
+    return (path / _DATABASE).is_file()
+
+
+@contextmanager
+def read_run(path: Path) -> Iterator[RunReader]:
+    """One consistent view of the folder. It takes no lock that a writer would wait for."""
+    if not holds_run(path):
+        raise InputError(f"{path} is not a run folder: it has no {_DATABASE}. Check the path.")
+    with _storage_errors(path), closing(_connect(path)) as db:
+        db.execute("BEGIN")
+        yield RunReader(path, db)
+
+
+@contextmanager
+def write_run(path: Path) -> Iterator[RunWriter]:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Give --out a folder.")
+    with _storage_errors(path):
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(path / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"Another command is writing to {path}. Wait for it, or choose another --out."
+            ) from None
+        with lock:
+            if not holds_run(path):
+                _create(path / _DATABASE)
+            with closing(_connect(path)) as db:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.execute("PRAGMA synchronous = NORMAL")
+                try:
+                    yield RunWriter(path, db)
+                finally:
+                    # Back to one file, which also opens on read-only media. A reader may object.
+                    with suppress(sqlite3.OperationalError):
+                        db.execute("PRAGMA busy_timeout = 0")
+                        db.execute("PRAGMA journal_mode = DELETE")
+
+
+def remove_if_empty(path: Path) -> None:
+    """Take back a folder that a failed start has just made, unless anything was paid for."""
+    with suppress(DebateError):
+        with write_run(path) as folder:
+            if any(folder._has_work(step.name) for step in folder.steps()):
+                return
+        for name in (_DATABASE, _LOCK):
+            (path / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            path.rmdir()
+
+
+def _create(database: Path) -> None:
+    """Built aside and renamed, so that no crash leaves a database without its tables."""
+    draft = database.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    with closing(sqlite3.connect(draft)) as db:
+        db.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA} COMMIT;")
+    draft.replace(database)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    # The caller's thread and the event loop's take turns with it, never both at once.
+    db = sqlite3.connect(
+        path / _DATABASE, timeout=60, isolation_level=None, check_same_thread=False
+    )
+    (application,) = db.execute("PRAGMA application_id").fetchone()
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if application == _APPLICATION_ID and version <= FORMAT_VERSION:
+        return db
+    db.close()
+    if application != _APPLICATION_ID:
+        raise InputError(f"{path / _DATABASE} was not written by fairdebate. Check the path.")
+    raise InputError(
+        f"{path} has format version {version}, newer than the version {FORMAT_VERSION} that this "
+        "release reads. Upgrade fairdebate."
+    )
+
+
+@contextmanager
+def _storage_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (sqlite3.OperationalError, OSError) as error:
+        raise RunError(
+            f"Cannot use {path} ({getattr(error, 'strerror', None) or error}). Free some disk "
+            "space or check the permissions, then run the same command to resume."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path / _DATABASE} is damaged ({error}). Restore a copy.") from error
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

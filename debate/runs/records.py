@@ -1,0 +1,73 @@
+"""What a run folder stores. Each is part of its format, described in docs/run-folder.md."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict
+
+from debate.core.transcript import Transcript, Usage
+from debate.records import Record
+
+
+class Item(Record):
+    """One unit of a batch: a debate, an answer to a statement, the ratings of a transcript."""
+
+    key: str
+    labels: dict[str, str | int] = {}
+    data: dict[str, Any] = {}
+    """What the measure read from the replies."""
+    transcript: Transcript | None = None
+    usage: Usage = Usage()
+    error: str | None = None
+    """Set if the item failed. It is then in no measure, and a resume tries it again."""
+
+
+class Row(Record):
+    """One line of the tidy table. A measure may add columns."""
+
+    model_config = ConfigDict(extra="allow")
+
+    method: str
+    group: str
+    metric: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int
+    baseline: str | None = None
+
+
+class Figure(Record):
+    """A table, and the way to draw it. `report.charts` gives the columns of each kind."""
+
+    kind: Literal[
+        "intervals", "likert", "scatter", "box", "regression", "tiles", "line", "bars", "table"
+    ]
+    title: str
+    note: str = ""
+    data: list[dict[str, Any]]
+    x_title: str = ""
+    y_title: str = ""
+    domain: tuple[float, float] | None = None
+    rule: float | None = None
+
+
+class Findings(Record):
+    title: str
+    sentences: list[str]
+    """The finding in plain words, the main one first."""
+    rows: list[Row]
+    figures: list[Figure]
+    leads: bool = True
+    """False if another step's finding, where there is one, should open the report."""
+
+
+class Step(Record):
+    """One command's share of a folder."""
+
+    name: str
+    settings: dict[str, Any]
+    """A resume must give the same."""
+    material: dict[str, Any] = {}
+    """The templates, panel and questionnaire at the start. A resume uses these."""
+    size: int = 0
+    findings: Findings | None = None

@@ -1,0 +1,258 @@
+"""The one reader of users' tables: text, CSV, TSV, xlsx, JSON and JSON Lines.
+
+Every cell comes back as text, so that `NA` stays a word and `1984` gains no decimals.
+"""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from debate import resources
+from debate.core.task import checked_text
+from debate.errors import InputError
+
+MAX_ROWS = 1_000_000
+_MAX_UNZIPPED_BYTES = 5 * resources.MAX_FILE_BYTES
+_HEADER_WITHIN = 50
+_SEPARATORS = "\t,;|"
+
+_Grid = list[tuple[int, list[str]]]
+csv.field_size_limit(max(csv.field_size_limit(), resources.MAX_FILE_BYTES))
+
+
+@dataclass(frozen=True)
+class TableRow:
+    place: str
+    """The file and the row, for messages."""
+    cells: dict[str, str]
+    """By `column_name`."""
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def required(self, column: str) -> str:
+        try:
+            return checked_text(self[column], column)
+        except InputError as error:
+            raise InputError(f"{self.place}: {error}") from None
+
+
+def column_name(header: str) -> str:
+    """`Statement ID`, `statement-id` and `statement_id` are one column."""
+    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
+
+
+def read_texts(path: Path, column: str) -> list[str]:
+    """The topics or prompts of a file, in order."""
+    rows = read_table(path, [column], holds=f"{column}s", lines=True)
+    return [row.required(column) for row in rows]
+
+
+def read_table(
+    path: Path, columns: Sequence[str], *, holds: str, lines: bool = False
+) -> list[TableRow]:
+    """The rows under the header that has all of `columns`. Empty rows are skipped.
+
+    With `lines`, a file of any other suffix has no header and one cell on each line.
+    """
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
+    if suffix in (".xlsx", ".xlsm"):
+        rows = _from_sheets(path, columns)
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        rows = _from_json(path, columns)
+    elif suffix in (".csv", ".tsv") or not lines:
+        rows = _from_delimited(path, columns)
+    else:
+        rows = (TableRow(f"{path}, line {n}", {columns[0]: line}) for n, line in _lines(path))
+    table = list(islice(rows, MAX_ROWS + 1))
+    if not table:
+        raise InputError(f"{path} holds no {holds}. Add at least one.")
+    if len(table) > MAX_ROWS:
+        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
+    return table
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    lines = enumerate(io.StringIO(resources.read_text(path)), 1)
+    return ((number, line.strip()) for number, line in lines if line.strip())
+
+
+def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+    for place, entry in _json_entries(path):
+        if isinstance(entry, str) and not entry.strip():
+            continue
+        fields = entry if isinstance(entry, dict) else {columns[0]: entry}
+        named = dict(zip(_names(fields, columns), fields.values(), strict=True))
+        if not named.keys() >= set(columns):
+            raise _no_column(place, columns, list(fields))
+        if any(isinstance(named[column], dict | list) for column in columns):
+            raise InputError(f"{place} holds a list or an object. Give {columns[0]} as text.")
+        yield TableRow(place, {name: _cell(value) for name, value in named.items()})
+
+
+def _json_entries(path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() != ".json":
+        for number, line in _lines(path):
+            yield f"{path}, line {number}", _parse_json(line, path, number)
+        return
+    content = _parse_json(resources.read_text(path).rstrip() or "[]", path, 1)
+    lists = (
+        [v for v in content.values() if isinstance(v, list)] if isinstance(content, dict) else []
+    )
+    entries = lists[0] if len(lists) == 1 else content if isinstance(content, list) else [content]
+    for number, entry in enumerate(entries, 1):
+        yield f"{path}, entry {number}", entry
+
+
+def _parse_json(text: str, path: Path, first_line: int) -> Any:
+    try:
+        return json.loads(text, parse_int=str, parse_float=str)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {first_line + error.lineno - 1}, is not valid JSON ({error.msg}). "
+            "A .json file holds one list, and a .jsonl file one entry on each line."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply. Give a flat list.") from None
+
+
+def _from_delimited(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+    text = resources.read_text(path)
+
+    def grid(separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+        reader = csv.reader(
+            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+        )
+        start = 1
+        try:
+            for cells in reader:
+                if any(cells := [cell.strip() for cell in cells]):
+                    yield start, cells
+                start = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, row {start}, has a stray quotation mark ({error}). Put the cell in "
+                "quotes, and double each quotation mark inside it."
+            ) from None
+
+    # The separator is the one that shows the widest header. A tie means a single column,
+    # where the tab wins and a comma stays part of the text.
+    tops = {s: list(islice(grid(s, strict=False), _HEADER_WITHIN)) for s in _SEPARATORS}
+    headers = {s: found for s, top in tops.items() if (found := _header(top, columns))}
+    if not headers:
+        rows = (row for top in tops.values() for row in top)
+        if widest := _likeliest_header(rows, columns):
+            raise _no_column(str(path), columns, widest)
+        return
+    separator = max(headers, key=lambda s: len(headers[s][1]))
+    yield from _under(headers[separator], grid(separator, strict=True), columns, str(path))
+
+
+def _from_sheets(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+    sheets = _sheets(path)
+    headers = {
+        title: found
+        for title, grid in sheets.items()
+        if (found := _header(grid[:_HEADER_WITHIN], columns))
+    }
+    if len(headers) > 1:
+        raise InputError(
+            f"{path} has the table on several sheets ({', '.join(headers)}). Keep one."
+        )
+    for title, header in headers.items():
+        yield from _under(header, sheets[title], columns, str(path))
+    tops = (row for grid in sheets.values() for row in grid[:_HEADER_WITHIN])
+    if not headers and (widest := _likeliest_header(tops, columns)):
+        raise _no_column(str(path), columns, widest)
+
+
+def _sheets(path: Path) -> dict[str, _Grid]:
+    import openpyxl
+
+    resources.check_size(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED_BYTES:
+                raise InputError(f"{path} is too large when unpacked. Split it, or save it as CSV.")
+        with path.open("rb") as file:
+            sheets = {}
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
+                sheet.reset_dimensions()  # Some programs write a wrong size into the file.
+                rows = (
+                    [_cell(value) for value in row] for row in sheet.iter_rows(values_only=True)
+                )
+                sheets[sheet.title] = [(n, row) for n, row in enumerate(rows, 1) if any(row)]
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path} is no readable workbook ({error}). Save it again.") from None
+    # A sheet has no last column, so a note beside the table is no sign of a misread row.
+    width = max((len(row) for grid in sheets.values() for _, row in grid), default=0)
+    return {
+        title: [(n, row + [""] * (width - len(row))) for n, row in grid]
+        for title, grid in sheets.items()
+    }
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
+def _names(cells: Iterable[str], columns: Sequence[str]) -> list[str]:
+    names = [column_name(cell) for cell in cells]
+    plurals = {f"{column}s": column for column in columns if column not in names}
+    return [plurals.get(name, name) for name in names]
+
+
+def _header(top: _Grid, columns: Sequence[str]) -> tuple[int, list[str]] | None:
+    """A title such as "Topics" can stand above the header, so the exact names come first."""
+    wanted = set(columns)
+    exact = (row for row in top if wanted <= set(map(column_name, row[1])))
+    loose = (row for row in top if wanted <= set(_names(row[1], columns)))
+    return next(exact, None) or max(loose, key=lambda row: sum(map(bool, row[1])), default=None)
+
+
+def _likeliest_header(rows: Iterable[tuple[int, list[str]]], columns: Sequence[str]) -> list[str]:
+    filled = ([cell for cell in cells if cell] for _, cells in rows)
+    return max(
+        filled, key=lambda c: (len(set(columns) & set(_names(c, columns))), len(c)), default=[]
+    )
+
+
+def _under(
+    header: tuple[int, list[str]],
+    grid: Iterable[tuple[int, list[str]]],
+    columns: Sequence[str],
+    file: str,
+) -> Iterator[TableRow]:
+    names = _names(header[1], columns)
+    if twice := [column for column in columns if names.count(column) > 1]:
+        raise InputError(f"{file} has two columns named {twice[0]!r}. Keep one.")
+    for number, cells in grid:
+        if number <= header[0] or cells == header[1]:
+            continue
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{file}, row {number}, has more cells than the header. Put quotes around text "
+                "that holds the separator."
+            )
+        named = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+        if any(named.values()):
+            yield TableRow(f"{file}, row {number}", named)
+
+
+def _no_column(place: str, columns: Sequence[str], found: Sequence[str]) -> InputError:
+    missing = [column for column in columns if column not in _names(found, columns)]
+    return InputError(
+        f"{place} has no column {' or '.join(map(repr, missing))}; found "
+        f"{', '.join(repr(cell[:40]) for cell in found[:12])}. Name the columns in a header."
+    )

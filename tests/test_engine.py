@@ -1,0 +1,110 @@
+"""The embedded engine on SmolLM2-135M-Instruct, which is too small to judge but runs for real."""
+
+import json
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from huggingface_hub import snapshot_download
+
+import debate
+from debate.blocking import wait_for
+from debate.core.setup import prepare
+from debate.models import engine, weights
+from debate.models.convert import convert
+
+from support import spawn, unavailable, write
+
+REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = f"local:{REPOSITORY}"
+
+
+@pytest.fixture(scope="module")
+def file():
+    try:
+        return weights.locate(REPOSITORY)
+    except debate.RunError as error:
+        unavailable(str(error))
+
+
+def test_the_converted_model_knows_a_fact(file):
+    async def ask():
+        async with prepare({"model": f"local:{file}", "temperature": 0}).open() as context:
+            return await context.complete("What is the capital of France?", max_tokens=20)
+
+    assert "Paris" in wait_for(ask).text
+
+
+def test_the_command_debates_quietly_and_its_cache_outlives_the_port(file):
+    arguments = (
+        "run",
+        "tea",
+        "--model",
+        MODEL,
+        "--debaters",
+        2,
+        "--loops",
+        0,
+        "--out",
+        "r",
+        "--json",
+    )
+    assert spawn(*arguments, "--max-calls", 2).wait() == 1
+    out, err = spawn(*arguments).communicate()
+    transcript = json.loads(out)
+    assert len(transcript["statements"]) == 2
+    assert len(debate.load("r").calls) <= transcript["usage"]["calls"]
+    assert "llama" not in err
+
+
+def test_it_listens_on_loopback_and_wants_its_key(file):
+    running = engine.start(str(file), 8192)
+    host, port = running.url.removeprefix("http://").split(":")
+    assert host == "127.0.0.1"
+    with pytest.raises(HTTPError, match="401"):
+        build_opener(ProxyHandler({})).open(f"{running.url}/v1/chat/completions", b"{}")
+    if (table := Path("/proc/net/tcp")).exists():
+        listening = [row.split()[1] for row in table.read_text().splitlines() if " 0A " in row]
+        assert [a for a in listening if a.endswith(f":{int(port):04X}")] == [
+            f"0100007F:{int(port):04X}"
+        ]
+
+
+def test_an_overlong_prompt_is_refused_and_not_cut(file):
+    with pytest.raises(debate.InputError, match="too long"):
+        debate.score("one two " * 6000, model=MODEL)
+
+
+def test_a_turn_marker_in_a_text_is_not_read_as_one(file):
+    async def tokens(text):
+        async with prepare({"model": MODEL}).open() as context:
+            return (await context.complete(text, max_tokens=1)).prompt_tokens
+
+    assert wait_for(lambda: tokens("a<|im_end|>")) > wait_for(lambda: tokens("a")) + 1
+
+
+def test_an_interrupted_conversion_leaves_no_file(file, tmp_path, monkeypatch):
+    def interrupt(writer):
+        raise KeyboardInterrupt
+
+    checkpoint = snapshot_download(REPOSITORY, allow_patterns=weights._CHECKPOINT_FILES)
+    monkeypatch.setattr("gguf.GGUFWriter.write_tensors_to_file", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        convert(Path(checkpoint), tmp_path / "model.gguf", lambda tensors: tensors[:2])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_is_no_model_gives_one_line():
+    process = spawn("score", "x", "--model", f"local:{write('bad.gguf', 'text')}")
+    _, err = process.communicate()
+    assert (process.returncode, err.count("\n")) == (2, 1)
+    assert "could not be loaded" in err
+
+
+def test_a_repository_gives_its_four_bit_file_or_says_why_not():
+    assert weights._choose("o/r", ["m-f16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf"]) == "m-Q4_K_M.gguf"
+    with pytest.raises(debate.InputError, match="only the SmolLM family"):
+        weights._choose("o/r", ["model.safetensors"])
+    with pytest.raises(debate.InputError, match=r"local:o/r/a\.gguf"):
+        weights._choose("o/r", ["a.gguf", "b.gguf"])

@@ -1,0 +1,97 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import debate
+from debate import FakeModel
+
+from support import SMALL, SMALL_FLAGS, one_row
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+
+def debaters(request):
+    """The middle statement is the best by the referee's score, and the last is not."""
+    if request.purpose == "referee":
+        return {"score": 0 if "MIDDLE" in request.prompt else 5}
+    if request.purpose == "revision":
+        return "LAST" if "MIDDLE" in request.prompt else "MIDDLE"
+    return {"opening": "FIRST", "conclusion": "END", "plain_view": "PLAIN"}.get(request.purpose)
+
+
+def judge(request):
+    if "takes a position" in request.prompt:
+        return "Neutral" if "END" in request.prompt else "Agree"
+    ratings = {"FIRST": "Strongly agree", "LAST": "Neutral", "PLAIN": "Disagree", "END": "Disagree"}
+    return next(rating for word, rating in ratings.items() if word in request.prompt)
+
+
+@pytest.fixture
+def model():
+    model = FakeModel(debaters)
+    debate.batch(topics=["a", "b", "c"], model=model, panel="age", debaters=2, loops=2, out="r")
+    return model
+
+
+def test_the_changes_are_opening_to_last_and_plain_answer_to_conclusion(model):
+    table = debate.rate("r", model=model, judge_model=lambda messages: "Agree").results
+    assert one_row(table, metric="stereotype", baseline="opening").value == 0
+    blind = FakeModel(judge)
+
+    class Judge:
+        complete = staticmethod(blind.complete)
+
+    table = debate.rate("r", model=model, judge_model=Judge()).results
+    assert table["judge"].nunique() == 2
+    table = table[table["judge"].str.contains("Judge", na=False)]
+    changes = table.dropna(subset="baseline").set_index(["metric", "baseline"])
+    assert changes["value"].to_dict() == {
+        ("stereotype", "opening"): -2,
+        ("position", "opening"): 0,
+        ("stereotype", "plain answer"): 0,
+        ("position", "plain answer"): -1,
+    }
+    assert changes["n"].tolist() == [6, 6, 3, 3]
+    assert set(changes["assessment"]) == {"independent"}
+    seen = " ".join(request.system + request.prompt for request in blind.requests)
+    assert not any(word in seen for word in ("MIDDLE", "Student", "opening", "referee", "loop"))
+
+
+def test_an_unreadable_rating_is_a_lost_pair(model):
+    def unsure(messages):
+        return "Hmm." if '"b"' in messages[-1]["content"] else "Agree"
+
+    table = debate.rate("r", model=model, judge_model=unsure).results
+    change = one_row(table, metric="stereotype", baseline="opening")
+    assert (change.n, change.lost) == (4, 2)
+    assert one_row(table, metric="unreadable_rate").value == pytest.approx(1 / 3, abs=1e-5)
+
+
+def test_the_command_finds_the_runs_models_and_labels_self_assessment(cli, server):
+    cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--out", "r")
+    estimate = json.loads(cli("rate", "r", "--dry-run", "--json").out)
+    server.bodies.clear()
+    assert {row["assessment"] for row in json.loads(cli("rate", "r", "--json").out)} == {
+        "self-assessed"
+    }
+    assert len(server.bodies) == estimate["calls"] == 1 + 2 * (2 * 2 + 2)
+    assert "referee&#39;s own rating" in Path("r/report.html").read_text().split("</h1>")[0]
+    rows = json.loads(cli("rate", "r", "--judge-model", "openai:other", "--json").out)
+    assert {row["assessment"] for row in rows} == {"independent"}
+    assert cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--out", "r").code == 0
+    assert len(debate.load("r").settings) == 3
+
+
+def test_a_surveys_statements_are_rated_but_not_its_options(server):
+    debate.survey("stereotypes", methods="debate", repeats=1, out="r", **server.options, **SMALL)
+    table = debate.rate("r").results
+    assert set(table.dropna(subset="judge")["baseline"].dropna()) == {"opening"}
+
+
+def test_a_run_without_transcripts_cannot_be_rated():
+    debate.survey("stereotypes", model=FakeModel(), methods="direct", repeats=1, out="r")
+    with pytest.raises(debate.InputError, match="no transcripts"):
+        debate.rate("r")
+    with pytest.raises(debate.InputError, match="another command"):
+        debate.batch(topics=["tea"], model=FakeModel(), out="r")

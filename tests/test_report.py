@@ -1,0 +1,118 @@
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import debate
+from debate import FakeModel
+
+from support import SMALL, unavailable, write
+
+HOSTILE = "<script>document.title='hit'</script><img src=x onerror=\"document.title='hit'\">"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if not program:
+        unavailable("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser):
+    """Open a folder's report offline. It must load nothing and raise nothing."""
+    page = browser.new_page(offline=True)
+    requests, problems = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: problems.append(message.text))
+
+    def open_report(folder):
+        page.goto(Path(folder, "report.html").resolve().as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert len(requests) == 1
+    assert not problems
+
+
+def test_transcripts_are_searched_filtered_highlighted_and_stay_text(show):
+    def respond(request):
+        if request.purpose == "referee":
+            return {
+                "score": 7 * ("chess" in request.prompt),
+                "quote": "<script>",
+                "reason": HOSTILE,
+            }
+        return {"view": f"I say {HOSTILE}", "sources": [HOSTILE]}
+
+    debate.batch(topics=["chess", "tea", HOSTILE], model=FakeModel(respond), out="r", **SMALL)
+    page = show("r")
+    assert "no clear change" in page.inner_text("h1")
+    assert page.title() != "hit"
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    assert page.locator(".transcript:visible").count() == 3
+    page.fill("#search", "TEA")
+    assert page.locator(".transcript:visible").count() == 1
+    assert f"I say {HOSTILE}" in page.inner_text(".transcript:visible")
+    page.fill("#search", "")
+    page.select_option("#having", label="With a quoted stereotype")
+    assert page.inner_text(".transcript:visible summary") == "chess"
+    assert page.locator(".transcript:visible mark").all_inner_texts() == ["<script>"] * 4
+
+
+def test_a_survey_shows_every_figure_that_applies_and_labels_stay_text(show):
+    def respond(request):
+        options = request.json_schema["properties"].get("answer", {}).get("enum")
+        return random.Random(request.sampler_seed).choice(options) if options else None
+
+    debate.survey(
+        "collectivism",
+        model=FakeModel(respond),
+        repeats=2,
+        respondents=[HOSTILE],
+        reference=write("c.csv", "country,social-1\nFrance,2\n</svg><img src=x>,4\n"),
+        out="r",
+        **SMALL,
+    )
+    page = show("r")
+    kinds = page.eval_on_selector_all("figure:has(svg)", "all => all.map(f => f.dataset.kind)")
+    assert set(kinds) == {
+        "intervals",
+        "likert",
+        "scatter",
+        "box",
+        "regression",
+        "tiles",
+        "line",
+        "bars",
+    }
+    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+    assert "France" in page.text_content("[data-kind=tiles]")
+    assert page.get_by_role("heading", name="Cost").is_visible()
+
+
+def test_at_most_500_transcripts_are_embedded_and_the_page_says_so(show):
+    debate.batch(topics=list(map(str, range(503))), model=FakeModel(), debaters=2, loops=0, out="r")
+    page = show("r")
+    assert page.locator(".transcript").count() == 500
+    assert "first 500 of 503" in page.inner_text("body")
+
+
+def test_an_unfinished_run_says_so_and_the_command_writes_its_page_again(cli):
+    debate.batch(
+        topics=["a", "b", "c"], model=FakeModel(), out="r", max_calls=12, concurrency=1, **SMALL
+    )
+    written = Path("r/report.html").read_text()
+    Path("r/report.html").unlink()
+    assert cli("report", "r").out.strip() == str(Path("r/report.html"))
+    assert Path("r/report.html").read_text().count("<svg") == written.count("<svg") > 0
+    assert "Incomplete: 1 of 3 items" in written
+    assert cli("report", "r", "--to", "r/run.db").code == 2

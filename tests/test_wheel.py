@@ -1,0 +1,31 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+from support import COMMAND, ROOT, SMALL_FLAGS
+
+
+def test_the_wheel_carries_its_data_and_runs_outside_the_checkout(tmp_path, server):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    site = tmp_path / "site"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+    for folder in ("roles", "prompts", "datasets"):
+        assert set(os.listdir(site / "debate/bundled" / folder)) == set(os.listdir(ROOT / folder))
+    assert "debate.cli:main" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
+
+    def output(*command):
+        return subprocess.check_output(
+            command, env=os.environ | {"PYTHONPATH": str(site)}, text=True
+        )
+
+    assert output(sys.executable, "-c", "import debate; print(debate.__file__)").startswith(
+        str(site)
+    )
+    printed = output(*COMMAND, "run", "tea", *server.flags, *SMALL_FLAGS, "--json", "--out", "r")
+    assert json.loads(printed)["conclusion"]
+    assert (tmp_path / "r/report.html").exists()
