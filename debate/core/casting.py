@@ -33,11 +33,12 @@ async def seat(context: Context, text: str) -> tuple[Persona, ...]:
 
 
 async def _groups(context: Context, text: str, count: int) -> list[str]:
-    names = {"type": "array", "items": {"type": "string"}, "maxItems": count}
+    # With no room to spare, a model packs several groups into one name.
+    names = {"type": "array", "items": {"type": "string"}, "maxItems": count + 2}
     reply = await context.call(
         "casting",
         {"topic": text, "count": count},
-        max_tokens=40 + 15 * count,
+        max_tokens=60 + 15 * count,
         schema=replies.object_schema(groups=names),
         role="clerk",
     )
