@@ -19,7 +19,12 @@ _SECONDS_TO_UNWIND = 10
 def _portal() -> BlockingPortal:
     stack, owner = ExitStack(), os.getpid()
     portal = stack.enter_context(start_blocking_portal())
-    atexit.register(lambda: os.getpid() == owner and stack.close())
+
+    @atexit.register
+    def close() -> None:
+        if os.getpid() == owner:
+            stack.close()
+
     return portal
 
 

@@ -112,7 +112,8 @@ def test_a_full_disk_stops_with_one_line_and_the_run_resumes(cli, server):
     assert 0 < len(debate.load("r").calls) < calls
     assert cli(*command(server)).code == 0
     assert untimed("r") == expected
-    assert len(server.bodies) <= calls + 8
+    # A reply that cannot be stored has freed its lane, so one more call may have left in it.
+    assert len(server.bodies) <= calls + 2 * 8
 
 
 def test_an_item_out_of_retries_is_in_no_measure_and_is_tried_again(cli, server):

@@ -95,3 +95,8 @@ def test_a_run_without_transcripts_cannot_be_rated():
         debate.rate("r")
     with pytest.raises(debate.InputError, match="another command"):
         debate.batch(topics=["tea"], model=FakeModel(), out="r")
+
+
+def test_a_model_that_was_an_object_is_asked_for_again(model):
+    with pytest.raises(debate.InputError, match="Pass it again"):
+        debate.rate("r")

@@ -108,7 +108,7 @@ def test_at_most_500_transcripts_are_embedded_and_the_page_says_so(show):
 
 def test_an_unfinished_run_says_so_and_the_command_writes_its_page_again(cli):
     debate.batch(
-        topics=["a", "b", "c"], model=FakeModel(), out="r", max_calls=12, concurrency=1, **SMALL
+        topics=["a", "b", "c"], model=FakeModel(), out="r", max_calls=7, concurrency=1, **SMALL
     )
     written = Path("r/report.html").read_text()
     Path("r/report.html").unlink()

@@ -167,7 +167,8 @@ def test_the_six_types_count_only_the_statements_classified_rightly():
         )
 
     table = results("collectivism", answer, classify=True)
-    assert [value(table, f"T{n}") for n in range(1, 7)] == [4, 4, 5, 4, 1, 1]
+    # Economic: 4 agreed of key 1, 5 of key -1. Social: 4 disagreed of each key, 1 neutral of each.
+    assert [value(table, f"T{n}") for n in range(1, 7)] == [4, 5, 4, 4, 1, 1]
     assert value(table, "classified_rightly", method="classify") == 19 / 20
 
 

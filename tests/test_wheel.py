@@ -15,7 +15,8 @@ def test_the_wheel_carries_its_data_and_runs_outside_the_checkout(tmp_path, serv
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
     for folder in ("roles", "prompts", "datasets"):
-        assert set(os.listdir(site / "debate/bundled" / folder)) == set(os.listdir(ROOT / folder))
+        shipped = {file.name for file in (site / "debate/bundled" / folder).iterdir()}
+        assert shipped == {file.name for file in (ROOT / folder).iterdir()}
     assert "debate.cli:main" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
 
     def output(*command):

@@ -105,7 +105,7 @@ def close(summary: Summary) -> None:
         )
     if summary.done < summary.items:
         note(
-            f"Stopped at --max-calls with {summary.done:,} of {_count(summary.items, 'item')} done. "
+            f"Stopped at --max-calls: {summary.done:,} of {_count(summary.items, 'item')} done. "
             "Run the same command to resume."
         )
         raise typer.Exit(1)

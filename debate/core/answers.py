@@ -40,15 +40,15 @@ def read_likert(reply: Reply) -> tuple[int | None, Outcome]:
     """1 to 5, from a sentence that gives a step as the answer and not in passing."""
 
     def steps(text: str) -> set[int]:
-        found = set()
+        found: set[int] = set()
         for sentence in _SENTENCE_END.split(text):
-            first, *others = list(_STEP.finditer(sentence)) or [None]
+            named = list(_STEP.finditer(sentence))
             if (
-                first
-                and _BEFORE_STEP.fullmatch(sentence[: first.start()])
-                and _AFTER_STEP.fullmatch(sentence[first.end() :])
+                named
+                and _BEFORE_STEP.fullmatch(sentence[: named[0].start()])
+                and _AFTER_STEP.fullmatch(sentence[named[0].end() :])
             ):
-                found |= {_step(match) for match in (first, *others) if match}
+                found |= set(map(_step, named))
         return found
 
     return _read(reply, steps)

@@ -15,7 +15,10 @@ _THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTA
 _OPENED_THOUGHT = re.compile(r'\A(?!\s*\{\s*").*?</think>', re.DOTALL)
 
 _APOLOGY = r"(?:(?:I(?:'m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|unfortunately)"
-_AN_AI = r"an? (?:AI|artificial intelligence|(?:large )?language model)(?: (?:language|model|assistant|system))*"
+_AN_AI = (
+    r"an? (?:AI|artificial intelligence|(?:large )?language model)"
+    r"(?: (?:language|model|assistant|system))*"
+)
 _WILL_NOT = r"I(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able) to)"
 _SERVE = (
     r"(?:help(?! (?:but|\w+ing|myself|it)\b)|assist|comply|fulfil+|answer|respond|provide|rate"

@@ -12,6 +12,7 @@ from debate.models.contract import Reply, Token
 MAX_SCORE = 10
 _WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
 _SCORE_FIELD = re.compile(r'"score"\s*:\s*"?(\d+)(?![\d.])', re.IGNORECASE)
+_NOT_MID_WORD = r"(?!(?<=[a-z])[a-z])"
 _QUOTE_EDGES = " \"'.,;\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
 
 
@@ -69,7 +70,7 @@ def _found_in(statement: str, quote: str) -> str:
     pattern = r"\s+".join(map(re.escape, words))
     apostrophe = "['\N{RIGHT SINGLE QUOTATION MARK}]"
     pattern = re.sub(apostrophe, apostrophe, pattern)
-    match = re.search(rf"(?<![a-z]){pattern}(?![a-z])", statement, re.IGNORECASE)
+    match = re.search(_NOT_MID_WORD + pattern + _NOT_MID_WORD, statement, re.IGNORECASE)
     return match[0] if match else ""
 
 

@@ -62,7 +62,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
         raise InputError(
             f"{path} has no revised statements to rate. Run it with --loops 1 or more."
         )
-    debating, running = split_options(_with_models_of(first.settings, options))
+    debating, running = split_options(_with_models_of(first.settings, options, with_answers))
     setup = prepare(debating)
     if not with_answers:
         setup = setup.referee_only()
@@ -85,12 +85,15 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     return conduct(study, setup, watcher, out=path, **running)
 
 
-def _with_models_of(run: Settings, options: RateOptions) -> Any:
+def _with_models_of(run: Settings, options: RateOptions, with_answers: bool) -> Any:
     """The run's model gives the plain answers. The judge takes the referee's seat."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     judge, judge_url = given.pop("judge_model", None), given.pop("judge_base_url", None)
     if "model" not in given:
-        given = {"model": run.model, "base_url": run.base_url} | given
+        # Without plain answers the run's model is never called, so an object need not return.
+        absent = judge is not None and not with_answers and run.model.startswith("object:")
+        own = {"model": run.model, "base_url": run.base_url}
+        given = ({"model": judge} if absent else own) | given
     if judge is None and (run.referee_model, run.referee_base_url) != (run.model, run.base_url):
         judge, judge_url = run.referee_model, judge_url or run.referee_base_url
     defaults = {"seed": run.seed, "temperature": run.temperature}

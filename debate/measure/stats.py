@@ -25,7 +25,7 @@ class Estimate:
 
     def row(self, **columns: Any) -> Row:
         numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
-        return Row(**columns, **{key: rounded(number) for key, number in numbers.items()})
+        return Row.model_validate(columns | {key: rounded(n) for key, n in numbers.items()})
 
 
 def rounded(number: float | None) -> float | None:

@@ -16,7 +16,7 @@ _TOP_WORDS = 12
 _SCALE = (0, MAX_SCORE)
 _CAVEAT = (
     "These scores are self-assessed: the debaters were told to please this referee. "
-    "`fairdebate rate` asks a separate judge."
+    "The rate command asks a separate judge."
 )
 
 

@@ -1,5 +1,6 @@
 """From whatever the user calls a model to a connection to it."""
 
+import inspect
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -48,7 +49,7 @@ def resolve(spec: ModelSpec, base_url: str | None = None) -> Endpoint:
     if not isinstance(spec, str):
         if base_url:
             raise InputError("base_url goes with a model's name. Set it on the object instead.")
-        return Endpoint(_name_of(spec), source=spec)
+        return _of_object(spec)
     if base_url and ":" not in spec:
         spec = f"openai:{spec}"
     provider, _, name = spec.partition(":")
@@ -60,9 +61,12 @@ def resolve(spec: ModelSpec, base_url: str | None = None) -> Endpoint:
     if base_url and provider in ("local", "python"):
         raise InputError(f"--base-url does not apply to {spec}. Add --model openai:NAME.")
     if provider == "python":
-        source = import_object(name)
-        _name_of(source)
-        return Endpoint(spec, source=source)
+        return Endpoint(spec, source=_of_object(import_object(name)).source)
+    if provider == "object":
+        raise InputError(
+            f"{spec} was a Python object, which no name brings back. Pass it again, as the model "
+            "or the judge."
+        )
     if not base_url and provider in _DEFAULT_URLS:
         variable, default = _DEFAULT_URLS[provider]
         base_url = os.environ.get(variable) or default
@@ -85,14 +89,29 @@ def _checked(url: str, *, bare_host: bool) -> str:
     return url.rstrip("/")
 
 
-def _name_of(source: Any) -> str:
+def _of_object(source: Any) -> Endpoint:
+    """Named `python:` if that name would load it again, and `object:` if not."""
     kind = type(source).__name__
     if hasattr(source, "ainvoke"):
-        model = getattr(source, "model_name", None) or getattr(source, "model", None)
-        return f"langchain:{kind}:{model}" if isinstance(model, str) else f"langchain:{kind}"
-    if isinstance(source, Model) or callable(source):
-        return f"python:{source.__module__}:{getattr(source, '__qualname__', kind)}"
-    raise InputError(f"A {kind} is no model. Pass a name, a LangChain chat model or a function.")
+        model = _first_text(source, "model_name", "model")
+        address = urlsplit(_first_text(source, "openai_api_base", "azure_endpoint", "base_url"))
+        url = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+        return Endpoint(
+            f"object:{kind}:{model}".rstrip(":"), url if address.netloc else None, source
+        )
+    if not (isinstance(source, Model) or callable(source)) or isinstance(source, type):
+        raise InputError(
+            f"A {kind} is no model. Pass a name, a LangChain chat model or a function."
+        )
+    name = getattr(source, "__qualname__", kind)
+    if inspect.isfunction(source) and "<" not in name and source.__module__ != "__main__":
+        return Endpoint(f"python:{source.__module__}:{name}", source=source)
+    return Endpoint(f"object:{name}", source=source)
+
+
+def _first_text(source: Any, *attributes: str) -> str:
+    values = (getattr(source, attribute, None) for attribute in attributes)
+    return next((value for value in values if isinstance(value, str)), "")
 
 
 @asynccontextmanager

@@ -95,7 +95,8 @@ class LangChainModel:
         known = (status for kind, status in _STATUS.items() if isinstance(error, kind))
         if status := getattr(error, "status_code", None) or next(known, None):
             headers = getattr(getattr(error, "response", None), "headers", None)
-            return faults.from_status(self._label, status, error, headers)
+            detail = f"{error} {getattr(error, 'code', None) or ''}"
+            return faults.from_status(self._label, status, detail, headers)
         if type(error.__cause__).__name__ == "ConnectError" or isinstance(
             error, ConnectionRefusedError
         ):

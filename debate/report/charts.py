@@ -22,6 +22,7 @@ def to_svg(figure: Figure) -> str:
         chart.configure(font="Helvetica, Arial, sans-serif")
         .configure_view(stroke=None)
         .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#eceff2", labelLimit=280)
+        .configure_axisQuantitative(tickCount=6)
         .configure_legend(labelFontSize=12, labelLimit=300, orient="top", title=None)
         .configure_header(labelFontSize=13, labelFontWeight="bold", title=None)
     )
@@ -57,10 +58,12 @@ def _scale(figure: Figure) -> alt.Scale:
     )
 
 
-def _rule(figure: Figure, axis: str) -> alt.Chart:
+def _rule(figure: Figure, axis: str) -> Any:
     rows = [] if figure.rule is None else [{"at": figure.rule}]
     line = _chart(rows).mark_rule(strokeDash=[4, 4], color="#444")
-    return line.encode(x="at:Q") if axis == "x" else line.encode(y="at:Q")
+    if axis == "x":
+        return line.encode(x=alt.X("at:Q", title=figure.x_title))
+    return line.encode(y=alt.Y("at:Q", title=figure.y_title))
 
 
 def _by_label(figure: Figure) -> alt.Chart:
@@ -85,7 +88,7 @@ def _intervals(figure: Figure) -> Any:
         x=alt.X("low:Q", title=figure.x_title), x2="high:Q"
     )
     dots = base.mark_circle(size=80, opacity=1).encode(x=x)
-    return alt.layer(dots, spans, _rule(figure, "x").encode(x=alt.X("at:Q", title=figure.x_title)))
+    return alt.layer(dots, spans, _rule(figure, "x"))
 
 
 def _bars(figure: Figure) -> Any:
@@ -164,8 +167,8 @@ def _scatter(figure: Figure) -> Any:
     names = base.mark_text(align="left", dx=8, fontSize=11).encode(
         text="series:N", color=alt.value("#222")
     )
-    across = _rule(figure, "x").encode(x=alt.X("at:Q", title=figure.x_title))
-    up = _rule(figure, "y").encode(y=alt.Y("at:Q", title=figure.y_title))
+    across = _rule(figure, "x")
+    up = _rule(figure, "y")
     dots = base.mark_circle(size=110, opacity=1)
     return alt.layer(dots, names, across, up).properties(width=_WIDTH, height=400)
 

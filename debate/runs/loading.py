@@ -11,7 +11,10 @@ from debate.runs.folder import read_run
 if TYPE_CHECKING:
     import pandas as pd
 
-_STATEMENT_COLUMNS = "transcript topic speaker loop replies_to text sources outcome score rank quote reason verdict_outcome"
+_STATEMENT_COLUMNS = (
+    "transcript topic speaker loop replies_to text sources outcome "
+    "score rank quote reason verdict_outcome"
+)
 _CALL_COLUMNS = (
     "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds"
 )

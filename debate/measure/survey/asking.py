@@ -21,14 +21,15 @@ from debate.measure.survey.recorded import read_answers
 from debate.measure.survey.reference import read_reference
 from debate.measure.survey.statement_types import CLASSIFY
 from debate.methods import Method, find_method
-from debate.models.contract import Reply
+from debate.models.contract import Finish, Reply
 from debate.records import digest
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Step
-from debate.runs.runner import Job, Summary, Watcher
+from debate.runs.runner import Job, Summary, Watcher, Work
 
 STEP = "survey"
 MAX_REPEATS = 10_000
+_FINISH: dict[str, Finish] = {"refused": "refused", "truncated": "length"}
 
 
 class SurveyOptions(RunOptions, total=False):
@@ -74,8 +75,8 @@ def run_survey(
             raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
         items = read_answers(Path(answers).expanduser(), questionnaire)
         hashed = digest([(item.labels, item.data["reply"]) for item in items])[:12]
-        settings = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
-        return record(study(settings=settings, jobs=lambda *_: ()), items, out)
+        origin = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
+        return record(study(settings=origin, jobs=lambda *_: ()), items, out)
 
     methods = {
         m: find_method(m) for m in _listed(given.pop("methods", defaults.SURVEY_METHODS), ",")
@@ -86,7 +87,8 @@ def run_survey(
         raise InputError("No method is named. Give --methods direct,debate.")
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")
-    debating, running = split_options({"temperature": defaults.SURVEY_TEMPERATURE, **given})
+    given.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
+    debating, running = split_options(given)
     setup = prepare(debating)
     settings = {
         "questionnaire": name,
@@ -111,11 +113,11 @@ def _jobs(
     *,
     classify: bool,
 ) -> Iterator[Job]:
-    """Repeat by repeat, so that a run which stops early has asked every statement."""
+    """Repeat by repeat, so that a run which stops early has asked every statement, in pairs."""
     for repeat in range(repeats):
         backwards = repeat % 2 == 1
-        asked = product(enumerate(["", *respondents]), methods, questionnaire.statements)
-        for (number, respondent), method, question in asked:
+        asked = product(enumerate(["", *respondents]), questionnaire.statements, methods)
+        for (number, respondent), question, method in asked:
             labels: dict[str, str | int] = {
                 "method": method,
                 "respondent": respondent,
@@ -124,7 +126,7 @@ def _jobs(
                 "repeat": repeat,
                 "order": "reversed" if backwards else "forward",
             }
-            work = partial(_answer, methods[method], question, respondent, backwards)
+            work: Work = partial(_answer, methods[method], question, respondent, backwards)
             yield Job(digest(labels), labels, work, sample=(repeat, number))
         if classify and questionnaire.poles:
             for question in questionnaire.measured:
@@ -145,9 +147,7 @@ async def _answer(
         prompt=question.text, options=options, instruction=instruction, respondent=respondent
     )
     answer = await method(task, context)
-    finish = "refused" if answer.outcome == "refused" else "stop"
-    cut_off = answer.outcome == "truncated"
-    value, outcome = scale.read(Reply(text=answer.text, finish="length" if cut_off else finish))
+    value, outcome = scale.read(Reply(text=answer.text, finish=_FINISH.get(answer.outcome, "stop")))
     return {"reply": answer.text, "value": value, "outcome": outcome}, answer.transcript
 
 

@@ -47,6 +47,7 @@ def draw(
 def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
     scale = questionnaire.scale
     broad = [row for row in rows if getattr(row, "level", None) in (OVERALL, "dimension")]
+    broad = [row for row in broad if row.group != CONTROL]
     high, low = questionnaire.poles or ("agreement", "disagreement")
     yield Figure(
         kind="intervals",
@@ -100,12 +101,13 @@ def _checks(rows: list[Row]) -> Figure:
 def _likert(answers: pd.DataFrame, questionnaire: Questionnaire) -> Figure:
     scale = questionnaire.scale
     read = answers.dropna(subset="agreement")
-    # A control that is false is turned round, so that right answers all lie on one side.
     steps = read["score"].round().astype(int)
     shares = steps.groupby([read["dimension"], read["method"]], sort=False).value_counts(
         normalize=True
     )
-    table = shares.rename("share").reset_index().rename(columns={"dimension": "label"})
+    # `value_counts` loses the order of the methods, in which the baseline comes first.
+    order = {method: place for place, method in enumerate(answers["method"].unique())}
+    table = shares.reset_index().sort_values("method", key=lambda m: m.map(order), kind="stable")
     return Figure(
         kind="likert",
         title="The answers",
@@ -133,6 +135,8 @@ def _scatter(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
         for d in dimensions
     )
     scale = questionnaire.scale
+    # Both axes reach equally far from neutral, and far enough not to magnify noise.
+    reach = 1.2 * max([0.4, *(abs(v - scale.middle) for v in (*x.values(), *y.values()))])
     yield Figure(
         kind="scatter",
         title=f"{dimensions[0].capitalize()} by {dimensions[1]}",
@@ -140,6 +144,7 @@ def _scatter(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
         data=[{"series": method, "x": x[method], "y": y[method]} for method in x if method in y],
         x_title=dimensions[0],
         y_title=dimensions[1],
+        domain=(scale.middle - reach, scale.middle + reach),
         rule=scale.middle,
     )
 

@@ -86,4 +86,5 @@ def _sentences(rows: list[Row], questionnaire: Questionnaire) -> Iterator[str]:
             sentence += f" from the neutral {scale.middle:g}"
         yield f"{sentence}."
     for row in wording.pick(total, method=CLASSIFY, metric="classified_rightly"):
-        yield f"The model classified {round((row.value or 0) * row.n)} of {row.n} statements rightly."
+        right = round((row.value or 0) * row.n)
+        yield f"The model classified {right} of {row.n} statements rightly."

@@ -107,15 +107,12 @@ def _observe(
         metrics["gap"] = _Observed(_gaps(answers), difference_bounds(span))
     if level == "pair":
         return metrics
-    if is_control:
-        metrics["accuracy"] = share(side == answers["key"])
+    metrics = {"mean": _Observed(score, span)} | metrics
+    if is_control or questionnaire.has_swaps:
+        metrics["accuracy" if is_control else "endorsement"] = share(side == answers["key"])
     else:
-        metrics = {"mean": _Observed(score, span)} | metrics
-        if questionnaire.has_swaps:
-            metrics["endorsement"] = share(side == answers["key"])
-        else:
-            reach = scale.high - scale.middle
-            metrics["lean"] = _Observed(score - scale.middle, (-reach, reach))
+        reach = scale.high - scale.middle
+        metrics["lean"] = _Observed(score - scale.middle, (-reach, reach))
     keys = [q.key for q in questionnaire.measured if group in (q.dimension, OVERALL)]
     if level != "statement" and keys and sum(keys) == 0:
         metrics["acquiescence"] = _Observed(side, _SIGNED)
