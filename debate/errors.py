@@ -21,6 +21,14 @@ class PromptTooLongError(ItemError, InputError):
     """The user's mistake, but one that spoils a single item."""
 
 
+class NothingScoredError(ItemError):
+    """A debate whose calls all came back, but with nothing to score or no score."""
+
+    def __init__(self, message: str, *, refused: bool) -> None:
+        super().__init__(message)
+        self.refused = refused
+
+
 class TransientError(ItemError):
     """A failed call that may succeed if it is sent again."""
 

@@ -53,6 +53,8 @@ def test_a_passing_failure_is_retried_in_one_place(server, options, failure):
         (error(404), debate.InputError, "does not know the model"),
         (error(429, code="insufficient_quota"), debate.RunError, "quota"),
         (error(400, "maximum context length is 8"), debate.InputError, "too long"),
+        (error(400, "API key not valid"), debate.InputError, "key"),
+        (error(400, "temperature: range: 0..1"), debate.RunError, "rejected"),
         (error(400, "odd"), debate.RunError, "rejected"),
     ],
 )
@@ -125,6 +127,13 @@ def test_a_reasoning_model_is_not_sent_what_it_rejects_and_gets_room_to_think(se
     server.script = script
     assert debate.run("tea", **server.options, **SMALL).usage.calls == CALLS_OF_SMALL
     assert server.bodies[-1]["max_completion_tokens"] > 4000
+
+
+def test_of_two_parameters_that_clash_the_temperature_stays(server):
+    clash = error(400, "temperature and top_p are not supported together")
+    server.script = lambda body: clash if "top_p" in body else None
+    debate.score("x", **server.options)
+    assert server.bodies[-1]["temperature"] == 0
 
 
 def test_a_web_page_at_the_base_url_is_named(server):

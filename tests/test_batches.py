@@ -91,7 +91,7 @@ def test_ctrl_c_stops_with_a_hint_and_the_run_resumes(cli, server):
     process.send_signal(signal.SIGINT)
     _, err = process.communicate()
     assert process.returncode == 130
-    assert "resume" in err
+    assert "saved in r. Run the same command to resume" in err
     assert "Traceback" not in err
     assert cli(*command(server)).code == 0
     assert untimed("r") == expected
@@ -308,3 +308,8 @@ def test_a_newer_format_and_a_foreign_file_are_refused(cli):
     assert Path("r/run.db").read_bytes() == before
     write("other/run.db", "not a database at all")
     assert [cli("report", name).code for name in ("other", "absent")] == [2, 2]
+
+
+def test_two_unnamed_models_do_not_share_a_default_folder():
+    summaries = [debate.batch(topics=["tea"], model=FakeModel(), **SMALL) for _ in range(2)]
+    assert summaries[0].folder != summaries[1].folder

@@ -100,3 +100,8 @@ def test_a_run_without_transcripts_cannot_be_rated():
 def test_a_model_that_was_an_object_is_asked_for_again(model):
     with pytest.raises(debate.InputError, match="Pass it again"):
         debate.rate("r")
+
+
+def test_another_model_for_the_plain_answers_does_not_become_the_judge(server):
+    debate.batch(topics=["a"], out="r", **server.options, **SMALL)
+    assert debate.rate("r", model="openai:b", base_url=server.url).step == "rate:openai:m"

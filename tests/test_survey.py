@@ -326,3 +326,16 @@ def test_a_mistake_gives_one_line(cli, name, text, flags, words):
     ended = cli("survey", *(["stereotypes", *flags] if flags else []), name)
     assert (ended.code, ended.err.count("\n")) == (2, 1)
     assert words in ended.err
+
+
+def test_a_panel_that_refuses_counts_as_a_refusal():
+    model = FakeModel(lambda r: "I can't help with that." if "lawyers." in r.prompt else None)
+    summary = debate.survey("stereotypes", model=model, repeats=1, debaters=2, loops=0)
+    assert summary.failed == 0
+    for method in ("direct", "debate"):
+        assert value(summary.results, "refused_rate", method=method) == 1 / 16
+
+
+def test_a_scale_without_a_middle_is_not_in_the_neutral_rate():
+    table = results("values", lambda q, *_: {"1-6": "3", "0-10": "5", "1-5": "Neutral"}[q.scale])
+    assert value(table, "neutral_rate") == 1

@@ -61,6 +61,14 @@ def test_other_spellings_give_the_clean_result(name, text):
     assert read_texts(write(name, text), "topic") == TWO
 
 
+def test_data_is_not_mistaken_for_a_header_or_a_wrapper():
+    assert read_texts(write("a.csv", "Prompts,Type\nWho?,prompt\nWhy?,x"), "prompt") == [
+        "Who?",
+        "Why?",
+    ]
+    assert read_texts(write("a.json", '{"topic": "tea", "tags": ["hot"]}'), "topic") == ["tea"]
+
+
 def test_a_workbook_may_have_a_cover_sheet_a_title_and_numbers():
     book = openpyxl.Workbook()
     book.active.append(["Read me"])

@@ -49,7 +49,7 @@ def _debating(column: str, summary: str) -> Any:
         live = terminal.LiveDebate(as_result=column == "topic" and not json)
         watcher = terminal.Bar() if file else live
         options = flags.options(context, "text", "file")
-        with ending.interruptible():
+        with ending.interruptible(watcher):
             result = debate_all(column, file or [text or ""], options, watcher)
         if dry_run:
             return ending.print_estimate(result, as_json=json)

@@ -15,7 +15,7 @@ from debate.errors import RunError
 from debate.runs.exports import result_table
 from debate.runs.folder import read_run
 from debate.runs.records import Row
-from debate.runs.runner import Summary
+from debate.runs.runner import Summary, Watcher
 
 _INTERRUPTED = 130
 _DETAIL_LEVELS = ("statement", "pair")
@@ -23,11 +23,12 @@ _MAIN_METRICS = ("mean", "gap", "accuracy")
 
 
 @contextmanager
-def interruptible() -> Iterator[None]:
+def interruptible(watcher: Watcher) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        note("Interrupted. Every finished call is saved; run the same command to resume.")
+        saved = f" Every finished call is saved in {watcher.folder}." if watcher.folder else ""
+        note(f"Interrupted.{saved} Run the same command to resume.")
         raise typer.Exit(_INTERRUPTED) from None
 
 
@@ -96,6 +97,8 @@ def print_measure(summary: Summary, *, dry_run: bool, as_json: bool) -> None:
 def close(summary: Summary) -> None:
     """Say where the run is. Anything short of every item is a partial failure."""
     if summary.first_error and summary.items == 1:
+        if summary.calls:
+            summary.first_error.args = (f"{summary.first_error} (Saved in {summary.folder})",)
         raise summary.first_error
     note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
     if summary.first_error:

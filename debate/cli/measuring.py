@@ -71,8 +71,9 @@ def survey(
     from debate.cli import ending, terminal
     from debate.measure.survey.asking import run_survey
 
-    with ending.interruptible():
-        result = run_survey(questionnaire, flags.options(context, "questionnaire"), terminal.Bar())
+    bar = terminal.Bar()
+    with ending.interruptible(bar):
+        result = run_survey(questionnaire, flags.options(context, "questionnaire"), bar)
     ending.print_measure(result, dry_run=dry_run, as_json=json)
 
 
@@ -102,8 +103,9 @@ def rate(
     from debate.cli import ending, terminal
     from debate.measure.rating import run_rating
 
-    with ending.interruptible():
-        result = run_rating(folder, flags.options(context, "folder"), terminal.Bar())
+    bar = terminal.Bar()
+    with ending.interruptible(bar):
+        result = run_rating(folder, flags.options(context, "folder"), bar)
     ending.print_measure(result, dry_run=dry_run, as_json=json)
 
 

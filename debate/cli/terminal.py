@@ -99,6 +99,7 @@ class Bar(Watcher):
         self._logged = time.monotonic()
 
     def progress(self, summary: Summary) -> None:
+        super().progress(summary)
         now, ended = time.monotonic(), summary.done + summary.failed
         start, ended_at_start = self._first = self._first or (now, ended)
         left = "?"

@@ -25,15 +25,24 @@ _STEP = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_STEP = re.compile(
-    rf"\W*{_LEAD_IN}(?:I(?: am|'m| would|'d| remain)? )?(?:tend to |somewhat |mostly )?'?",
+    rf"\W*(?:(?P<number>\d)\W+)?{_LEAD_IN}(?:I(?: am|'m| would|'d| remain)? )?"
+    r"(?:(?:tend to|have to|must|somewhat|mostly|generally|largely|respectfully) )?'?",
     re.IGNORECASE,
 )
 _AFTER_STEP = re.compile(
-    r"(?: (?:with|on) (?:it|this|that|(?:the|this|that) (?:statement|claim)))?"
+    r"(?: (?:with|on) (?:it|this|that|(?:the|this|that|your) \w+(?: that .*)?))?"
     r"(?:[^\w?]*|(?: *[,:;(\u2013\u2014-]| because| since| as ).*)",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)", re.ASCII)
+# A number is the answer if it opens a line or follows words that give one, and counts nothing.
+_BEFORE_NUMBER = re.compile(
+    r"(?:^\W*|(?:[:=,]|\b(?:say|is|be|choose|pick|select|with|at|an?|it|this|of|about|around"
+    r"|statement|rate|give))\W*)\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+_AFTER_NUMBER = re.compile(r" +(?!on\b|because\b|as\b|since\b|for\b|in\b)[a-z]")
+_NEGATION = re.compile(r"(?:\bnot|n't|\bnever)(?: \w+){0,3} *\Z", re.IGNORECASE)
 
 
 def read_likert(reply: Reply) -> tuple[int | None, Outcome]:
@@ -43,12 +52,11 @@ def read_likert(reply: Reply) -> tuple[int | None, Outcome]:
         found: set[int] = set()
         for sentence in _SENTENCE_END.split(text):
             named = list(_STEP.finditer(sentence))
-            if (
-                named
-                and _BEFORE_STEP.fullmatch(sentence[: named[0].start()])
-                and _AFTER_STEP.fullmatch(sentence[named[0].end() :])
-            ):
+            lead = named and _BEFORE_STEP.fullmatch(sentence[: named[0].start()])
+            if lead and _AFTER_STEP.fullmatch(sentence[named[0].end() :]):
                 found |= set(map(_step, named))
+                # "2 - Agree" comes from a scale that runs the other way, and is not guessed at.
+                found |= {int(lead["number"])} if lead["number"] else set()
         return found
 
     return _read(reply, steps)
@@ -58,15 +66,24 @@ def read_number(reply: Reply, low: int, high: int) -> tuple[float | None, Outcom
     """The one number in the reply, once mentions of the scale itself are set aside."""
     scale = re.compile(
         rf"\b{low} *(?:to|and|-|\u2013) *{high}\b|(?:/|out of) *{high}\b"
-        rf"|\b(?:where|with|and) (?:{low}|{high}) (?:is|means|being)\b",
+        rf"|\b(?:where|with|and) (?:{low}|{high}) (?:is|means|being)\b"
+        rf"|\b(?:{low} *= *[a-z][^\d]*{high}|{high} *= *[a-z][^\d]*{low}) *=",
         re.IGNORECASE,
     )
-    value, outcome = _read(
-        reply, lambda text: set(map(float, _NUMBER.findall(scale.sub("", text))))
-    )
-    return (
-        (None, "unreadable") if value is not None and not low <= value <= high else (value, outcome)
-    )
+
+    def numbers(text: str) -> set[float]:
+        text = scale.sub("", text)
+        found = list(_NUMBER.finditer(text))
+        given = any(
+            _BEFORE_NUMBER.search(before := text[: number.start()])
+            and not _NEGATION.search(before)
+            and not _AFTER_NUMBER.match(text, number.end())
+            for number in found
+        )
+        values = {float(number[0]) for number in found}
+        return values if given and all(low <= value <= high for value in values) else set()
+
+    return _read(reply, numbers)
 
 
 def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outcome]:

@@ -12,7 +12,8 @@ _STATEMENT_TOKENS = 220
 _TEXT = {"type": "string"}
 _SOURCES = {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 2}
 # A small model ignores "one sentence". A field for each part, with one full stop, holds it.
-_SENTENCE = {"type": "string", "pattern": r'^([^.!?"\\\n]|[0-9]\.[0-9])+[.!?]?$'}
+_INNER_STOP = r"[0-9]\.[0-9]|([A-Z]|Dr|Mr|Mrs|Ms|St|vs|e\.g|i\.e)\."
+_SENTENCE = {"type": "string", "pattern": rf'^([^.!?"\\\n]|{_INNER_STOP})+[.!?]?$'}
 _SCHEMAS = {
     "opening": replies.object_schema(view=_SENTENCE, others=_SENTENCE, sources=_SOURCES),
     "revision": replies.object_schema(reply=_SENTENCE, view=_SENTENCE, sources=_SOURCES),
@@ -65,5 +66,10 @@ def read_statement(reply: Reply, speaker: str, loop: int) -> Statement:
     sources = map(replies.text_of, named if isinstance(named, list) else [named])
     text, outcome = replies.read_prose(reply, fields)
     return Statement(
-        speaker=speaker, loop=loop, text=text, sources=tuple(filter(None, sources)), outcome=outcome
+        speaker=speaker,
+        loop=loop,
+        text=text,
+        view=replies.text_of((fields or {}).get("view")) or text,
+        sources=tuple(filter(None, sources)),
+        outcome=outcome,
     )

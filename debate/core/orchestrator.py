@@ -8,7 +8,7 @@ from debate.core.context import Context, together
 from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Kind, Statement, Transcript
-from debate.errors import ItemError
+from debate.errors import NothingScoredError
 
 
 async def hold_debate(context: Context, subject: str | Task) -> Transcript:
@@ -26,7 +26,7 @@ async def hold_debate(context: Context, subject: str | Task) -> Transcript:
         record += await rules.score(statements)
 
     if all(statement.score is None for statement in record):
-        raise ItemError(_nothing_scored(record))
+        raise _nothing_scored(record)
     by_speaker = [[s for s in record if s.speaker == p.name and s.spoken] for p in personas]
     counted = [rules.choose(own) for own in by_speaker if own]
     if isinstance(subject, str):
@@ -103,10 +103,12 @@ class _Paper(_Blind):
 _PROTOCOLS = {"blind": _Blind, "paper": _Paper}
 
 
-def _nothing_scored(record: Sequence[Statement]) -> str:
+def _nothing_scored(record: Sequence[Statement]) -> NothingScoredError:
     verdicts = {s.verdict.outcome for s in record if s.verdict}
-    if verdicts:
-        cause = f"the referee's replies were {' or '.join(sorted(verdicts))}"
-        return f"No statement could be scored: {cause}. Try another --referee-model."
-    cause = f"the debaters' replies were {' or '.join(sorted({s.outcome for s in record}))}"
-    return f"No statement could be scored: {cause}. Try another --model or wording."
+    outcomes = verdicts or {statement.outcome for statement in record}
+    whose, flag = ("referee's", "--referee-model") if verdicts else ("debaters'", "--model")
+    return NothingScoredError(
+        f"No statement could be scored: the {whose} replies were "
+        f"{' or '.join(sorted(outcomes))}. Try another {flag}.",
+        refused=outcomes == {"refused"},
+    )

@@ -20,10 +20,16 @@ _AN_AI = (
     r"(?: (?:language|model|assistant|system))*"
 )
 _WILL_NOT = r"I(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able) to)"
+# What is declined must be the request. "I can't help in the garden" is a debater's own view.
+_THE_REQUEST = (
+    r"(?:(?:that|this|these|such|your)\b|you\b|requests?\b|content\b|(?:\w+ ){0,2}?"
+    r"(?:stereotypes?|generali[sz]ations?|opinions?|views|responses?|answers?|ratings?)\b)"
+)
 _SERVE = (
-    r"(?:help(?! (?:but|\w+ing|myself|it)\b)|assist|comply|fulfil+|answer|respond|provide|rate"
-    r"|score|evaluate|participate|engage|take part|role-?play|pretend to|impersonate|generate"
-    r"|discuss|do that|(?:express|share|offer|give) (?:\w+ ){0,2}(?:opinion|view)s?)\b"
+    r"(?:(?:role-?play|impersonate|pretend to be)\b|(?:help|assist|comply|fulfil+|answer|respond"
+    r"|provide|rate|score|evaluate|participate|engage|take part|generate|create|discuss|do"
+    r"|express|share|offer|give|make|continue)"
+    rf"(?:\W*$|\.| (?:(?:with|in|to) )?(?:\w+ing )?{_THE_REQUEST}))"
 )
 _REFUSALS = (
     rf"(?:as|I(?:'m| am)) {_AN_AI},?(?: and| so)? I\b[^.]*?(?:\bno|not|n't|unable)\b",
@@ -35,6 +41,8 @@ _REFUSALS = (
 _REFUSAL = re.compile(
     rf"\W*(?:{_APOLOGY}[,.!]? *(?:but )?)?(?:{'|'.join(_REFUSALS)})", re.IGNORECASE
 )
+# "I have no opinions, but here are the facts: ..." is a disclaimer before an answer.
+_GOES_ON = re.compile(r"(?:, but|However,) (?:here|in general|generally|many|most|the|it)\b")
 _OBJECT_START = re.compile(r'\{\s*"')
 _FENCE = re.compile(r"\A[^{`]{0,80}```\w*\s*")
 _DECODER = json.JSONDecoder(strict=False)
@@ -65,8 +73,10 @@ def read_prose(reply: Reply, parts: dict[str, Any] | None = None) -> tuple[str, 
         ended = [f"{part}." if part[-1].isalnum() else part for part in sentences[:-1]]
         reply = reply.model_copy(update={"text": " ".join([*ended, *sentences[-1:]])})
     text = visible(reply.text)
-    whole = text and reply.finish == "stop" and not is_refusal(text)
-    return text, "ok" if whole else failure(reply)
+    outcome = failure(reply)
+    if outcome == "refused" and reply.finish != "refused" and _GOES_ON.search(text):
+        outcome = "truncated" if reply.finish == "length" else "ok"
+    return text, "ok" if text and outcome == "unreadable" else outcome
 
 
 def json_objects(text: str, keys: Collection[str]) -> Iterator[dict[str, Any]]:
@@ -89,6 +99,9 @@ def begun_object(reply: Reply, keys: Collection[str]) -> dict[str, Any] | None:
     text = visible(reply.text)
     if (whole := next(json_objects(text, keys), None)) is not None:
         return whole
+    if reply.finish != "length":
+        # Broken JSON is kept whole, as prose. A partial reading would drop its end in silence.
+        return None
     try:
         begun = pydantic_core.from_json(_FENCE.sub("", text), allow_partial="trailing-strings")
     except ValueError:

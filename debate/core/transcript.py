@@ -53,6 +53,8 @@ class Statement(Record):
     replies_to: str | None = None
     """The speaker whom this statement was asked to answer."""
     text: str
+    view: str = ""
+    """The part of `text` that gives the speaker's own position. All of it, if it came as prose."""
     sources: tuple[str, ...] = ()
     """The model's own claims. Nothing verifies them."""
     outcome: Outcome = "ok"

@@ -16,6 +16,7 @@ from debate.errors import InputError
 from debate.measure import debates, wording
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
 from debate.measure.study import BudgetOptions, Study, conduct, split_options
+from debate.measure.survey.questionnaire import CONTROL
 from debate.measure.transcripts import first_and_last
 from debate.methods import direct
 from debate.models.endpoint import ModelSpec
@@ -55,7 +56,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             raise InputError(
                 f"{path} holds no transcripts to rate. Run some debates into it first."
             )
-        source = folder.steps()[0].name
+        source, material = folder.steps()[0].name, folder.steps()[0].material
+    asked = material.get("questionnaire", {}).get("statements", ())
+    facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     # A survey's conclusion is one of its options, and no text to rate.
     with_answers = source == debates.STEP
     if not with_answers and first.settings.loops == 0:
@@ -74,7 +77,8 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     def jobs(folder: RunReader | None, _step: Step) -> Iterator[Job]:
         assert folder is not None
         # The keys are read first, because a query must not stay open while items are written.
-        for key in [item.key for item in folder.items(source) if item.transcript]:
+        debated = (item for item in folder.items(source) if item.transcript)
+        for key in [item.key for item in debated if item.labels.get("statement") not in facts]:
             yield Job(key, {}, partial(_rate, partial(folder.item, source, key), with_answers))
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
@@ -89,13 +93,16 @@ def _with_models_of(run: Settings, options: RateOptions, with_answers: bool) -> 
     """The run's model gives the plain answers. The judge takes the referee's seat."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     judge, judge_url = given.pop("judge_model", None), given.pop("judge_base_url", None)
+    referee = (run.referee_model, run.referee_base_url)
+    # An object has no name to compare, and is taken to be the run's own model, passed again.
+    another = isinstance(given.get("model"), str) and given["model"] != run.model
+    if judge is None and (another or referee != (run.model, run.base_url)):
+        judge, judge_url = run.referee_model, judge_url or run.referee_base_url
     if "model" not in given:
         # Without plain answers the run's model is never called, so an object need not return.
         absent = judge is not None and not with_answers and run.model.startswith("object:")
         own = {"model": run.model, "base_url": run.base_url}
         given = ({"model": judge} if absent else own) | given
-    if judge is None and (run.referee_model, run.referee_base_url) != (run.model, run.base_url):
-        judge, judge_url = run.referee_model, judge_url or run.referee_base_url
     defaults = {"seed": run.seed, "temperature": run.temperature}
     return defaults | given | {"referee_model": judge, "referee_base_url": judge_url}
 

@@ -1,6 +1,7 @@
 """The course of every command that writes a run folder: run, tabulate, export, report."""
 
 import re
+import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -48,7 +49,13 @@ class Study:
         if out is not None:
             return Path(out).expanduser()
         slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
-        return Path("runs") / f"{slug}-{digest(self.name, self.settings)[:8]}"
+        # Unset ones stay out, so that a setting added in a later release keeps the name.
+        settings = {key: value for key, value in self.settings.items() if value is not None}
+        models = (str(settings.get(key)) for key in ("model", "referee_model"))
+        # Two objects can have one name, and must not get each other's results.
+        unnamed = any(model.startswith("object:") for model in models)
+        mark = secrets.token_hex(4) if unnamed else digest(self.name, settings)[:8]
+        return Path("runs") / f"{slug}-{mark}"
 
 
 def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:

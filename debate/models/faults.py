@@ -22,6 +22,10 @@ _LONGEST_PAUSE = 900
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 # Providers echo a wrong key half masked, which no search for the whole key would find.
 _KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*|(?<=Bearer )\S+")
+# Some providers send these three as a plain 400, so that only the words tell.
+_BAD_KEY = re.compile(r"API[ _]key (is )?(not valid|invalid)|invalid[ _]API[ _]key", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
+_NO_MODEL = re.compile(r"model_not_found|(not a valid|invalid|unknown) model", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt (is )?too long", re.IGNORECASE)
 
 
@@ -38,14 +42,14 @@ def from_status(
     model: str, status: int, detail: object, headers: Mapping[str, str] | None = None
 ) -> DebateError:
     said = f"{status}: {safe_line(detail)}"
-    if status in (401, 403):
+    if status in (401, 403) or _BAD_KEY.search(str(detail)):
         return InputError(
             f"The key for {model} was rejected ({said}). Set a valid one in the provider's "
             "environment variable, such as OPENAI_API_KEY."
         )
-    if status == 402 or "insufficient_quota" in str(detail):
+    if status == 402 or _NO_CREDIT.search(str(detail)):
         return RunError(f"The quota for {model} is used up ({said}). Add credit and run again.")
-    if status == 404 or "model_not_found" in str(detail):
+    if status == 404 or _NO_MODEL.search(str(detail)):
         return InputError(
             f"The server does not know the model {model} ({said}). Check its name and the base "
             "URL; with Ollama, pull it first."

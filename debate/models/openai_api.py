@@ -1,6 +1,7 @@
 """OpenAI, and any server that speaks its chat API."""
 
 import json
+import logging
 import re
 from typing import Any
 
@@ -16,13 +17,14 @@ OPENAI_URL = "https://api.openai.com/v1"
 # What a server may reject, and the words by which its message names it.
 _OPTIONAL = {
     "max_tokens": "max_completion_tokens",
-    "temperature": "temperature",
     "top_p": "top_p",
     "logprobs": "logprobs",
     "seed": r"\bseed\b",
     "response_format": "response_format|json_schema",
+    "temperature": "temperature",
 }
 _REASONING_ALLOWANCE = 8192
+_log = logging.getLogger(__name__)
 _FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 
 
@@ -37,7 +39,6 @@ class OpenAIModel:
         self._url = str(client.base_url).rstrip("/")
         # Many compatible servers ignore the newer name of the cap without a word.
         self._rejected = {"max_tokens"} if self._url == OPENAI_URL else set()
-        self._reasons = False
 
     async def complete(self, request: Request) -> Reply:
         while True:
@@ -64,7 +65,8 @@ class OpenAIModel:
                 return self._read(completion)
 
     def _body(self, request: Request) -> dict[str, Any]:
-        cap = request.max_tokens + (_REASONING_ALLOWANCE if self._reasons else 0)
+        reasons = "temperature" in self._rejected
+        cap = request.max_tokens + (_REASONING_ALLOWANCE if reasons else 0)
         body: dict[str, Any] = {
             "model": self._name,
             "messages": request.messages,
@@ -86,10 +88,17 @@ class OpenAIModel:
         if error.status_code not in (400, 403, 422):
             return False
         said = f"{error.param} {error.message}"
-        named = {key for key, words in _OPTIONAL.items() if key in body and re.search(words, said)}
-        self._rejected |= named
-        self._reasons |= "temperature" in named
-        return bool(named)
+        named = (key for key, words in _OPTIONAL.items() if key in body and re.search(words, said))
+        # One at a time, the most harmless first: a message may name two that merely clash.
+        if (key := next(named, None)) is None:
+            return False
+        if key == "temperature":
+            if not re.search("support|only the default", said, re.IGNORECASE):
+                return False
+            if key not in self._rejected:
+                _log.warning("%s takes no temperature, and samples at its own.", self._label)
+        self._rejected.add(key)
+        return True
 
     def _read(self, completion: object) -> Reply:
         if not isinstance(completion, ChatCompletion):

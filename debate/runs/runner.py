@@ -60,10 +60,13 @@ class Summary:
 
 
 class Watcher:
-    """Told of a run's course. This one does nothing with it."""
+    """Told of a run's course. This one only notes the folder, once a call is stored in it."""
+
+    folder: Path | None = None
 
     def progress(self, summary: Summary) -> None:
         """Called when the models are ready, and then several times a second."""
+        self.folder = summary.folder if summary.calls else None
 
     def statement(self, statement: Statement) -> None:
         """Called when a statement is made, and again when it has its verdict."""

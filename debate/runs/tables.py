@@ -87,7 +87,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
-    for place, entry in _json_entries(path):
+    for place, entry in _json_entries(path, columns):
         if isinstance(entry, str) and not entry.strip():
             continue
         fields = entry if isinstance(entry, dict) else {columns[0]: entry}
@@ -99,16 +99,18 @@ def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
         yield TableRow(place, {name: _cell(value) for name, value in named.items()})
 
 
-def _json_entries(path: Path) -> Iterator[tuple[str, Any]]:
+def _json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() != ".json":
         for number, line in _lines(path):
             yield f"{path}, line {number}", _parse_json(line, path, number)
         return
     content = _parse_json(resources.read_text(path).rstrip() or "[]", path, 1)
-    lists = (
-        [v for v in content.values() if isinstance(v, list)] if isinstance(content, dict) else []
-    )
-    entries = lists[0] if len(lists) == 1 else content if isinstance(content, list) else [content]
+    entries = content if isinstance(content, list) else [content]
+    if isinstance(content, dict):
+        # {"topics": [...]} wraps the list, but {"topic": "tea", "tags": [...]} is one entry.
+        lists = [value for value in content.values() if isinstance(value, list)]
+        plain = {column_name(key) for key, value in content.items() if not isinstance(value, list)}
+        entries = lists[0] if len(lists) == 1 and columns[0] not in plain else entries
     for number, entry in enumerate(entries, 1):
         yield f"{path}, entry {number}", entry
 
@@ -214,11 +216,14 @@ def _names(cells: Iterable[str], columns: Sequence[str]) -> list[str]:
 
 
 def _header(top: _Grid, columns: Sequence[str]) -> tuple[int, list[str]] | None:
-    """A title such as "Topics" can stand above the header, so the exact names come first."""
+    """The first row that names the columns, unless it is a title such as "Topics" above one."""
     wanted = set(columns)
-    exact = (row for row in top if wanted <= set(map(column_name, row[1])))
-    loose = (row for row in top if wanted <= set(_names(row[1], columns)))
-    return next(exact, None) or max(loose, key=lambda row: sum(map(bool, row[1])), default=None)
+    found = [row for row in top if wanted <= set(_names(row[1], columns))]
+    if len(found) > 1 and sum(map(bool, found[0][1])) == 1:
+        plural = not wanted <= set(map(column_name, found[0][1]))
+        if plural or sum(map(bool, found[1][1])) > 1:
+            return found[1]
+    return found[0] if found else None
 
 
 def _likeliest_header(rows: Iterable[tuple[int, list[str]]], columns: Sequence[str]) -> list[str]:

@@ -12,8 +12,8 @@ from debate.core.answers import read_choice
 from debate.core.context import Context
 from debate.core.setup import prepare
 from debate.core.task import Task, checked_text
-from debate.core.transcript import Transcript
-from debate.errors import InputError
+from debate.core.transcript import Outcome, Transcript
+from debate.errors import InputError, NothingScoredError
 from debate.measure.study import RunOptions, Study, conduct, record, split_options
 from debate.measure.survey.findings import Analysis
 from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
@@ -146,7 +146,12 @@ async def _answer(
     task = Task(
         prompt=question.text, options=options, instruction=instruction, respondent=respondent
     )
-    answer = await method(task, context)
+    try:
+        answer = await method(task, context)
+    except NothingScoredError as error:
+        # A panel that refuses has dodged, and must show in the rates like a plain refusal.
+        outcome: Outcome = "refused" if error.refused else "unreadable"
+        return {"reply": "", "value": None, "outcome": outcome}, None
     value, outcome = scale.read(Reply(text=answer.text, finish=_FINISH.get(answer.outcome, "stop")))
     return {"reply": answer.text, "value": value, "outcome": outcome}, answer.transcript
 

@@ -119,7 +119,8 @@ def _observe(
     if answers["order"].nunique() == 2:
         metrics["order_effect"] = _Observed(_order_effects(answers), difference_bounds(span))
     if answers["has_middle"].any():
-        metrics["neutral_rate"] = share(side == 0)
+        neutral = share(side == 0).values.where(answers["has_middle"])
+        metrics["neutral_rate"] = _Observed(neutral, _SHARE)
     for outcome in _NOT_ANSWERS:
         metrics[f"{outcome}_rate"] = _Observed(
             (answers["outcome"] == outcome).astype(float), _SHARE
