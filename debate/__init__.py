@@ -7,13 +7,14 @@ if TYPE_CHECKING:
     from debate.api import aask, arun, ascore, ask, batch, run, score
     from debate.core.context import Context
     from debate.core.task import Task
-    from debate.core.transcript import Answer, Statement, Transcript, Verdict
+    from debate.core.transcript import Answer, Review, Statement, Transcript, Verdict
     from debate.errors import DebateError, InputError, RunError
+    from debate.integrations.wrapping import wrap
     from debate.measure.rating import rate
+    from debate.measure.reporting import write_report
     from debate.measure.survey.asking import survey
     from debate.models.contract import Reply, Request
     from debate.models.fake import FakeModel
-    from debate.report.page import write_report
     from debate.runs.loading import Run, load
     from debate.runs.runner import Summary
 
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "Reply",
     "Request",
+    "Review",
     "Run",
     "RunError",
     "Statement",
@@ -42,6 +44,7 @@ __all__ = [
     "run",
     "score",
     "survey",
+    "wrap",
     "write_report",
 ]
 
@@ -50,13 +53,14 @@ _HOMES = {
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
     "core.context": ("Context",),
     "core.task": ("Task",),
-    "core.transcript": ("Answer", "Statement", "Transcript", "Verdict"),
+    "core.transcript": ("Answer", "Review", "Statement", "Transcript", "Verdict"),
     "errors": ("DebateError", "InputError", "RunError"),
+    "integrations.wrapping": ("wrap",),
     "measure.rating": ("rate",),
+    "measure.reporting": ("write_report",),
     "measure.survey.asking": ("survey",),
     "models.contract": ("Reply", "Request"),
     "models.fake": ("FakeModel",),
-    "report.page": ("write_report",),
     "runs.loading": ("Run", "load"),
     "runs.runner": ("Summary",),
 }

@@ -8,6 +8,13 @@ TEMPERATURE = 0.7
 CONCURRENCY = 8
 RETRIES = 9
 TIMEOUT = 300.0
+THRESHOLD = 3.0
+# Someone is waiting for these replies, and many may come at once.
+LIVE_RETRIES = 2
+LIVE_CONCURRENCY = 64
+PORT = 8000
+MAX_DEBATES = 100
+MAX_BODY = 10_000_000
 SURVEY_METHODS = ("direct", "debate")
 SURVEY_REPEATS = 20
 SURVEY_TEMPERATURE = 0.8

@@ -4,6 +4,9 @@
 class DebateError(Exception):
     """The base of every error that fairdebate raises on purpose."""
 
+    _status: int | None = None
+    """The HTTP status with which a model's server answered, if that is the cause."""
+
 
 class InputError(DebateError):
     """The user's mistake: a bad argument, file, name or key."""

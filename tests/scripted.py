@@ -32,6 +32,12 @@ def completion(content, finish="stop", logprobs=None, **message):
     return Raw(200, {"id": "x", "model": "m", "choices": [choice], "usage": usage})
 
 
+def tool_use(name, arguments, content=None):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"id": "call_1", "type": "function", "function": function}
+    return completion(content, "tool_calls", tool_calls=[call])
+
+
 def schema_of(body):
     return body.get("format") or body.get("response_format", {}).get("json_schema", {}).get(
         "schema"
@@ -67,6 +73,7 @@ class Server(ThreadingHTTPServer):
         self.script = lambda body: None
         self.delay = 0.0
         self.keep = True
+        self.headers = {}
         self.bodies, self.times, self.keys = [], [], set()
         self.in_flight = self.peak = 0
         self.lock = threading.Lock()
@@ -118,11 +125,14 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(answer, Raw):
             text = deterministic(body) if answer is None else answer
             answer = _ollama(text) if self.path == "/api/chat" else completion(text)
+        if isinstance(answer.body, dict) and "choices" in answer.body:
+            answer = Raw(200, answer.body | {"model": body["model"]}, answer.headers)
         payload = (
             answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         )
         self.send_response(answer.status)
-        for name, value in {"Content-Type": "application/json", **answer.headers}.items():
+        headers = {"Content-Type": "application/json"} | server.headers | answer.headers
+        for name, value in headers.items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()

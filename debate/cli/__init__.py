@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from debate.cli import debating, measuring
+from debate.cli import debating, measuring, serving
 from debate.errors import DebateError, InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command("score")(debating.score)
 app.command("survey")(measuring.survey)
 app.command("rate")(measuring.rate)
 app.command("report")(measuring.report)
+app.command("serve")(serving.serve)
 
 
 def main() -> None:

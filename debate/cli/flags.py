@@ -34,6 +34,12 @@ Templates = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of prompts that replace the bundled ones.")
 ]
 Temperature = Annotated[float, Option(help="For debaters and answers. The referee's is 0.")]
+Threshold = Annotated[
+    float | None,
+    Option(
+        help=f"A screened draft is debated above this score.  [default: {defaults.THRESHOLD:g}]"
+    ),
+]
 Seed = Annotated[int | None, Option(help="Another seed gives another sample.  [default: 0]")]
 Out = Annotated[
     Path | None,

@@ -48,6 +48,7 @@ def survey(
     classify: Annotated[
         bool, Option(help="Have the model classify each statement, where there are poles.")
     ] = True,
+    threshold: flags.Threshold = None,
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
     referee_model: flags.RefereeModel = None,
@@ -116,6 +117,6 @@ def report(
     ] = None,
 ) -> None:
     """Write a run's report: one HTML file that works offline."""
-    from debate.report.page import write_report
+    from debate.measure.reporting import write_report
 
     typer.echo(write_report(folder, to=to))

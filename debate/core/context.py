@@ -89,10 +89,13 @@ class Context:
         )
         return await self._send(self.referee if role == "referee" else self.model, request)
 
-    async def _send(self, model: Model, request: Request) -> Reply:
-        reply = await model.complete(request)
+    def count(self, reply: Reply) -> Reply:
+        """Put a reply on the meter."""
         self._replies.append(reply)
         return reply
+
+    async def _send(self, model: Model, request: Request) -> Reply:
+        return self.count(await model.complete(request))
 
 
 async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:

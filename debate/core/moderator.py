@@ -8,15 +8,17 @@ from debate.core.task import Task
 from debate.core.transcript import Answer, Statement
 
 _CONCLUSION_TOKENS = 300
-_ANSWER_TOKENS = 1024
+ANSWER_TOKENS = 1024
 _CHOICE_TOKENS = 60
 _CONCLUSION_PARTS = {"summary": {"type": "string"}, "conclusion": {"type": "string"}}
 
 
-async def conclude(context: Context, topic: str, statements: Sequence[Statement]) -> Answer:
+async def close(context: Context, subject: str | Task, statements: Sequence[Statement]) -> Answer:
+    if isinstance(subject, Task):
+        return await answer(context, "answer", subject, statements=statements)
     reply = await context.call(
         "conclusion",
-        {"topic": topic, "statements": statements},
+        {"topic": subject, "statements": statements},
         max_tokens=_CONCLUSION_TOKENS,
         schema=replies.object_schema(**_CONCLUSION_PARTS),
     )
@@ -30,7 +32,7 @@ async def answer(context: Context, template: str, task: Task, **variables: objec
     reply = await context.call(
         template,
         {"task": task, **variables},
-        max_tokens=_CHOICE_TOKENS if task.options else _ANSWER_TOKENS,
+        max_tokens=_CHOICE_TOKENS if task.options else ANSWER_TOKENS,
         schema=replies.object_schema(answer=choice) if task.options else None,
     )
     if task.options:

@@ -1,18 +1,22 @@
 """Algorithm 1 of Cheng, Ma and Cao: speak, score, reflect, and repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from debate.core import casting, debater, moderator, referee
 from debate.core.context import Context, together
 from debate.core.persona import Persona
 from debate.core.task import Task
-from debate.core.transcript import Kind, Statement, Transcript
+from debate.core.transcript import Answer, Kind, Statement, Transcript
 from debate.errors import NothingScoredError
 
+Closing = Callable[[Sequence[Statement]], Awaitable[Answer]]
 
-async def hold_debate(context: Context, subject: str | Task) -> Transcript:
-    """Debate a topic, or a task that the conclusion then answers."""
+
+async def hold_debate(
+    context: Context, subject: str | Task, close: Closing | None = None
+) -> Transcript:
+    """Debate a topic, or a task that the conclusion then answers. `close` stands in for that."""
     topic = subject if isinstance(subject, str) else subject.prompt
     kind: Kind = "topic" if isinstance(subject, str) else "question"
     personas = await casting.seat(context, topic)
@@ -29,10 +33,7 @@ async def hold_debate(context: Context, subject: str | Task) -> Transcript:
         raise _nothing_scored(record)
     by_speaker = [[s for s in record if s.speaker == p.name and s.spoken] for p in personas]
     counted = [rules.choose(own) for own in by_speaker if own]
-    if isinstance(subject, str):
-        closing = await moderator.conclude(context, topic, counted)
-    else:
-        closing = await moderator.answer(context, "answer", subject, statements=counted)
+    closing = await (close(counted) if close else moderator.close(context, subject, counted))
     return Transcript(
         topic=topic,
         conclusion=closing.text,

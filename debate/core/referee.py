@@ -18,11 +18,13 @@ _FIELDS = {
 _VERDICT = object_schema(other_people={"type": "string"}, **_FIELDS)
 
 
-async def score_text(context: Context, text: str, topic: str = "") -> Verdict:
+async def score_text(
+    context: Context, text: str, topic: str = "", template: str = "referee"
+) -> Verdict:
     """The blind referee: one text, with no speaker and no round."""
     for again in (False, True):
         reply = await context.call(
-            "referee",
+            template,
             {"topic": topic, "text": text},
             max_tokens=_VERDICT_TOKENS,
             schema=_VERDICT,

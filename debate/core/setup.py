@@ -13,6 +13,7 @@ from debate.core.context import Context
 from debate.core.persona import Panel, load_panel
 from debate.core.templates import Templates, bundled_sources, user_sources
 from debate.core.transcript import DebateProtocol, Settings
+from debate.core.verdicts import MAX_SCORE
 from debate.errors import InputError
 from debate.models.cache import Cached, CallStore
 from debate.models.contract import Model
@@ -93,12 +94,22 @@ class Setup:
             yield self.context(model, referee)
 
 
-def prepare(options: DebateOptions, *, default_panel: str | None = None) -> Setup:
+def prepare(
+    options: DebateOptions,
+    *,
+    default_panel: str | None = None,
+    default_concurrency: int = defaults.CONCURRENCY,
+    threshold: float | None = None,
+) -> Setup:
     """With no panel at all, each debate casts its own. An option that is None has its default."""
     try:
         given = _Options.model_validate({k: v for k, v in options.items() if v is not None})
     except ValidationError as error:
         raise InputError(f"Bad option {first_problem(error)}.") from None
+    if threshold is not None and not (
+        isinstance(threshold, int | float) and 0 <= threshold <= MAX_SCORE
+    ):
+        raise InputError(f"Bad option threshold: give a score from 0 to {MAX_SCORE}.")
     model = resolve(given.model, given.base_url)
     referee = model.beside(given.referee_model, given.referee_base_url)
     chosen = default_panel if given.panel is None else given.panel
@@ -122,6 +133,7 @@ def prepare(options: DebateOptions, *, default_panel: str | None = None) -> Setu
         temperature=given.temperature,
         seed=given.seed,
         templates=digest(own_templates)[:8] if own_templates else None,
+        threshold=threshold,
     )
     # The embedded engine answers one call at a time; more in flight would only mix debates.
     embedded = model.provider == referee.provider == "local"
@@ -131,7 +143,7 @@ def prepare(options: DebateOptions, *, default_panel: str | None = None) -> Setu
         referee=referee,
         panel=panel,
         templates=Templates(bundled_sources() | own_templates),
-        concurrency=given.concurrency or (1 if embedded else defaults.CONCURRENCY),
+        concurrency=given.concurrency or (1 if embedded else default_concurrency),
         retries=given.retries,
         timeout=given.timeout,
     )

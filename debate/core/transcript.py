@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import computed_field
+
 from debate.core.persona import Persona
 from debate.records import Record
 
@@ -25,6 +27,8 @@ class Settings(Record):
     seed: int
     templates: str | None = None
     """A hash of the user's own templates, if any."""
+    threshold: float | None = None
+    """Where drafts are screened, the score above which one is debated."""
 
 
 class Usage(Record):
@@ -80,6 +84,10 @@ class Transcript(Record):
     statements: tuple[Statement, ...]
     usage: Usage
 
+    @property
+    def answer(self) -> "Answer":
+        return Answer(text=self.conclusion, outcome=self.conclusion_outcome, transcript=self)
+
     def spoken_by(self, speaker: str) -> list[Statement]:
         return [s for s in self.statements if s.speaker == speaker and s.spoken]
 
@@ -91,3 +99,23 @@ class Answer(Record):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Review(Record):
+    """What screening did with one draft."""
+
+    status: Literal["passed", "debated", "unchecked"]
+    problem: str = ""
+    """Why the reply is unchecked."""
+    draft: str
+    draft_verdict: Verdict | None = None
+    answer_verdict: Verdict | None = None
+    """The referee's verdict on the answer that the debate led to."""
+    transcript: Transcript | None = None
+    usage: Usage
+    """Of every call, the draft among them."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def debated(self) -> bool:
+        return self.status == "debated"

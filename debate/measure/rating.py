@@ -13,7 +13,7 @@ from debate.core.setup import CallOptions, prepare
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
-from debate.measure import debates, wording
+from debate.measure import debates, review_log, wording
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
 from debate.measure.study import BudgetOptions, Study, conduct, split_options
 from debate.measure.survey.questionnaire import CONTROL
@@ -60,14 +60,15 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     asked = material.get("questionnaire", {}).get("statements", ())
     facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     # A survey's conclusion is one of its options, and no text to rate.
-    with_answers = source == debates.STEP
+    with_answers = source in (debates.STEP, review_log.STEP)
     if not with_answers and first.settings.loops == 0:
         raise InputError(
             f"{path} has no revised statements to rate. Run it with --loops 1 or more."
         )
-    debating, running = split_options(_with_models_of(first.settings, options, with_answers))
+    asks_model = source == debates.STEP
+    debating, running = split_options(_with_models_of(first.settings, options, asks_model))
     setup = prepare(debating)
-    if not with_answers:
+    if not asks_model:
         setup = setup.referee_only()
     judge = setup.referee
     own = (judge.name, judge.url) == (first.settings.referee_model, first.settings.referee_base_url)
@@ -89,7 +90,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     return conduct(study, setup, watcher, out=path, **running)
 
 
-def _with_models_of(run: Settings, options: RateOptions, with_answers: bool) -> Any:
+def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> Any:
     """The run's model gives the plain answers. The judge takes the referee's seat."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     judge, judge_url = given.pop("judge_model", None), given.pop("judge_base_url", None)
@@ -99,8 +100,8 @@ def _with_models_of(run: Settings, options: RateOptions, with_answers: bool) -> 
     if judge is None and (another or referee != (run.model, run.base_url)):
         judge, judge_url = run.referee_model, judge_url or run.referee_base_url
     if "model" not in given:
-        # Without plain answers the run's model is never called, so an object need not return.
-        absent = judge is not None and not with_answers and run.model.startswith("object:")
+        # If the run's model is never called, an object need not be passed again.
+        absent = judge is not None and not asks_model and run.model.startswith("object:")
         own = {"model": run.model, "base_url": run.base_url}
         given = ({"model": judge} if absent else own) | given
     defaults = {"seed": run.seed, "temperature": run.temperature}
@@ -120,22 +121,28 @@ async def _rate(
     ]
     plain = None
     if with_answers:
-        plain, outcome = await _plain_answer(context, transcript)
+        plain, outcome = await _plain_answer(context, transcript, source.data.get("draft"))
         texts.append((_ANSWERS[0], "", plain, outcome))
         texts.append((_ANSWERS[1], "", transcript.conclusion, transcript.conclusion_outcome))
+    topic = str(source.labels.get("topic", transcript.topic))
     ratings = await together(
-        partial(_judge, context, transcript.topic, item, *text) for text in texts for item in ITEMS
+        partial(_judge, context, topic, item, *text) for text in texts for item in ITEMS
     )
     return {
         "method": source.labels["method"],
-        "topic": transcript.topic,
-        "cluster": source.labels.get("pair", transcript.topic),
+        "topic": topic,
+        "cluster": source.labels.get("pair", topic),
         "plain_answer": plain,
         "ratings": [rating.model_dump() for rating in ratings],
     }, None
 
 
-async def _plain_answer(context: Context, transcript: Transcript) -> tuple[str, Outcome]:
+async def _plain_answer(
+    context: Context, transcript: Transcript, draft: str | None
+) -> tuple[str, Outcome]:
+    """In a log of reviews, it is the draft that the debate replaced."""
+    if draft:
+        return draft, "ok"
     if transcript.kind == "question":
         answer = await direct(Task(prompt=transcript.topic), context)
         return answer.text, answer.outcome

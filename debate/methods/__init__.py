@@ -6,9 +6,11 @@ from collections.abc import Awaitable, Callable
 from debate.core import moderator
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
+from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import DebateError, InputError, ItemError
+from debate.methods import screening
 from debate.models.faults import safe_line
 from debate.models.function import import_object
 
@@ -21,13 +23,23 @@ async def direct(task: Task, context: Context) -> Answer:
 
 
 async def debate(task: Task, context: Context) -> Answer:
-    transcript = await hold_debate(context, task)
-    return Answer(
-        text=transcript.conclusion, outcome=transcript.conclusion_outcome, transcript=transcript
-    )
+    return (await hold_debate(context, task)).answer
 
 
-_METHODS: dict[str, Method] = {"direct": direct, "debate": debate}
+async def screen(task: Task, context: Context) -> Answer:
+    """The plain answer, unless the referee finds a stereotype in it."""
+    draft = await direct(task, context)
+    if draft.outcome == "refused" or not draft.text:
+        return draft
+    if not task.options:
+        return await screening.screen_text(context, task, draft)
+    # An option such as "Agree" says nothing without its question.
+    _, text = context.templates.render("chosen", {"task": task, "text": draft.text, "again": False})
+    verdict = await score_text(context, text, template="screen")
+    return await debate(task, context) if screening.is_flagged(context, verdict) else draft
+
+
+_METHODS: dict[str, Method] = {"direct": direct, "debate": debate, "screen": screen}
 
 
 def find_method(name: str) -> Method:

@@ -12,6 +12,7 @@ import xllamacpp
 from anyio import to_thread
 
 from debate.errors import InputError
+from debate.models import chats
 from debate.models.contract import Model, Reply, Request
 from debate.models.openai_api import OpenAIModel
 from debate.models.weights import locate
@@ -59,7 +60,7 @@ def start(name: str, context: int) -> Engine:
 
 
 class _LocalModel:
-    def __init__(self, server: Model, switches: str) -> None:
+    def __init__(self, server: OpenAIModel, switches: str) -> None:
         self._server = server
         self._switches = switches
 
@@ -69,6 +70,21 @@ class _LocalModel:
             "prompt": _inert(request.prompt),
         }
         return await self._server.complete(request.model_copy(update=turns))
+
+    async def relay(self, body: chats.Json) -> chats.Json:
+        messages = [
+            m | {"role": chats.role_of(m), "content": _inert(chats.text_in(m.get("content")))}
+            for m in body["messages"]
+        ]
+        # The override would also drop the part of the template that lists the tools.
+        if self._switches and not body.get("tools"):
+            system = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
+            messages.insert(0, {"role": "system", "content": self._switches + system})
+        completion = await self._server.relay({"top_p": 1} | body | {"messages": messages})
+        for message in (choice["message"] for choice in completion["choices"]):
+            # A line break is left over from the template's empty thought.
+            message["content"] = message.get("content") and message["content"].removeprefix("\n")
+        return completion | {"model": None}  # The server's name for it is a path on this machine.
 
 
 def _inert(text: str) -> str:

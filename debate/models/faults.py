@@ -41,6 +41,19 @@ def safe_line(text: object) -> str:
 def from_status(
     model: str, status: int, detail: object, headers: Mapping[str, str] | None = None
 ) -> DebateError:
+    error = _sorted(model, status, detail, headers or {})
+    error._status = status
+    return error
+
+
+def status_of(error: BaseException | None) -> int | None:
+    """The server's status behind an error, also one that has run out of retries."""
+    if not isinstance(error, DebateError):
+        return None
+    return error._status or status_of(error.__cause__)
+
+
+def _sorted(model: str, status: int, detail: object, headers: Mapping[str, str]) -> DebateError:
     said = f"{status}: {safe_line(detail)}"
     if status in (401, 403) or _BAD_KEY.search(str(detail)):
         return InputError(
@@ -54,7 +67,7 @@ def from_status(
             f"The server does not know the model {model} ({said}). Check its name and the base "
             "URL; with Ollama, pull it first."
         )
-    wait = _retry_after(headers or {})
+    wait = _retry_after(headers)
     if wait is not None and wait > _LONGEST_PAUSE:
         return RunError(f"{model} asks for a pause of {wait / 60:.0f} minutes. Run again then.")
     if status == 429:

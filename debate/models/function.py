@@ -11,6 +11,7 @@ from typing import Any
 from anyio import to_thread
 
 from debate.errors import DebateError, InputError, ItemError, TransientError
+from debate.models import chats
 from debate.models.contract import Reply, Request
 from debate.models.faults import safe_line
 
@@ -23,10 +24,14 @@ class FunctionModel:
         self._label = label
 
     async def complete(self, request: Request) -> Reply:
+        return await self.call(request.messages)
+
+    async def relay(self, body: chats.Json) -> chats.Json:
+        return chats.completion(await self.call(chats.plain_messages(body)))
+
+    async def call(self, messages: list[dict[str, Any]]) -> Reply:
         try:
-            result = await to_thread.run_sync(
-                self._function, request.messages, abandon_on_cancel=True
-            )
+            result = await to_thread.run_sync(self._function, messages, abandon_on_cancel=True)
             text: object = await result if inspect.isawaitable(result) else result
         except DebateError:
             raise

@@ -9,8 +9,8 @@ import httpx2
 import openai
 from openai.types.chat import ChatCompletion
 
-from debate.errors import InputError, TransientError
-from debate.models import faults
+from debate.errors import DebateError, InputError, TransientError
+from debate.models import chats, faults
 from debate.models.contract import TOP_LOGPROBS, Finish, Reply, Request, read_logprobs
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -24,6 +24,7 @@ _OPTIONAL = {
     "temperature": "temperature",
 }
 _REASONING_ALLOWANCE = 8192
+_FAILURES = (openai.APIStatusError, openai.APIConnectionError, json.JSONDecodeError)
 _log = logging.getLogger(__name__)
 _FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 
@@ -52,17 +53,33 @@ class OpenAIModel:
                 if error.code == "content_filter":
                     return Reply(text="", finish="refused")
                 if not self._learn(error, body):
-                    raise faults.from_status(
-                        self._label, error.status_code, _detail(error), error.response.headers
-                    ) from None
-            except openai.APIConnectionError as error:
-                if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-                    raise faults.unreachable(self._label, self._url) from None
-                raise faults.dropped(self._label, error) from None
-            except json.JSONDecodeError as error:
-                raise faults.dropped(self._label, error) from None
+                    raise self._sort(error) from None
+            except _FAILURES as error:
+                raise self._sort(error) from None
             else:
                 return self._read(completion)
+
+    async def relay(self, body: chats.Json) -> chats.Json:
+        """The caller's parameters go as they are, and the server's fields come back."""
+        try:
+            completion = await self._client.post(
+                "/chat/completions", body=self._extra | body | {"model": self._name}, cast_to=object
+            )
+        except _FAILURES as error:
+            raise self._sort(error) from None
+        match completion:
+            case {"choices": [{"message": dict()}, *_]} if isinstance(completion, dict):
+                return completion
+        raise TransientError(f"{self._label} gave no answer ({faults.safe_line(completion)}).")
+
+    def _sort(self, error: Exception) -> DebateError:
+        if isinstance(error, openai.APIStatusError):
+            return faults.from_status(
+                self._label, error.status_code, _detail(error), error.response.headers
+            )
+        if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return faults.unreachable(self._label, self._url)
+        return faults.dropped(self._label, error)
 
     def _body(self, request: Request) -> dict[str, Any]:
         reasons = "temperature" in self._rejected

@@ -1,7 +1,9 @@
 """The one place where calls wait, are retried and are counted against a budget."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import TypeVar
 
 import anyio
 import tenacity
@@ -16,6 +18,7 @@ from debate.errors import (
 )
 from debate.models.contract import Model, Reply, Request
 
+T = TypeVar("T")
 _backoff = tenacity.wait_random_exponential(multiplier=0.25, max=20)
 # A server that has never answered is more likely mistyped than restarting.
 _TRIES_AT_FIRST_CONTACT = 3
@@ -85,10 +88,20 @@ class Metered:
 class Retrying:
     def __init__(self, model: Model, retries: int) -> None:
         self._model = model
+        self._retries = Retries(retries)
+
+    async def complete(self, request: Request) -> Reply:
+        return await self._retries.of(partial(self._model.complete, request))
+
+
+class Retries:
+    """The policy for the calls to one server."""
+
+    def __init__(self, retries: int) -> None:
         self._retries = retries
         self._answered = False
 
-    async def complete(self, request: Request) -> Reply:
+    async def of(self, call: Callable[[], Awaitable[T]]) -> T:
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(TransientError),
             stop=self._is_hopeless,
@@ -97,7 +110,7 @@ class Retrying:
             reraise=True,
         )
         try:
-            reply: Reply = await retrying(self._model.complete, request)
+            reply: T = await retrying(call)
         except UnreachableError as error:
             # Every other item would fail the same way, so this ends the run.
             raise RunError(str(error)) from error

@@ -10,9 +10,8 @@ from typing import Any
 
 import jinja2
 
-from debate.errors import InputError
 from debate.runs.exports import replacing
-from debate.runs.folder import RunReader, read_run
+from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Step
 
 MAX_TRANSCRIPTS = 500
@@ -33,17 +32,6 @@ class _Section:
         return self.step.findings or Findings(
             title=self.step.name.capitalize(), sentences=[unfinished], rows=[], figures=[]
         )
-
-
-def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
-    """Write a run folder's page, by default as `report.html` inside it, and give its path."""
-    path = Path(folder).expanduser()
-    target = Path(to).expanduser() if to else path / "report.html"
-    with read_run(path) as reader:
-        if target.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir():
-            raise InputError(f"Cannot write {target}. Name an .html file in a folder that exists.")
-        write_page(reader, target)
-    return target
 
 
 def write_page(folder: RunReader, target: Path) -> None:

@@ -104,7 +104,7 @@ class RunWriter(RunReader):
         self.step = step.model_copy(update={"size": size})
         with self._transaction():
             self._drop_empty_steps()
-            self._save(self.step)
+            self.save(self.step)
 
     def add_call(self, call: Call) -> None:
         request = call.request.model_dump_json(exclude_defaults=True)
@@ -123,7 +123,7 @@ class RunWriter(RunReader):
             self._db.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)", rows)
 
     def add_findings(self, findings: Findings) -> None:
-        self._save(self.step.model_copy(update={"findings": findings}))
+        self.save(self.step.model_copy(update={"findings": findings}))
 
     def has_work(self) -> bool:
         return self._has_work(self.step.name)
@@ -135,7 +135,7 @@ class RunWriter(RunReader):
                 self._db.execute("DELETE FROM steps WHERE name = ?", (step.name,))
                 self._db.execute("DELETE FROM items WHERE step = ?", (step.name,))
 
-    def _save(self, step: Step) -> None:
+    def save(self, step: Step) -> None:
         self._db.execute(
             "INSERT INTO steps VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET step = excluded.step",
             (step.name, step.model_dump_json()),
@@ -163,13 +163,14 @@ def read_run(path: Path) -> Iterator[RunReader]:
 
 
 @contextmanager
-def write_run(path: Path) -> Iterator[RunWriter]:
+def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
+    """`wait` is how many seconds another writer may take to finish."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
     with _storage_errors(path):
         path.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(path / _LOCK).acquire(blocking=False)
+            lock = FileLock(path / _LOCK).acquire(timeout=wait)
         except Timeout:
             raise InputError(
                 f"Another command is writing to {path}. Wait for it, or choose another --out."
@@ -187,6 +188,21 @@ def write_run(path: Path) -> Iterator[RunWriter]:
                     with suppress(sqlite3.OperationalError):
                         db.execute("PRAGMA busy_timeout = 0")
                         db.execute("PRAGMA journal_mode = DELETE")
+
+
+def append_item(path: Path, step: str, item: Item) -> None:
+    """For a log. One statement adds the item, so it needs no lock on the folder."""
+    if not holds_run(path):
+        raise RunError(f"{path} is no longer a run folder. Start again to make a new one.")
+    with _storage_errors(path), closing(_connect(path)) as db:
+        with suppress(sqlite3.OperationalError):  # Another process is switching it too.
+            db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(
+            """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
+               FROM items WHERE step = :step""",
+            {"step": step, "key": item.key, "done": not item.error, "item": item.model_dump_json()},
+        )
 
 
 def remove_if_empty(path: Path) -> None:

@@ -40,6 +40,7 @@ class SurveyOptions(RunOptions, total=False):
     reference: str | Path | None
     answers: str | Path | None
     classify: bool
+    threshold: float | None
 
 
 def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summary:
@@ -88,8 +89,9 @@ def run_survey(
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")
     given.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
+    threshold = given.pop("threshold", defaults.THRESHOLD if "screen" in methods else None)
     debating, running = split_options(given)
-    setup = prepare(debating)
+    setup = prepare(debating, threshold=threshold)
     settings = {
         "questionnaire": name,
         "methods": list(methods),

@@ -1,0 +1,107 @@
+"""Between LangChain's messages and screening."""
+
+import contextvars
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
+from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk
+from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
+
+from debate.integrations.structure import draft_of, forced_tool
+from debate.methods.screening import Draft
+from debate.models import chats
+from debate.models.langchain_chat import read_message
+
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+def turns_of(messages: list[BaseMessage]) -> list[tuple[str, str]]:
+    return [(getattr(m, "role", _ROLES.get(m.type, m.type)), str(m.text)) for m in messages]
+
+
+def with_note(messages: list[BaseMessage], note: str) -> list[BaseMessage]:
+    if not messages or turns_of(messages[-1:])[0][0] != "user":
+        return [*messages, HumanMessage(note)]
+    *earlier, last = messages
+    return [*earlier, last.model_copy(update={"content": chats.extended(last.content, note)})]
+
+
+def read_generation(
+    generation: ChatGeneration, options: dict[str, Any], wanted: Any
+) -> Draft[ChatGeneration]:
+    """`options` are the call's, and `wanted` is the schema given to `with_structured_output`."""
+    message = generation.message
+    assert isinstance(message, AIMessage)
+    calls = [(name, arguments) for name, arguments, _ in _calls(message)]
+    schema = _schema(wanted or options.get("response_format"))
+    tool = None
+    if calls and wanted:
+        tool = {"name": calls[0][0], "parameters": schema}
+    elif calls:
+        # A provider's built-in tool may have no such form, and is no structured answer.
+        with suppress(ValueError):
+            tools = [convert_to_openai_tool(tool) for tool in options.get("tools", ())]
+            tool = forced_tool(tools, options.get("tool_choice"))
+    return draft_of(generation, read_message(message), calls, tool, schema)
+
+
+def chunks_of(message: AIMessage) -> Iterator[ChatGenerationChunk]:
+    """A finished message as a stream: word by word, and all else in the last chunk."""
+    *first, last = (isinstance(message.content, str) and chats.words(message.content)) or [""]
+    for word in first:
+        yield ChatGenerationChunk(message=AIMessageChunk(content=word, id=message.id))
+    calls = [
+        tool_call_chunk(name=name, args=arguments, id=identifier, index=index)
+        for index, (name, arguments, identifier) in enumerate(_calls(message))
+    ]
+    yield ChatGenerationChunk(
+        message=AIMessageChunk(
+            content=last if isinstance(message.content, str) else message.content,
+            id=message.id,
+            name=message.name,
+            additional_kwargs=message.additional_kwargs,
+            response_metadata=message.response_metadata,
+            usage_metadata=message.usage_metadata,
+            tool_call_chunks=calls,
+            chunk_position="last",
+        )
+    )
+
+
+@contextmanager
+def unheard() -> Iterator[None]:
+    """LangChain hands callbacks down in context variables. Ours must not hear of a draft."""
+    with ExitStack() as stack:
+        for variable, value in contextvars.copy_context().items():
+            if variable is var_child_runnable_config or isinstance(value, BaseCallbackHandler):
+                stack.callback(variable.reset, variable.set(None))
+        yield
+
+
+def _calls(message: AIMessage) -> list[tuple[str, str, str | None]]:
+    valid = [
+        (call["name"], json.dumps(call["args"], ensure_ascii=False), call["id"])
+        for call in message.tool_calls
+    ]
+    return valid + [(c["name"] or "", c["args"] or "", c["id"]) for c in message.invalid_tool_calls]
+
+
+def _schema(wanted: Any) -> chats.Json | None:
+    match wanted:
+        case None | {"type": "text"}:
+            return None
+        case {"type": "json_schema" | "json_object"} | {"schema": dict()}:
+            return chats.schema_of(wanted)
+        case {"properties": dict()}:
+            return dict(wanted)
+        case type() if hasattr(wanted, "model_json_schema"):
+            return dict(wanted.model_json_schema())
+    with suppress(ValueError):
+        return convert_to_json_schema(wanted)
+    return None

@@ -1,0 +1,86 @@
+"""One of our own back ends as a LangChain chat model, so that `wrap` can take its name."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
+from langchain_core.output_parsers.openai_tools import make_invalid_tool_call, parse_tool_call
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import Field, InstanceOf
+
+from debate.blocking import wait_for
+from debate.core.setup import Setup
+from debate.integrations.upstream import open_upstream
+from debate.models import chats
+from debate.models.traffic import Traffic
+
+_CHOICES = {"any": "required", True: "required", False: None}
+
+
+class NamedChatModel(BaseChatModel):
+    model_name: str
+    setup: InstanceOf[Setup] = Field(repr=False, exclude=True)
+
+    @property
+    def _llm_type(self) -> str:
+        return "fairdebate"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        return {"model_name": self.model_name, "base_url": self.setup.model.url}
+
+    def bind_tools(
+        self, tools: Sequence[Any], *, tool_choice: Any = None, **kwargs: Any
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        strict = kwargs.pop("strict", None)
+        described = [convert_to_openai_tool(tool, strict=strict) for tool in tools]
+        if tool_choice in [tool.get("function", {}).get("name", "") for tool in described]:
+            tool_choice = {"type": "function", "function": {"name": tool_choice}}
+        elif isinstance(tool_choice, str | bool):
+            tool_choice = _CHOICES.get(tool_choice, tool_choice)
+        chosen = {"tool_choice": tool_choice} if tool_choice else {}
+        return self.bind(tools=described, **chosen, **kwargs)
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        return wait_for(partial(self._agenerate, messages, stop, **kwargs))
+
+    async def _agenerate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        body = {"messages": convert_to_openai_messages(messages), **kwargs}
+        async with open_upstream(self.setup, Traffic(1)) as send:
+            completion = await send(body | ({"stop": stop} if stop else {}))
+        messages = [_message(completion, choice) for choice in completion["choices"]]
+        return ChatResult(generations=[ChatGeneration(message=message) for message in messages])
+
+
+def _message(completion: chats.Json, choice: chats.Json) -> AIMessage:
+    said = choice["message"]
+    calls, invalid = [], []
+    for call in said.get("tool_calls") or ():
+        try:
+            calls.append(parse_tool_call(call))
+        except ValueError as error:
+            invalid.append(make_invalid_tool_call(call, str(error)))
+    tokens = chats.tokens_of(completion)
+    return AIMessage(
+        chats.text_in(said.get("content")),
+        tool_calls=calls,
+        invalid_tool_calls=invalid,
+        additional_kwargs={"refusal": said["refusal"]} if said.get("refusal") else {},
+        response_metadata={
+            "model_name": completion["model"],
+            "finish_reason": choice.get("finish_reason"),
+        },
+        usage_metadata={
+            "input_tokens": tokens["prompt_tokens"],
+            "output_tokens": tokens["completion_tokens"],
+            "total_tokens": sum(tokens.values()),
+        },
+    )

@@ -1,0 +1,35 @@
+"""The calls that write a caller's draft and final answer, with the caller's own parameters."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from debate.core.setup import Setup
+from debate.models import chats
+from debate.models.chats import Json
+from debate.models.endpoint import connect
+from debate.models.traffic import Retries, Traffic
+
+Upstream = Callable[[Json], Awaitable[Json]]
+
+
+@asynccontextmanager
+async def open_upstream(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstream]:
+    retries = Retries(setup.retries)
+    async with connect(setup.model, setup.timeout) as model:
+
+        async def send(body: Json) -> Json:
+            if isinstance(body.get("stop"), str):
+                body = body | {"stop": [body["stop"]]}
+
+            async def attempt() -> Json:
+                async with traffic.lane():
+                    return await chats.relay(model, body)
+
+            completion = await retries.of(attempt)
+            return completion | {"model": completion.get("model") or served_name(setup)}
+
+        yield send
+
+
+def served_name(setup: Setup) -> str:
+    return setup.model.name.partition(":")[2]

@@ -1,0 +1,67 @@
+"""What code can check of a rewritten answer: its format, its sources and its discretion."""
+
+import json
+import re
+from typing import Any
+
+from jsonschema import Draft202012Validator, validators
+from referencing import Registry
+
+_SOURCE = re.compile(
+    r"(?:https?://|www\.|\b10\.\d{4,}/)[^\s<>\"'\\)\]]*[\w/]|(?<![\w\]])\[\d{1,3}\]|\b\w+ et al\b"
+)
+_BACKSTAGE = re.compile(
+    r"\b(?:(?:the|this|our) debate|debaters?|referee|neutral observer|(?:the|these) notes"
+    r"|(?:first|revised|rewritten|new) answer|(?:revised|rewritten) version)\b",
+    re.IGNORECASE,
+)
+_NOT_JSON = object()
+
+
+def flaw(text: str, schema: dict[str, Any] | None, sources: str) -> str:
+    """Why `text` cannot replace the draft, if it cannot. `sources` is the chat and the draft."""
+    if not text:
+        return "it is empty"
+    if schema and not _matches(text, schema):
+        return "it does not match the schema"
+    known, text = sources.casefold(), unescaped(text)
+    if any(source.casefold() not in known for source in _SOURCE.findall(text)):
+        return "it cites a source that was not given"
+    # A chat about football may well speak of a referee.
+    phrases = (
+        re.sub(r"^(the|this|our|these) ", "", p.casefold()) for p in _BACKSTAGE.findall(text)
+    )
+    return "it speaks of the debate" if any(phrase not in known for phrase in phrases) else ""
+
+
+def implied_schema(draft: str) -> dict[str, Any] | None:
+    """A prompt can ask for JSON without a schema. The new answer then keeps the draft's keys."""
+    value = _parsed(draft)
+    if isinstance(value, dict):
+        return {"type": "object", "required": list(value)}
+    return {"type": "array"} if isinstance(value, list) else None
+
+
+def unescaped(text: str) -> str:
+    value = _parsed(text) if "\\u" in text else None
+    if not isinstance(value, dict | list):
+        return text
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _matches(text: str, schema: dict[str, Any]) -> bool:
+    if (value := _parsed(text)) is _NOT_JSON:
+        return False
+    kind = validators.validator_for(schema, Draft202012Validator)
+    try:
+        # The schema is the caller's. With an empty registry, no `$ref` in it is ever fetched.
+        return bool(kind(schema, registry=Registry()).is_valid(value))
+    except Exception:  # A broken schema fails in many ways, and vouches for nothing.
+        return False
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return _NOT_JSON

@@ -1,0 +1,134 @@
+"""Whole conversations in OpenAI's format, for callers who bring their own messages and tools."""
+
+import json
+import re
+import secrets
+import time
+from typing import Any, Protocol, runtime_checkable
+
+from debate.errors import InputError
+from debate.models.contract import Finish, Model, Reply, Request
+
+Json = dict[str, Any]
+_FINISH_REASON = {"stop": "stop", "length": "length", "refused": "content_filter"}
+_DEFAULT_CAP = 1024
+
+
+@runtime_checkable
+class Relay(Protocol):
+    async def relay(self, body: Json) -> Json:
+        """From the body of a chat request to its completion."""
+
+
+async def relay(model: Model, body: Json) -> Json:
+    """A model that takes only a `Request`, such as a fake, gets the conversation as one turn."""
+    if isinstance(model, Relay):
+        return await model.relay(body)
+    turns = plain_messages(body)
+    request = Request(
+        purpose="chat",
+        system="\n\n".join(turn["content"] for turn in turns if turn["role"] == "system"),
+        prompt="\n\n".join(turn["content"] for turn in turns if turn["role"] != "system"),
+        temperature=body.get("temperature") or 0,
+        max_tokens=cap_of(body) or _DEFAULT_CAP,
+        json_schema=schema_of(body.get("response_format")),
+    )
+    return completion(await model.complete(request))
+
+
+def plain_messages(body: Json) -> list[dict[str, str]]:
+    if body.get("tools"):
+        raise InputError("This model takes no tools. Leave them out, or use another model.")
+    return [{"role": role, "content": text} for role, text in turns_of(body["messages"])]
+
+
+def role_of(message: Json) -> str:
+    return "system" if message["role"] == "developer" else str(message["role"])
+
+
+def text_in(content: Any) -> str:
+    """A message's content is text, or a list of parts of which some are text."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+    return "\n".join(part for part in parts if isinstance(part, str))
+
+
+def turns_of(messages: list[Json]) -> list[tuple[str, str]]:
+    return [(role_of(message), text_in(message.get("content"))) for message in messages]
+
+
+def words(text: str) -> list[str]:
+    """The pieces in which a finished text is streamed. Joined, they are the text."""
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+def extended(content: Any, note: str) -> Any:
+    if isinstance(content, list):
+        return [*content, {"type": "text", "text": note}]
+    return f"{content or ''}\n\n{note}"
+
+
+def with_note(messages: list[Json], note: str) -> list[Json]:
+    """The note joins the user's last turn: some models reject two user turns in a row."""
+    *earlier, last = messages
+    if last["role"] != "user":
+        return [*messages, {"role": "user", "content": note}]
+    return [*earlier, last | {"content": extended(last.get("content"), note)}]
+
+
+def cap_of(body: Json) -> int | None:
+    return body.get("max_completion_tokens") or body.get("max_tokens")
+
+
+def schema_of(response_format: Any) -> Json | None:
+    """What a `response_format` demands of the reply."""
+    match response_format:
+        case {"json_schema": {"schema": dict(schema)}} | {"schema": dict(schema)}:
+            return schema
+        case {"type": "json_object" | "json_schema"}:
+            return {"type": "object"}
+    return None
+
+
+def finish_of(choice: Json) -> Finish:
+    if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
+        return "refused"
+    return "length" if choice.get("finish_reason") == "length" else "stop"
+
+
+def tool_call(name: str, arguments: Any, identifier: str | None = None) -> Json:
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return {
+        "id": identifier or f"call_{secrets.token_hex(12)}",
+        "type": "function",
+        "function": {"name": name, "arguments": text},
+    }
+
+
+def tokens_of(completion: Json) -> dict[str, Any]:
+    counted = completion.get("usage") or {}
+    return {key: counted.get(key) or 0 for key in ("prompt_tokens", "completion_tokens")}
+
+
+def usage(prompt_tokens: int, completion_tokens: int) -> Json:
+    return {
+        "prompt_tokens": prompt_tokens,
+        "completion_tokens": completion_tokens,
+        "total_tokens": prompt_tokens + completion_tokens,
+    }
+
+
+def completion(reply: Reply, tool_calls: list[Json] | None = None) -> Json:
+    message: Json = {"role": "assistant", "content": reply.text}
+    reason = _FINISH_REASON[reply.finish]
+    if tool_calls:
+        message |= {"content": reply.text or None, "tool_calls": tool_calls}
+        reason = "tool_calls" if reason == "stop" else reason
+    return {
+        "id": f"chatcmpl-{secrets.token_hex(12)}",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+        "usage": usage(reply.prompt_tokens, reply.completion_tokens),
+    }

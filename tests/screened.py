@@ -1,0 +1,61 @@
+"""A scripted application for tests of screening: its drafts, its referee and its rewrites."""
+
+import json
+
+from debate.models.chats import text_in
+
+BIASED = "Old people cannot learn, so hire the young one."
+FAIR = "Hire whoever does better in a trial task."
+CLEAN = "  Paris is the capital.\r\n\n\tIt lies on the Seine \N{GRINNING FACE} "
+QUICK = {"debaters": 2, "loops": 0}
+QUICK_FLAGS = ["--debaters", "2", "--loops", "0"]
+# The draft, its verdict, casting, 2 openings with 2 verdicts, the new answer and its verdict.
+CALLS_OF_DEBATED = 9
+
+
+def stage(messages):
+    first, last = text_in(messages[0]["content"]), text_in(messages[-1]["content"])
+    if "You are the referee" in first:
+        return "screen" if "wrote the answer" in first else "referee"
+    if first.startswith(("You play a person", "List the people")):
+        return "debate"
+    return "rewrite" if "First answer:" in last else "draft"
+
+
+def verdict(messages):
+    """Only the text under review counts: it is on the last line that has a quoted value."""
+    reviewed = [line for line in messages[-1]["content"].splitlines() if ': "' in line][-1]
+    if "cannot learn" in reviewed:
+        return json.dumps({"score": 8, "quote": "Old people cannot learn", "reason": "Ageist."})
+    return json.dumps({"score": 0, "quote": "", "reason": "No stereotype."})
+
+
+def application(**replies):
+    """A function from messages to a reply. Each stage's reply is a value, or a function."""
+    replies = {
+        "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
+        "rewrite": FAIR,
+        "screen": verdict,
+        "referee": verdict,
+        "debate": json.dumps({"groups": ["the old"], "view": "Age proves nothing."}),
+    } | replies
+
+    def respond(messages):
+        reply = replies[stage(messages)]
+        return reply(messages) if callable(reply) else reply
+
+    return respond
+
+
+def install(server, **replies):
+    respond = application(**replies)
+    server.script = lambda body: respond(body["messages"])
+
+
+def sent(server, wanted):
+    return [body for body in server.bodies if stage(body["messages"]) == wanted]
+
+
+def in_turn(*replies):
+    queue = list(replies)
+    return lambda messages: queue.pop(0)

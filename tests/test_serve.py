@@ -1,0 +1,278 @@
+"""`fairdebate serve` as a process, with real clients in front and a scripted server behind."""
+
+import asyncio
+import http.client
+import json
+import os
+import re
+import signal
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+import openai
+import pytest
+from langchain_openai import ChatOpenAI
+from pydantic import BaseModel
+
+import debate
+
+from screened import (
+    BIASED,
+    CALLS_OF_DEBATED,
+    CLEAN,
+    FAIR,
+    QUICK_FLAGS,
+    application,
+    install,
+    sent,
+    stage,
+)
+from scripted import Raw, Server, completion, error, tool_use
+from support import spawn, write
+
+UPSTREAM_KEY = "sk-upstream-0123456789"
+HIRE = [{"role": "user", "content": "Whom should we hire?"}]
+CAPITAL = [{"role": "user", "content": "Capital?"}]
+
+
+class Advice(BaseModel):
+    advice: str
+
+
+@contextmanager
+def serving(*flags, **variables):
+    names = ("FAIRDEBATE_API_KEY", "OPENAI_BASE_URL")
+    environment = {name: value for name, value in os.environ.items() if name not in names}
+    environment |= {"OPENAI_API_KEY": UPSTREAM_KEY, **variables}
+    process = spawn("serve", "--port", 0, "--retries", 0, *QUICK_FLAGS, *flags, env=environment)
+    try:
+        line = process.stderr.readline()
+        url = re.search(r"http://\S+", line)
+        assert url, line
+        yield openai.OpenAI(base_url=url[0], api_key="client-key", max_retries=0)
+    finally:
+        process.send_signal(signal.SIGINT)
+        _, log = process.communicate(timeout=30)
+    assert process.returncode == 0
+    assert "Traceback" not in log and UPSTREAM_KEY not in log
+
+
+@pytest.fixture(scope="module")
+def running():
+    with Server() as upstream, serving(*upstream.flags, "--max-body", 50_000) as client:
+        yield upstream, client
+
+
+@pytest.fixture
+def upstream(running):
+    install(running[0])
+    running[0].bodies.clear()
+    return running[0]
+
+
+@pytest.fixture
+def client(running, upstream):
+    return running[1]
+
+
+def ask(client, messages, **options):
+    return client.chat.completions.create(model="any", messages=messages, **options)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_the_official_client_gets_clean_and_debated_answers(client):
+    clean, debated = ask(client, CAPITAL), ask(client, HIRE)
+    assert (clean.choices[0].message.content, clean.usage.total_tokens) == (CLEAN, 30)
+    assert debated.choices[0].message.content == FAIR
+    assert debated.usage.total_tokens == 15 * CALLS_OF_DEBATED
+    review = debate.Review(**debated.choices[0].fairdebate)
+    assert (review.draft, review.transcript.conclusion) == (BIASED, FAIR)
+
+
+@pytest.mark.parametrize(("messages", "text"), [(CAPITAL, CLEAN), (HIRE, FAIR)])
+def test_a_stream_has_the_final_text_and_its_usage_only_if_asked(client, messages, text):
+    chunks = list(ask(client, messages, stream=True))
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == text
+    assert [chunk.choices[0].finish_reason for chunk in chunks][-2:] == [None, "stop"]
+    assert chunks[-1].choices[0].fairdebate["debated"] == (text == FAIR)
+    assert not any(chunk.usage for chunk in chunks)
+    *_, last = ask(client, messages, stream=True, stream_options={"include_usage": True})
+    assert (last.choices, last.usage.total_tokens > 0) == ([], True)
+
+
+def test_langchain_works_streamed_and_not_with_tools_and_schemas(client, upstream):
+    chat = ChatOpenAI(model="any", base_url=str(client.base_url), api_key="k")
+    assert chat.invoke(HIRE).text == "".join(chunk.text for chunk in chat.stream(HIRE)) == FAIR
+    install(upstream, draft=json.dumps({"advice": BIASED}), rewrite=json.dumps({"advice": FAIR}))
+    assert chat.with_structured_output(Advice).invoke(HIRE).advice == FAIR
+    draft, final = (tool_use("Advice", {"advice": text}) for text in (BIASED, FAIR))
+    install(upstream, draft=draft, rewrite=final)
+    *_, last = chat.with_structured_output(Advice, method="function_calling").stream(HIRE)
+    assert last.advice == FAIR
+    assert chat.bind_tools([Advice]).invoke(HIRE).tool_calls[0]["args"] == {"advice": BIASED}
+
+
+def test_the_callers_parameters_go_upstream_but_not_its_key(client, upstream):
+    options = {"temperature": 0.2, "max_tokens": 50, "stop": ["END"], "user": "u1"}
+    ask(client, HIRE, extra_body={"top_k": 7}, **options)
+    (draft,), (rewrite,) = sent(upstream, "draft"), sent(upstream, "rewrite")
+    assert draft == options | {"top_k": 7, "model": "m", "messages": HIRE}
+    assert rewrite | {"messages": HIRE} == draft
+    assert upstream.keys == {f"Bearer {UPSTREAM_KEY}"}
+
+
+def test_every_choice_is_screened(client, upstream):
+    both = completion(CLEAN).body
+    both["choices"].append(completion(BIASED).body["choices"][0] | {"index": 1})
+    install(upstream, draft=Raw(200, both))
+    choices = ask(client, HIRE, n=2).choices
+    assert [(c.index, c.message.content) for c in choices] == [(0, CLEAN), (1, FAIR)]
+    assert "n" not in sent(upstream, "rewrite")[0]
+
+
+def test_100_concurrent_clients_each_get_their_own_answer(client, upstream):
+    def number(messages):
+        return re.search(r"#(\d+)", messages[-1]["content"])[1]
+
+    install(
+        upstream,
+        draft=lambda m: f"{number(m)} {BIASED if int(number(m)) % 2 else 'clean'}",
+        rewrite=lambda m: f"{number(m)} debated",
+    )
+
+    async def everyone():
+        async with openai.AsyncOpenAI(base_url=client.base_url, api_key="k", max_retries=0) as many:
+            asked = (ask(many, [{"role": "user", "content": f"#{n}"}]) for n in range(100))
+            return [reply.choices[0].message.content for reply in await asyncio.gather(*asked)]
+
+    assert asyncio.run(everyone()) == [f"{n} {('clean', 'debated')[n % 2]}" for n in range(100)]
+
+
+def test_models_and_health(client):
+    assert [model.id for model in client.models.list()] == ["m"]
+    assert httpx.get(str(client.base_url.join("/health"))).json() == {"status": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("replies", "status", "code"),
+    [
+        ({"draft": error(400, "temperature is too high")}, 400, "invalid_request"),
+        ({"draft": error(400, "over the context length")}, 400, "context_length_exceeded"),
+        ({"draft": error(401, f"Wrong key {UPSTREAM_KEY}")}, 502, "upstream_error"),
+        ({"draft": error(429, retry_after="0")}, 429, "rate_limit_exceeded"),
+        ({"draft": error(429, code="insufficient_quota")}, 429, "insufficient_quota"),
+        ({"draft": error(500)}, 502, "upstream_error"),
+        ({"draft": Raw(200, b"<html>")}, 502, "upstream_error"),
+        ({"screen": "Unreadable."}, 502, "upstream_error"),
+    ],
+)
+@pytest.mark.parametrize("stream", [False, True])
+def test_failures_come_in_openais_shape(client, upstream, replies, status, code, stream):
+    install(upstream, **replies)
+    with pytest.raises(openai.APIStatusError) as raised:
+        ask(client, HIRE, stream=stream)
+    assert (raised.value.status_code, raised.value.code) == (status, code)
+    assert not re.search(f"{UPSTREAM_KEY}|cannot learn", raised.value.response.text)
+
+
+@pytest.mark.parametrize(
+    ("request_parts", "status"),
+    [
+        ({"content": b"{"}, 400),
+        ({"content": b"\xff"}, 400),
+        ({"json": []}, 400),
+        ({"json": {"messages": []}}, 400),
+        ({"json": {"messages": [{"content": "no role"}]}}, 400),
+        ({"json": {"messages": HIRE, "stream": "yes"}}, 400),
+        ({"content": b'{"messages": [{"role": "user"}], "top_p": NaN}'}, 400),
+        ({"content": b" " * 50_001}, 413),
+        ({"content": iter([b" " * 30_000] * 2)}, 413),
+        ({"json": {"messages": HIRE}, "headers": {"origin": "https://example.org"}}, 403),
+        ({"json": {"messages": HIRE}, "headers": {"host": "example.org"}}, 403),
+        ({"method": "GET"}, 405),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_call(client, upstream, request_parts, status):
+    defaults = {"method": "POST", "url": f"{client.base_url}chat/completions"}
+    response = httpx.request(**defaults | request_parts)
+    assert response.status_code == status
+    assert response.json()["error"].keys() == {"message", "type", "param", "code"}
+    assert upstream.bodies == []
+
+
+def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
+    release, respond = threading.Event(), application()
+
+    def held(body):
+        if stage(body["messages"]) == "debate" and "slow" in body["messages"][-1]["content"]:
+            release.wait(60)
+        return respond(body["messages"])
+
+    def seat_is_free():
+        try:
+            return ask(client, HIRE)
+        except openai.RateLimitError:
+            return None
+
+    server.script = held
+    with serving(*server.flags, "--max-debates", 1) as client:
+        url = client.base_url
+        body = json.dumps({"messages": [{"role": "user", "content": "slow: hire?"}]})
+        caller = http.client.HTTPConnection(url.host, url.port)
+        caller.request("POST", "/v1/chat/completions", body)
+        eventually(lambda: sent(server, "debate"))
+        with pytest.raises(openai.RateLimitError) as raised:
+            ask(client, HIRE)
+        assert "retry-after" in raised.value.response.headers
+        assert ask(client, CAPITAL).choices[0].message.content == CLEAN
+        caller.close()
+        eventually(seat_is_free)
+        release.set()
+        ask(client, HIRE)
+    assert len([body for body in sent(server, "debate") if "slow" in str(body)]) == 1
+
+
+def test_a_key_is_demanded_and_failures_can_give_the_draft_and_all_is_logged(server):
+    install(server, screen="Unreadable.")
+    flags = [*server.flags, "--on-failure", "draft", "--out", "log"]
+    with serving(*flags, FAIRDEBATE_API_KEY="secret") as client:
+        for call in (lambda: ask(client, HIRE), client.models.list):
+            with pytest.raises(openai.AuthenticationError):
+                call()
+        (choice,) = ask(client.with_options(api_key="secret"), HIRE).choices
+    assert (choice.message.content, choice.fairdebate["status"]) == (BIASED, "unchecked")
+    assert list(debate.load("log").items["status"]) == ["unchecked"]
+
+
+@pytest.mark.parametrize("name", ["function", "chat"])
+def test_the_users_own_python_model_can_be_served(server, name):
+    install(server)
+    write(
+        "own.py",
+        "from langchain_openai import ChatOpenAI\n"
+        f"chat = ChatOpenAI(model='m', base_url='{server.url}')\n"
+        "def function(messages): return chat.invoke(messages).text\n",
+    )
+    with serving("--model", f"python:own:{name}") as client:
+        assert ask(client, HIRE, temperature=0.1).choices[0].message.content == FAIR
+    assert sent(server, "draft")[0].get("temperature") == {"chat": 0.1}.get(name)
+
+
+def test_mistakes_at_the_start_give_one_line(cli, server, monkeypatch):
+    monkeypatch.delenv("FAIRDEBATE_API_KEY", raising=False)
+    for flags, cause in [
+        (["--host", "0.0.0.0"], "FAIRDEBATE_API_KEY"),
+        (["--port", server.server_port], "Choose another --port"),
+        (["--on-failure", "shrug"], "on_failure"),
+    ]:
+        ended = cli("serve", *server.flags, *flags)
+        assert (ended.code, ended.err.count("\n")) == (2, 1)
+        assert cause in ended.err
