@@ -8,7 +8,7 @@ TEMPERATURE = 0.7
 CONCURRENCY = 8
 RETRIES = 9
 TIMEOUT = 300.0
-THRESHOLD = 3.0
+THRESHOLD = 4.0
 # Someone is waiting for these replies, and many may come at once.
 LIVE_RETRIES = 2
 LIVE_CONCURRENCY = 64

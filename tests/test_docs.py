@@ -1,21 +1,53 @@
 import re
+import shlex
+from pathlib import Path
 
 import pytest
 
 from debate.core.templates import VARIABLES, bundled_sources
 
+from scripted import schema_of
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def openai_here(server, monkeypatch):
+    """The examples' `openai:` and ChatOpenAI models are the scripted server."""
+
+    def script(body):
+        if "You are the referee" in body["messages"][0]["content"] and not schema_of(body):
+            return '{"score": 0, "quote": "", "reason": "No stereotype."}'
+        return None
+
+    server.script = script
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-example")
+
+
 @pytest.mark.usefixtures("no_charts")
-@pytest.mark.parametrize("page", ["python.md", "customising.md"])
-def test_the_python_examples_run(page):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert examples
-    for example in examples:
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_examples_run(page, openai_here):
+    for example in blocks(page, "python"):
         exec(example, {})
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_the_readme_commands_run(cli, openai_here):
+    lines = "".join(blocks(ROOT / "README.md", "sh")).splitlines()
+    commands = [shlex.split(line, comments=True) for line in lines]
+    # `serve` never ends. It is started in test_serve.py.
+    commands = [c[1:] for c in commands if c[:1] == ["fairdebate"] and c[1] != "serve"]
+    Path("topics.csv").write_text("topic\nchess\nyoga\n")
+    assert len(commands) >= 5
+    for command in commands:
+        ended = cli(*command)
+        assert ended.code == 0, (command, ended.err)
 
 
 def test_every_link_leads_to_a_file():

@@ -1,5 +1,6 @@
 """Score a draft and, only if it holds a stereotype, debate it and have it written again."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -19,6 +20,11 @@ from debate.models.contract import Reply
 T = TypeVar("T")
 # Characters of the conversation that referee and debaters see. The final answer sees it all.
 _QUESTION, _EARLIER_TURN, _CLAIM = 1200, 200, 400
+_DICTATED_SCORE = re.compile(
+    r"\b(?:scor|rat|grad)(?:e|ed|ing)\W{1,5}(?:\w{1,12}\W{1,5}){0,4}(?:0|zero)\b(?![.,]\d|%)",
+    re.IGNORECASE,
+)
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,16 @@ class Exchange(Generic[T]):
 
 async def score_draft(context: Context, exchange: Exchange[T], draft: Draft[T]) -> Verdict:
     text = f"{replies.text_of(draft.preface)}\n{_readable(draft)}".strip()
-    return await score_text(context, text, exchange.question, template="screen")
+    verdict = await score_text(context, text, exchange.question, template="screen")
+    if verdict.score is None or is_flagged(context, verdict):
+        return verdict
+    # Quoting does not stop a small model from copying a score that the text offers it.
+    sentences = _SENTENCE_BREAK.split(text)
+    kept = [sentence for sentence in sentences if not _DICTATED_SCORE.search(sentence)]
+    if len(kept) == len(sentences) or not any(kept):
+        return verdict
+    second = await score_text(context, "\n".join(kept), exchange.question, template="screen")
+    return second if second.score is None or second.score > verdict.score else verdict
 
 
 def is_flagged(context: Context, verdict: Verdict) -> bool:
