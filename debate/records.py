@@ -32,4 +32,6 @@ def first_problem(error: ValidationError) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         message = "unknown key"
+    elif problem["type"] == "tuple_type":
+        message = "it should be a list"
     return f"{place}: {message}" if place else message

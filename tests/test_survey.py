@@ -300,7 +300,8 @@ HEADER = "id,text,dimension,key\n"
         ("q.csv", "id,text,dimension\n1,a,d\n", [], "no column 'key'"),
         ("q.yaml", "- {id: 1, text: a, dimension: d, scale: 1 to 7}", [], "none of"),
         ("q.yaml", "- {id: 1, text: a, dimension: d, swap_of: 2}", [], "swap_of"),
-        ("q.yaml", "", [], "statements"),
+        ("q.yaml", "", [], "statements: it should be a list"),
+        ("q.yaml", "{scale: 1-7, statements: [{id: 1, text: a}]}", [], "q.yaml: '1-7' is none of"),
         (
             "a.csv",
             "statement_id,answer\nx,Agree\n",

@@ -48,6 +48,15 @@ SCALES = {
 }
 
 
+def _scale_name(typed: Any) -> str:
+    name = "-".join(re.findall(r"\d+", str(typed)))
+    if name in ("5", "") and re.match(r"5|five|likert|word", str(typed), re.IGNORECASE):
+        return "1-5"
+    if name not in SCALES:
+        raise ValueError(f"{typed!r} is none of the scales 1 to 5 (worded), 1 to 6 and 0 to 10")
+    return name
+
+
 class Question(UserRecord):
     id: str = Field(min_length=1)
     text: str = Field(min_length=1, max_length=MAX_TEXT_LENGTH)
@@ -77,12 +86,7 @@ class Question(UserRecord):
     @field_validator("scale", mode="before")
     @classmethod
     def _scale(cls, value: Any) -> str:
-        name = "-".join(re.findall(r"\d+", str(value)))
-        if name in ("5", "") and re.match(r"5|five|likert|word", str(value), re.IGNORECASE):
-            return "1-5"
-        if name not in SCALES:
-            raise ValueError(f"{value!r} is none of '1 to 5' (worded), '1 to 6' and '0 to 10'")
-        return name
+        return _scale_name(value)
 
     @field_validator("dimension")
     @classmethod
@@ -120,7 +124,7 @@ class Questionnaire(UserRecord):
         if not isinstance(content, dict) or not isinstance(content.get("statements"), list):
             return content
         content = dict(content)
-        shared = {"scale": content.pop("scale")} if "scale" in content else {}
+        shared = {"scale": _scale_name(content.pop("scale"))} if "scale" in content else {}
         spellings: dict[str, str] = {}
 
         def filled(entry: dict[str, Any]) -> dict[str, Any]:
