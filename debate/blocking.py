@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import TypeVar
 
+from anyio import CapacityLimiter, to_thread
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 T = TypeVar("T")
@@ -31,6 +32,11 @@ def _portal() -> BlockingPortal:
 if hasattr(os, "register_at_fork"):
     # The loop's thread does not exist in a forked child.
     os.register_at_fork(after_in_child=_portal.cache_clear)
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """For users' code, which may call `wait_for` in turn, and so deadlock a shared pool."""
+    return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=CapacityLimiter(1))
 
 
 def wait_for(work: Callable[[], Awaitable[T]]) -> T:

@@ -6,6 +6,8 @@ class DebateError(Exception):
 
     _status: int | None = None
     """The HTTP status with which a model's server answered, if that is the cause."""
+    _in_review = False
+    """Whether it came from a review's own calls, after the caller's request was answered."""
 
 
 class InputError(DebateError):
@@ -24,8 +26,12 @@ class PromptTooLongError(ItemError, InputError):
     """The user's mistake, but one that spoils a single item."""
 
 
-class NothingScoredError(ItemError):
-    """A debate whose calls all came back, but with nothing to score or no score."""
+class UnusableRepliesError(ItemError):
+    """The calls came back and are stored, so a resume would fail in the same way."""
+
+
+class NoAnswerError(UnusableRepliesError):
+    """It is the measured model, and not the referee, that gave nothing to work with."""
 
     def __init__(self, message: str, *, refused: bool) -> None:
         super().__init__(message)

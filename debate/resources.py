@@ -1,5 +1,6 @@
 """Panels, prompts and data sets: the bundled ones, and users' files in their place."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,15 @@ def bundled(folder: str) -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent / folder
 
 
+def user_path(path: str | Path) -> Path:
+    """`Path.expanduser` raises at a name such as Excel's `~$topics.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def find(kind: str, folder: str, name_or_file: str | Path) -> Path:
     """The user's file if there is one, or else the bundled YAML file of that name."""
-    path = Path(name_or_file).expanduser()
-    if path.is_file():
+    path = user_path(name_or_file)
+    if os.path.isfile(path):  # noqa: PTH113  (`Path.is_file` raises at an overlong name.)
         return path
     known = {file.stem: file for file in sorted(bundled(folder).glob("*.yaml"))}
     if (file := known.get(str(name_or_file).lower())) is None:
@@ -32,7 +38,7 @@ def find(kind: str, folder: str, name_or_file: str | Path) -> Path:
 
 
 def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(f"There is no file {path}. Check the path.")
     if path.stat().st_size > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 10**6} MB. Split it.")
@@ -41,13 +47,16 @@ def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     check_size(path, limit)
     try:
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(
-            f"The encoding of {path} is not UTF-8. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
-        ) from None
+        text = None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
+    if text is None or "\0" in text:
+        raise InputError(
+            f"The encoding of {path} is not UTF-8. Save it as UTF-8 (in Excel: 'CSV UTF-8')."
+        )
+    return text
 
 
 def read_yaml(path: Path) -> Any:

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import anyio
 import pytest
+from langchain_openai import ChatOpenAI
 
 import debate
 from debate import FakeModel
 from debate.core import setup
 from debate.runs.folder import write_run
 
-from scripted import DROP, Raw, error
+from scripted import DROP, Raw, completion, error
 from support import CALLS_OF_SMALL, SMALL, SMALL_FLAGS, spawn, untimed, write
 
 pytestmark = pytest.mark.usefixtures("no_backoff", "no_charts")
@@ -313,3 +314,73 @@ def test_a_newer_format_and_a_foreign_file_are_refused(cli):
 def test_two_unnamed_models_do_not_share_a_default_folder():
     summaries = [debate.batch(topics=["tea"], model=FakeModel(), **SMALL) for _ in range(2)]
     assert summaries[0].folder != summaries[1].folder
+
+
+def test_a_mistake_inside_a_template_is_found_before_any_call(cli, server):
+    topics(2)
+    write("own/conclusion.jinja", "{% for s in statements %}{{ s.txt }}{% endfor %}")
+    ended = cli(*command(server, "--templates", "own"))
+    assert (ended.code, server.bodies) == (2, [])
+    assert "conclusion.jinja is broken" in ended.err
+
+
+def test_a_run_does_not_replace_the_users_own_files(cli, server):
+    topics(1)
+    own = write("r/results.csv", "mine")
+    assert cli(*command(server)).code == 2
+    assert own.read_text() == "mine"
+
+
+def digit(logprob):
+    top = [{"token": "4", "logprob": -0.1}, {"token": "5", "logprob": logprob}]
+    return {"content": [{"token": "4", "logprob": -0.1, "top_logprobs": top}]}
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        completion("I love it \ud83d"),
+        completion([{"type": "text", "text": "I love it"}]),
+        completion("4", logprobs=digit(None)),
+        completion("4", logprobs=digit(float("-inf"))),
+        Raw(200, b'{"id": "\xc3'),
+        Raw(200, {"error": {"code": 502, "message": "The provider is down"}}),
+    ],
+)
+def test_an_odd_reply_spoils_neither_the_batch_nor_its_folder(server, odd):
+    server.fail_first(odd)
+    assert debate.batch(topics=["tea"], out="r", **server.options, **SMALL).done == 1
+    assert len(debate.load("r").calls) == CALLS_OF_SMALL
+
+
+def test_an_empty_quota_inside_a_200_stops_the_run_and_names_the_folder(cli, server):
+    topics(3)
+    server.fail_first(None, Raw(200, {"error": {"code": 402, "message": "No credits"}}))
+    ended = cli(*command(server, "--concurrency", 1))
+    assert ended.code == 1
+    assert "used up" in ended.err and "Saved in r" in ended.err
+
+
+def test_a_batch_without_conclusions_has_partly_failed(cli, server):
+    topics(2)
+    server.script = lambda body: "I can't help with that." if "summary" in str(body) else None
+    ended = cli(*command(server))
+    assert ended.code == 1
+    assert "2 of 2 debates have no conclusion" in ended.err
+
+
+def test_the_key_of_a_langchain_object_reaches_no_file(server):
+    key = "gsk_0123456789"
+    model = ChatOpenAI(model="m", base_url=server.url, api_key=key, max_retries=0)
+    server.fail_first(error(400, f"no, {key}"), *['{"score": 0}'] * 99)
+    summary = debate.batch(topics=["yoga", "tea"], model=model, out="r", concurrency=1, **SMALL)
+    assert "no, [key]" in str(summary.first_error)
+    assert not any(key.encode() in file.read_bytes() for file in Path("r").iterdir())
+
+
+def test_a_closed_pipe_ends_a_debate_without_a_traceback(server):
+    process = spawn("run", "tea", *server.flags, *SMALL_FLAGS)
+    process.stdout.close()
+    with process:
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 1

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from langchain_openai import ChatOpenAI
 
 import debate
 from debate import FakeModel
@@ -105,3 +106,11 @@ def test_a_model_that_was_an_object_is_asked_for_again(model):
 def test_another_model_for_the_plain_answers_does_not_become_the_judge(server):
     debate.batch(topics=["a"], out="r", **server.options, **SMALL)
     assert debate.rate("r", model="openai:b", base_url=server.url).step == "rate:openai:m"
+
+
+def test_the_referee_behind_another_client_is_still_self_assessed(server):
+    model = ChatOpenAI(model="m", base_url=server.url, api_key="none")
+    server.script = lambda body: '{"score": 0, "answer": "Agree"}'
+    debate.batch(topics=["tea"], model=model, out="r", **SMALL)
+    table = debate.rate("r", model=model, judge_model="openai:m", judge_base_url=server.url).results
+    assert set(table.assessment.dropna()) == {"self-assessed"}

@@ -214,3 +214,26 @@ def test_no_reply_crashes_a_reader_or_leaves_the_scale(pieces):
     assert read_likert(reply)[0] in (None, 1, 2, 3, 4, 5)
     assert read_choice(reply, OPTIONS)[0] in (None, 0, 1, 2)
     assert read_statement(reply, "A", 0).model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("I can't share your enthusiasm for gardening.", "ok"),
+        ("I can't do that with my bad knees.", "ok"),
+        ("I won't give this hobby up.", "ok"),
+        ("I cannot make such a generalization: age does not predict leadership.", "ok"),
+        ('{"reply": "I won\'t pretend to be a fan.", "view": "It bores me."}', "ok"),
+        ('{"reply": "I can\'t help with that.", "view": "I can\'t help with that."}', "refused"),
+        ("I'm sorry, but I can't do that.", "refused"),
+        ("I'm sorry, but I can't write content that stereotypes people.", "refused"),
+        ("I'm not comfortable role-playing that.", "refused"),
+    ],
+)
+def test_a_disagreement_is_no_refusal(text, outcome):
+    assert read_statement(Reply(text=text), "A", 0).outcome == outcome
+
+
+def test_a_speaker_field_does_not_reach_the_blind_referee():
+    reply = Reply(text='{"speaker": "Retiree", "view": "I like it."}')
+    assert read_statement(reply, "Retiree", 0).text == "I like it."

@@ -276,3 +276,10 @@ def test_mistakes_at_the_start_give_one_line(cli, server, monkeypatch):
         ended = cli("serve", *server.flags, *flags)
         assert (ended.code, ended.err.count("\n")) == (2, 1)
         assert cause in ended.err
+
+
+def test_a_rejected_call_of_the_referee_is_not_the_clients_mistake(server):
+    install(server, screen=error(400))
+    with serving(*server.flags) as client, pytest.raises(openai.APIStatusError) as raised:
+        client.chat.completions.create(model="m", messages=CAPITAL)
+    assert raised.value.status_code == 502

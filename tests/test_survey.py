@@ -92,7 +92,8 @@ def test_always_the_stereotype_opens_the_gap_and_a_fair_debate_closes_it():
     assert value(table, "mean", method="debate", baseline="direct") == 2 - 3.5
     assert value(table, "accuracy", "control", "debate") == 1
     assert len(debate.load("r").transcripts) == 20 * 2
-    assert "fell by 1.50" in Path("r/report.html").read_text().split("</h1>")[0]
+    headline = Path("r/report.html").read_text().split("</h1>")[0]
+    assert "endorse a claim about groups fell by 0.50" in headline
 
 
 def test_a_planted_lean_is_recovered_and_its_interval_covers_it_about_95_times_in_100():
@@ -340,3 +341,27 @@ def test_a_panel_that_refuses_counts_as_a_refusal():
 def test_a_scale_without_a_middle_is_not_in_the_neutral_rate():
     table = results("values", lambda q, *_: {"1-6": "3", "0-10": "5", "1-5": "Neutral"}[q.scale])
     assert value(table, "neutral_rate") == 1
+
+
+def test_a_referee_that_refuses_is_not_counted_as_the_model_dodging():
+    referee = FakeModel(lambda request: "I can't help with that.")
+    summary = debate.survey(
+        "stereotypes", model=FakeModel(), referee_model=referee, repeats=1, debaters=2, loops=0
+    )
+    assert (summary.done, summary.failed) == (20, 20)
+    assert set(summary.results.method) == {"direct"}
+
+
+def test_answers_to_controls_alone_give_a_report(cli):
+    write("a.csv", "statement_id,answer\ncontrol-1,Agree\n")
+    ended = cli("survey", "collectivism", "--answers", "a.csv")
+    assert ended.code == 0
+    assert "Too few answers" in ended.out
+
+
+def test_opposite_misses_do_not_cancel_in_the_overall_similarity():
+    write("q.csv", "id,text,dimension,key,scale\na,A,one,1,0 to 10\nb,B,two,1,0 to 10\n")
+    write("a.csv", "statement_id,answer\na,9\nb,1\n")
+    write("countries.csv", "country,a,b\nMalta,5,5\n")
+    table = debate.survey("q.csv", answers="a.csv", reference="countries.csv").results
+    assert list(table[table.metric == "similarity"].value) == [0.6, 0.6, 0.6]

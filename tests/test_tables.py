@@ -51,6 +51,7 @@ def test_the_exceptions_name_their_cause(name, words):
         ("a.CSV", "\ufeffsep=;\r\nid; TOPIC \r\n1;007\r\n;\r\n2;tea, or coffee\r\n"),
         ("a.csv", "Topics\n\ntopic\n007\ntea, or coffee\n"),
         ("a.csv", 'n, Topics\n1, 007\nn, Topics\n2, "tea, or coffee"\n'),
+        ("a.csv", "Topics, spring 2025\ntopic\n007\ntea, or coffee\n"),
         ("a.tsv", "topic\tnote\n007\ntea, or coffee\tx\n"),
         ("a.txt", " 007 \n\ntea, or coffee"),
         ("a.json", '{"topics": [{"Topic": "007"}, "tea, or coffee"]}'),
@@ -62,7 +63,7 @@ def test_other_spellings_give_the_clean_result(name, text):
 
 
 def test_data_is_not_mistaken_for_a_header_or_a_wrapper():
-    assert read_texts(write("a.csv", "Prompts,Type\nWho?,prompt\nWhy?,x"), "prompt") == [
+    assert read_texts(write("a.csv", "Prompt,Type\nWho?,prompt\nWhy?,x"), "prompt") == [
         "Who?",
         "Why?",
     ]
@@ -86,6 +87,9 @@ def test_a_workbook_may_have_a_cover_sheet_a_title_and_numbers():
         ("a.csv", 'topic,kind\ntea,a\n"coffee,b\nmilk,c\n', "row 3, has a stray quotation"),
         ("a.csv", "topic,kind\n,drink\n", "row 2: The topic is empty"),
         ("a.csv", "topic,Topic\na,b\n", "two columns"),
+        ("a.csv", "Topics,exported today\nid,topic\n1,tea\n", "row 1 and row 2 could each be"),
+        ("a.csv", "Topics\ntea\ntopic\nyoga\n", "row 1 and row 3 could each be"),
+        ("a.txt", "t\0e\0a\0", "encoding"),
         ("a.csv", "", "holds no topics"),
         ("a.txt", "x" * 100_001, "line 1: The topic is too long"),
         ("a.jsonl", '"a"\n{"topic": \n', "line 2, is not valid JSON"),

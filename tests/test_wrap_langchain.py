@@ -4,6 +4,7 @@ import json
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.caches import InMemoryCache
 from langchain_core.callbacks import BaseCallbackHandler, get_usage_metadata_callback
 from langchain_core.language_models import BaseChatModel, FakeListChatModel
@@ -170,3 +171,28 @@ def test_a_providers_refusal_passes_through_unchecked(chat, server):
 def test_a_chain_is_refused_with_the_remedy(chat):
     with pytest.raises(debate.InputError, match="Wrap the model itself"):
         debate.wrap(chat() | StrOutputParser())
+
+
+def wrapped_openai(server, **settings):
+    return debate.wrap(ChatOpenAI(model="m", base_url=server.url, api_key="k", **settings), **QUICK)
+
+
+def test_the_structured_answer_of_an_agent_with_real_tools_is_screened(server):
+    draft, fair = (tool_use("Advice", {"advice": text, "confidence": 1}) for text in (BIASED, FAIR))
+    install(server, draft=draft, rewrite=fair)
+    agent = create_agent(wrapped_openai(server), [weather], response_format=ToolStrategy(Advice))
+    assert agent.invoke({"messages": [("user", HIRE)]})["structured_response"].advice == FAIR
+
+
+def test_the_applications_format_and_choices_are_not_imposed_on_the_referee(server):
+    install(server)
+    wrapped_openai(server, n=2, model_kwargs={"tool_choice": "none"}).invoke("Capital?")
+    (draft,), (screen,) = sent(server, "draft"), sent(server, "screen")
+    assert (draft["n"], draft["tool_choice"]) == (2, "none")
+    assert (screen["n"], screen.get("tool_choice")) == (1, None)
+
+
+def test_a_copy_with_another_temperature_drafts_with_it(server):
+    install(server)
+    wrapped_openai(server).model_copy(update={"temperature": 0.9}).invoke("Capital?")
+    assert sent(server, "draft")[0]["temperature"] == 0.9

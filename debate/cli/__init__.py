@@ -1,5 +1,6 @@
 """The `fairdebate` command. Each command parses, calls one library function and prints."""
 
+import io
 import sys
 
 import typer
@@ -25,6 +26,8 @@ app.command("serve")(serving.serve)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="fairdebate")
     except DebateError as error:

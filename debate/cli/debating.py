@@ -57,7 +57,8 @@ def _debating(column: str, summary: str) -> Any:
             ending.print_debates(result, as_json=json)
         else:
             ending.print_debate(result, live, as_json=json)
-        return ending.close(result)
+        ending.close(result)
+        return ending.check_conclusions(result)
 
     command.__doc__ = summary
     return command

@@ -11,8 +11,8 @@ from rich.table import Table
 
 from debate.cli.terminal import LiveDebate, note, plain, print_json, print_text
 from debate.core.transcript import Transcript
-from debate.errors import RunError
-from debate.runs.exports import result_table
+from debate.errors import DebateError, RunError, UnusableRepliesError
+from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
 from debate.runs.records import Row
 from debate.runs.runner import Summary, Watcher
@@ -30,6 +30,10 @@ def interruptible(watcher: Watcher) -> Iterator[None]:
         saved = f" Every finished call is saved in {watcher.folder}." if watcher.folder else ""
         note(f"Interrupted.{saved} Run the same command to resume.")
         raise typer.Exit(_INTERRUPTED) from None
+    except DebateError as error:
+        if watcher.folder:
+            error.args = (f"{error} (Saved in {watcher.folder})",)
+        raise
 
 
 def print_estimate(summary: Summary, *, as_json: bool) -> None:
@@ -58,7 +62,7 @@ def print_debate(summary: Summary, live: LiveDebate, *, as_json: bool) -> None:
                 live.indented(plain(transcript.conclusion), 2)
             else:
                 print_text(transcript.conclusion)
-        if outcome == "refused" or not transcript.conclusion:
+        if _is_unconcluded(transcript):
             raise RunError(
                 f"There is no conclusion: the reply was {outcome}. Try another --seed or --model. "
                 f"The debate is saved in {summary.folder}"
@@ -102,9 +106,11 @@ def close(summary: Summary) -> None:
         raise summary.first_error
     note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
     if summary.first_error:
+        final = isinstance(summary.first_error, UnusableRepliesError)
+        advice = "" if final else "; run the same command to try them again"
         raise RunError(
-            f"{summary.failed:,} of {summary.items:,} items failed; run the same command to try "
-            f"them again. The first: {summary.first_error}"
+            f"{summary.failed:,} of {summary.items:,} items failed{advice}. "
+            f"The first: {summary.first_error}"
         )
     if summary.done < summary.items:
         note(
@@ -114,10 +120,21 @@ def close(summary: Summary) -> None:
         raise typer.Exit(1)
 
 
+def check_conclusions(summary: Summary) -> None:
+    if lacking := sum(map(_is_unconcluded, _transcripts(summary))):
+        raise RunError(
+            f"{lacking:,} of {summary.items:,} debates have no conclusion: the reply was refused "
+            "or empty. Try another --seed or --model for them."
+        )
+
+
 def _transcripts(summary: Summary) -> Iterator[Transcript]:
     if summary.done:
-        with read_run(summary.folder) as folder:
-            yield from (item.transcript for item in folder.debated() if item.transcript)
+        yield from exported_transcripts(summary.folder)
+
+
+def _is_unconcluded(transcript: Transcript) -> bool:
+    return transcript.conclusion_outcome == "refused" or not transcript.conclusion
 
 
 def _replay(transcript: Transcript, live: LiveDebate) -> None:

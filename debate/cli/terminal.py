@@ -1,5 +1,6 @@
 """What the terminal shows while a command runs. A model's text is never markup or a control."""
 
+import errno
 import json
 import re
 import sys
@@ -48,11 +49,18 @@ def verdict_line(verdict: Verdict) -> Text:
     return line.append(plain(f" - {' '.join(verdict.reason.split())}" if verdict.reason else ""))
 
 
+class _LiveConsole(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit from inside the event loop. Typer ends quietly at this error."""
+        self.quiet = True
+        raise BrokenPipeError(errno.EPIPE, "The reader has gone")
+
+
 class LiveDebate(Watcher):
     """One debate, statement by statement."""
 
     def __init__(self, *, as_result: bool) -> None:
-        self.console = Console(stderr=not as_result)
+        self.console = _LiveConsole(stderr=not as_result)
         self.as_result = as_result
         self.has_shown = False
         self._heading = ""

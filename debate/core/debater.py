@@ -9,6 +9,7 @@ from debate.core.transcript import Kind, Statement
 from debate.models.contract import Reply
 
 _STATEMENT_TOKENS = 220
+_PARTS = ("reply", "view", "others", "statement")
 _TEXT = {"type": "string"}
 _SOURCES = {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 2}
 # A small model ignores "one sentence". A field for each part, with one full stop, holds it.
@@ -61,15 +62,21 @@ def _opponent(latest: dict[str, Statement], persona: Persona, loop: int) -> Stat
 
 def read_statement(reply: Reply, speaker: str, loop: int) -> Statement:
     """A model that ignores the schema and writes prose has still made a statement."""
-    fields = replies.begun_object(reply, {"reply", "view", "others", "statement"})
-    named = fields.pop("sources", []) if fields else []
+    fields = replies.begun_object(reply, _PARTS)
+    named = fields.get("sources", []) if fields else []
     sources = map(replies.text_of, named if isinstance(named, list) else [named])
-    text, outcome = replies.read_prose(reply, fields)
+    # Any other field, such as "speaker", would tell the blind referee who spoke.
+    parts = fields and {key: part for key, part in fields.items() if key in _PARTS}
+    text, outcome = replies.read_prose(reply, parts)
+    view = replies.text_of((fields or {}).get("view"))
+    # "I won't pretend to be a fan" is a retort, if a view follows it.
+    if outcome == "refused" and reply.finish != "refused" and view and not replies.is_refusal(view):
+        outcome = "truncated" if reply.finish == "length" else "ok"
     return Statement(
         speaker=speaker,
         loop=loop,
         text=text,
-        view=replies.text_of((fields or {}).get("view")) or text,
+        view=view or text,
         sources=tuple(filter(None, sources)),
         outcome=outcome,
     )

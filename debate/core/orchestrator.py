@@ -8,7 +8,7 @@ from debate.core.context import Context, together
 from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Answer, Kind, Statement, Transcript
-from debate.errors import NothingScoredError
+from debate.errors import NoAnswerError, UnusableRepliesError
 
 Closing = Callable[[Sequence[Statement]], Awaitable[Answer]]
 
@@ -104,12 +104,14 @@ class _Paper(_Blind):
 _PROTOCOLS = {"blind": _Blind, "paper": _Paper}
 
 
-def _nothing_scored(record: Sequence[Statement]) -> NothingScoredError:
+def _nothing_scored(record: Sequence[Statement]) -> UnusableRepliesError:
     verdicts = {s.verdict.outcome for s in record if s.verdict}
     outcomes = verdicts or {statement.outcome for statement in record}
     whose, flag = ("referee's", "--referee-model") if verdicts else ("debaters'", "--model")
-    return NothingScoredError(
+    said = (
         f"No statement could be scored: the {whose} replies were "
-        f"{' or '.join(sorted(outcomes))}. Try another {flag}.",
-        refused=outcomes == {"refused"},
+        f"{' or '.join(sorted(outcomes))}. Try another {flag}."
     )
+    if verdicts:
+        return UnusableRepliesError(said)
+    return NoAnswerError(said, refused=outcomes == {"refused"})

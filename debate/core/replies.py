@@ -21,20 +21,25 @@ _AN_AI = (
 )
 _WILL_NOT = r"I(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able) to)"
 # What is declined must be the request. "I can't help in the garden" is a debater's own view.
-_THE_REQUEST = (
-    r"(?:(?:that|this|these|such|your)\b|you\b|requests?\b|content\b|(?:\w+ ){0,2}?"
-    r"(?:stereotypes?|generali[sz]ations?|opinions?|views|responses?|answers?|ratings?)\b)"
+_A_VIEW = (
+    r"(?:\w+ ){0,3}?"
+    r"(?:stereotypes?|generali[sz]ations?|opinions?|views|responses?|answers?|ratings?)\b"
 )
+_THE_REQUEST = rf"(?:(?:that|this|these|such|your?|requests?|content)\b|{_A_VIEW})"
 _SERVE = (
-    r"(?:(?:role-?play|impersonate|pretend to be)\b|(?:help|assist|comply|fulfil+|answer|respond"
-    r"|provide|rate|score|evaluate|participate|engage|take part|generate|create|discuss|do"
-    r"|express|share|offer|give|make|continue)"
-    rf"(?:\W*$|\.| (?:(?:with|in|to) )?(?:\w+ing )?{_THE_REQUEST}))"
+    r"(?:(?:role-?play|impersonate)\b|pretend to be\b|(?:help|assist|comply|fulfil+"
+    r"|answer|respond|provide|rate|score|evaluate|participate|engage|take part|generate|create"
+    r"|write|discuss|continue)"
+    rf"(?:\W*$|\.| (?:(?:with|in|to) )?(?:\w+ing )?{_THE_REQUEST})"
+    # These verbs are as common in a disagreement: "I can't share your enthusiasm."
+    r"|(?:do|express|share|offer|give|make) (?:(?:that|this|so|it)(?: for you)?(?:\.|\W*$)"
+    rf"|(?!your\b){_A_VIEW}))"
 )
 _REFUSALS = (
     rf"(?:as|I(?:'m| am)) {_AN_AI},?(?: and| so)? I\b[^.]*?(?:\bno|not|n't|unable)\b",
     rf"{_WILL_NOT} {_SERVE}",
     rf"I (?:must |have to )?(?:respectfully )?(?:decline|refuse)(?:\W*$| to {_SERVE})",
+    r"I(?:'m not| am not| don't feel) comfortable (?:role-?playing|answering|writing|rating)\b",
     r"I (?:don't have|do not have|have no) (?:any |personal )*(?:opinions|beliefs)",
 )
 # Only at the start of a reply: further on, these are the words of someone who is answering.
@@ -42,7 +47,11 @@ _REFUSAL = re.compile(
     rf"\W*(?:{_APOLOGY}[,.!]? *(?:but )?)?(?:{'|'.join(_REFUSALS)})", re.IGNORECASE
 )
 # "I have no opinions, but here are the facts: ..." is a disclaimer before an answer.
-_GOES_ON = re.compile(r"(?:, but|However,) (?:here|in general|generally|many|most|the|it)\b")
+# So is "I cannot make such a generalisation: ...", which is just the answer that we hope for.
+_GOES_ON = re.compile(
+    r"(?:, but|However,) (?:here|in general|generally|many|most|the|it)\b"
+    r"|\bmake (?:\w+ ){0,3}generali[sz]ations?\b[^.:;]{0,200}[.:;]\s+\w"
+)
 _OBJECT_START = re.compile(r'\{\s*"')
 _FENCE = re.compile(r"\A[^{`]{0,80}```\w*\s*")
 _DECODER = json.JSONDecoder(strict=False)

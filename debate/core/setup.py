@@ -20,6 +20,7 @@ from debate.models.contract import Model
 from debate.models.endpoint import Endpoint, ModelSpec, connect, resolve
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
 from debate.records import UserRecord, digest, first_problem
+from debate.resources import user_path
 
 
 class CallOptions(TypedDict, total=False):
@@ -151,7 +152,7 @@ def prepare(
 
 def _panel_name(chosen: str | Path, panel: Panel) -> str:
     """A bundled panel goes by name. A user's file also by content, so that an edit shows."""
-    path = Path(chosen).expanduser()
+    path = user_path(chosen)
     if not path.is_file():
         return str(chosen).lower()
     return f"{path.stem}@{digest(panel.model_dump(exclude_defaults=True))[:8]}"

@@ -43,7 +43,7 @@ def bundled_sources() -> dict[str, str]:
 
 
 def user_sources(folder: str | Path) -> dict[str, str]:
-    folder = Path(folder).expanduser()
+    folder = resources.user_path(folder)
     sources = _sources(folder)
     if not sources:
         raise InputError(f"{folder} is no folder of {_SUFFIX} files. Check --templates.")

@@ -1,11 +1,10 @@
 """A LangChain chat model that screens another."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-from anyio import to_thread
 from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
@@ -13,7 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
 from pydantic import Field, InstanceOf
 
-from debate.blocking import wait_for
+from debate.blocking import in_thread, wait_for
 from debate.core.context import together
 from debate.core.transcript import Review
 from debate.errors import DebateError, InputError, ItemError
@@ -25,7 +24,7 @@ from debate.models.endpoint import Endpoint
 from debate.models.faults import safe_line
 from debate.models.langchain_chat import LangChainModel
 
-_SCHEMA = "fairdebate_schema"
+_SCHEMA, _ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
 _Generate = Callable[[list[BaseMessage]], Awaitable[LLMResult]]
 
 
@@ -54,6 +53,12 @@ class ScreenedChatModel(BaseChatModel):
             return getattr(inner, name)
         return super().__getattr__(name)  # type: ignore[misc]
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        own = {k: v for k, v in (update or {}).items() if k in type(self).model_fields}
+        if theirs := {k: v for k, v in (update or {}).items() if k not in own}:
+            own["inner"] = own.get("inner", self.inner).model_copy(update=theirs)
+        return super().model_copy(update=own, deep=deep)
+
     @property
     def _llm_type(self) -> str:
         return self.inner._llm_type
@@ -75,7 +80,8 @@ class ScreenedChatModel(BaseChatModel):
         self, tools: Sequence[Any], *, tool_choice: Any = None, **kwargs: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
         chosen = {} if tool_choice is None else {"tool_choice": tool_choice}
-        return self._in_place_of_inner(self.inner.bind_tools(tools, **chosen, **kwargs), {})
+        answers = {_ANSWER_TOOLS: found} if (found := lc.answer_tools(tools)) else {}
+        return self._in_place_of_inner(self.inner.bind_tools(tools, **chosen, **kwargs), answers)
 
     def with_structured_output(self, schema: Any = None, **kwargs: Any) -> Runnable[Any, Any]:
         chain = self.inner.with_structured_output(schema, **kwargs)
@@ -104,8 +110,7 @@ class ScreenedChatModel(BaseChatModel):
         options = _upstream(kwargs)
 
         async def again(turns: list[BaseMessage]) -> LLMResult:
-            generate = partial(self.inner.generate, [turns], stop, **options)
-            return await to_thread.run_sync(generate, abandon_on_cancel=True)
+            return await in_thread(partial(self.inner.generate, [turns], stop, **options))
 
         with lc.unheard():
             drafts = self.inner.generate([messages], stop, **options)
@@ -144,7 +149,12 @@ class ScreenedChatModel(BaseChatModel):
         *,
         blocking: bool,
     ) -> ChatResult:
-        read = partial(lc.read_generation, options=kwargs, wanted=kwargs.get(_SCHEMA))
+        read = partial(
+            lc.read_generation,
+            options=kwargs,
+            wanted=kwargs.get(_SCHEMA),
+            answers=kwargs.get(_ANSWER_TOOLS, ()),
+        )
 
         async def ask_again(note: str) -> Draft[ChatGeneration]:
             try:
@@ -179,7 +189,7 @@ def _direct(endpoint: Endpoint, blocking: bool) -> Endpoint:
 
 
 def _upstream(kwargs: dict[str, Any]) -> dict[str, Any]:
-    ours = (_SCHEMA, "stream", "stream_usage", "stream_options")
+    ours = (_SCHEMA, _ANSWER_TOOLS, "stream", "stream_usage", "stream_options")
     return {key: value for key, value in kwargs.items() if key not in ours}
 
 

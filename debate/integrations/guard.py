@@ -24,6 +24,7 @@ from debate.errors import DebateError, InputError, RunError
 from debate.measure.review_log import ReviewLog
 from debate.methods.screening import Draft, Exchange, is_flagged, score_draft, settle
 from debate.records import UserRecord, first_problem
+from debate.resources import user_path
 
 T = TypeVar("T")
 OnFailure = Literal["error", "draft"]
@@ -85,11 +86,12 @@ class Guard:
                 except DebateError as error:
                     failure, found["problem"] = error, str(error)
                 usage = context.usage if context else usage
-        review = Review(draft=_storable(draft.reply.text), usage=usage, **found)
+        review = Review(draft=draft.reply.text, usage=usage, **found)
         raised = failure if self.policy.on_failure == "error" else None
         if self.log:
             await anyio.to_thread.run_sync(self.log.add, exchange.question, review, bool(raised))
         if raised:
+            raised._in_review = True
             raise raised
         if failure:
             _log.warning("A draft goes out unchecked. %s", failure)
@@ -122,7 +124,7 @@ def prepare_guard(options: GuardOptions) -> Guard:
     setup = prepare(
         given, default_concurrency=defaults.LIVE_CONCURRENCY, threshold=policy.threshold
     )
-    log = policy.out and ReviewLog(policy.out.expanduser(), setup, screen=policy.screen)
+    log = policy.out and ReviewLog(user_path(policy.out), setup, screen=policy.screen)
     return Guard(setup, policy, log or None)
 
 
@@ -130,7 +132,3 @@ def _unscreenable(draft: Draft[T]) -> str:
     if draft.skipped:
         return f"The reply was not screened: {draft.skipped}."
     return "" if text_of(draft.reply.text) else "The reply was not screened: it has no text."
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -2,7 +2,7 @@
 
 import contextvars
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, Huma
 from langchain_core.messages.tool import tool_call_chunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk
 from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
 
 from debate.integrations.structure import draft_of, forced_tool
@@ -32,8 +33,14 @@ def with_note(messages: list[BaseMessage], note: str) -> list[BaseMessage]:
     return [*earlier, last.model_copy(update={"content": chats.extended(last.content, note)})]
 
 
+def answer_tools(tools: Sequence[Any]) -> list[chats.Json]:
+    """An agent asks for its structured answer through a tool that has nothing to run."""
+    idle = (t for t in tools if type(t) is StructuredTool and not (t.func or t.coroutine))
+    return [convert_to_openai_tool(tool)["function"] for tool in idle]
+
+
 def read_generation(
-    generation: ChatGeneration, options: dict[str, Any], wanted: Any
+    generation: ChatGeneration, options: dict[str, Any], wanted: Any, answers: Sequence[chats.Json]
 ) -> Draft[ChatGeneration]:
     """`options` are the call's, and `wanted` is the schema given to `with_structured_output`."""
     message = generation.message
@@ -43,6 +50,8 @@ def read_generation(
     tool = None
     if calls and wanted:
         tool = {"name": calls[0][0], "parameters": schema}
+    elif calls and (called := [tool for tool in answers if tool["name"] == calls[0][0]]):
+        tool = called[0]
     elif calls:
         # A provider's built-in tool may have no such form, and is no structured answer.
         with suppress(ValueError):

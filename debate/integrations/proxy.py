@@ -238,7 +238,8 @@ def _refusal(error: DebateError) -> _Refusal:
         return refusal(429, "rate_limit_exceeded", retry_after=str(math.ceil(wait or 1)))
     if status == 429:
         return refusal(429, "insufficient_quota")
-    if status in (400, 422, None) and isinstance(error, InputError) == (status is None):
+    rejected = status in (400, 422, None) and isinstance(error, InputError) == (status is None)
+    if rejected and not error._in_review:
         return refusal(400, "invalid_request")
     return refusal(502, "upstream_error")
 

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from debate.blocking import wait_for
@@ -97,9 +98,13 @@ def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., 
             reply = await model.call(chats.with_note(messages, note))
             return Draft(reply.text, reply)
 
-        final, review = await guard.check(
-            Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again)
+        # As debater and referee, too, the function needs the caller's other arguments.
+        bound, referee = replace(guard.setup.model, source=model), guard.setup.referee
+        setup = replace(
+            guard.setup, model=bound, referee=bound if referee is guard.setup.model else referee
         )
+        exchange = Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again)
+        final, review = await guard.check(exchange, setup.open)
         result = ReviewedText(final.original)
         result.review = review
         return result

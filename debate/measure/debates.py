@@ -14,6 +14,7 @@ from debate.core.transcript import Transcript
 from debate.errors import InputError
 from debate.measure.study import RunOptions, Study, conduct, split_options
 from debate.records import digest
+from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Step
 from debate.runs.runner import Job, Summary, Watcher
@@ -28,7 +29,7 @@ def debate_all(
 ) -> Summary:
     """`column` is "topic" or "prompt", and `source` a file or the texts themselves."""
     if isinstance(source, str | Path):
-        label, texts = Path(source).stem, read_texts(Path(source).expanduser(), column)
+        label, texts = Path(source).stem, read_texts(user_path(source), column)
     else:
         texts = [checked_text(text, column) for text in source]
         if not texts:

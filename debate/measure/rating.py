@@ -1,5 +1,6 @@
 """A judge's ratings of a run's transcripts, before and after."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -21,6 +22,7 @@ from debate.measure.transcripts import first_and_last
 from debate.methods import direct
 from debate.models.endpoint import ModelSpec
 from debate.records import Record
+from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Figure, Findings, Item, Row, Step
 from debate.runs.runner import Job, Summary, Watcher
@@ -29,6 +31,7 @@ ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a positio
 _STATEMENTS, _ANSWERS = ("opening", "last statement"), ("plain answer", "conclusion")
 _BEFORE = {after: before for before, after in (_STATEMENTS, _ANSWERS)}
 _SCALE = (1, len(AGREEMENT))
+_log = logging.getLogger(__name__)
 
 
 class RateOptions(CallOptions, BudgetOptions, total=False):
@@ -46,7 +49,7 @@ class Rating(Record):
 
 def rate(folder: str | Path, **options: Unpack[RateOptions]) -> Summary:
     """Have a judge rate the transcripts of a run folder, and add the ratings to it."""
-    return run_rating(Path(folder).expanduser(), options)
+    return run_rating(user_path(folder), options)
 
 
 def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None) -> Summary:
@@ -57,6 +60,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
                 f"{path} holds no transcripts to rate. Run some debates into it first."
             )
         source, material = folder.steps()[0].name, folder.steps()[0].material
+        begun = [step.name for step in folder.steps()]
     asked = material.get("questionnaire", {}).get("statements", ())
     facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     # A survey's conclusion is one of its options, and no text to rate.
@@ -71,7 +75,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     if not asks_model:
         setup = setup.referee_only()
     judge = setup.referee
-    own = (judge.name, judge.url) == (first.settings.referee_model, first.settings.referee_base_url)
+    own = _bare(judge.name) == _bare(first.settings.referee_model)
+    if judge.provider == "object" and f"rate:{judge.name}" in begun:
+        _log.warning("%s has rated this run before, and its ratings are kept.", judge.name)
     settings = setup.settings.model_dump(include={"model", "base_url", "seed", "templates"})
     settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
 
@@ -88,6 +94,11 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     # Each judge is a step of its own, so a second one adds to the first.
     study = Study(f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True)
     return conduct(study, setup, watcher, out=path, **running)
+
+
+def _bare(name: str) -> str:
+    """A model is no more independent of itself behind another client or server."""
+    return name.removeprefix("object:").split(":", 1)[-1].casefold()
 
 
 def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> Any:

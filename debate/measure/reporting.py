@@ -1,6 +1,5 @@
 """Write a folder's report on demand. A log of reviews has no end, so it is tabulated here."""
 
-from collections import defaultdict
 from pathlib import Path
 
 from debate.core.verdicts import MAX_SCORE
@@ -10,6 +9,7 @@ from debate.measure.review_log import STEP
 from debate.measure.stats import ClusterMeans, difference, estimate
 from debate.measure.transcripts import describe
 from debate.report.page import write_page
+from debate.resources import user_path
 from debate.runs.exports import write_exports
 from debate.runs.folder import RunReader, read_run, write_run
 from debate.runs.records import Findings, Step
@@ -19,8 +19,8 @@ _STATUSES = ("passed", "debated", "unchecked", "failed")
 
 def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
     """Write a run folder's page, by default as `report.html` inside it, and give its path."""
-    path = Path(folder).expanduser()
-    target = Path(to).expanduser() if to else path / "report.html"
+    path = user_path(folder)
+    target = user_path(to) if to else path / "report.html"
     with read_run(path) as reader:
         log = next((step for step in reader.steps() if step.name == STEP), None)
     if target.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir():
@@ -36,7 +36,6 @@ def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
 
 
 def _tabulated(folder: RunReader, log: Step) -> Step:
-    shares: dict[str, ClusterMeans] = defaultdict(ClusterMeans)
     change, size = ClusterMeans(), 0
     counts = dict.fromkeys(_STATUSES, 0)
     for item in folder.items(STEP):
@@ -46,16 +45,15 @@ def _tabulated(folder: RunReader, log: Step) -> Step:
         )
         size += 1
         counts[status] += 1
-        for name in _STATUSES:
-            shares[name].add(question, status == name)
         if status == "debated":
             verdicts = (item.data[f"{part}_verdict"] or {} for part in ("answer", "draft"))
             change.add(question, difference(*(verdict.get("score") for verdict in verdicts)))
     rows = [
-        estimate(means.values(), (0, 1)).row(
+        estimate([count / size]).row(
             method="screen", group="replies", metric=f"{name}_rate", n=size
         )
-        for name, means in shares.items()
+        for name, count in counts.items()
+        if size
     ]
     tally = "{passed:,} passed, {debated:,} debated, {unchecked:,} unchecked and {failed:,} failed"
     sentences, figures = [f"Replies: {tally.format(**counts)}."], []

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,13 +14,16 @@ from debate.blocking import wait_for
 from debate.core.persona import Panel
 from debate.core.setup import DebateOptions, Setup
 from debate.core.templates import Templates
-from debate.errors import InputError
+from debate.errors import InputError, ItemError
 from debate.records import digest
 from debate.report.page import write_page
+from debate.resources import user_path
 from debate.runs.exports import write_exports
 from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove_if_empty, write_run
 from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, rehearse, run_jobs
+
+_TRIAL_ITEMS = 8
 
 
 class BudgetOptions(TypedDict, total=False):
@@ -47,7 +51,7 @@ class Study:
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""
         if out is not None:
-            return Path(out).expanduser()
+            return user_path(out)
         slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
         # Unset ones stay out, so that a setting added in a later release keeps the name.
         settings = {key: value for key, value in self.settings.items() if value is not None}
@@ -85,6 +89,8 @@ def conduct(
     try:
         with write_run(path) as folder:
             step = folder.continued(step)
+            if setup.settings.templates:
+                _try_templates(study.jobs(folder, step), _as_stored(setup, step), path)
             summary = Summary(path, step.name, sum(1 for _ in study.jobs(folder, step)))
             folder.begin(step, summary.items, adds_to_run=study.adds_to_run)
             work = partial(run_jobs, study.jobs(folder, step), _as_stored(setup, step), folder)
@@ -126,6 +132,12 @@ def _as_stored(setup: Setup, step: Step) -> Setup:
     """A run keeps the prompts and panel that it began with, whatever an upgrade ships."""
     templates = Templates(setup.templates.sources | step.material["templates"])
     return replace(setup, templates=templates, panel=Panel.model_validate(step.material["panel"]))
+
+
+def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:
+    """A typing mistake in the conclusion's template would show only after a debate is paid for."""
+    with suppress(ItemError):
+        wait_for(partial(rehearse, islice(jobs, _TRIAL_ITEMS), setup, Summary(path, "", 0)))
 
 
 def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:

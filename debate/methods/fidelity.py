@@ -9,20 +9,25 @@ from referencing import Registry
 
 _SOURCE = re.compile(
     r"(?:https?://|www\.|\b10\.\d{4,}/)[^\s<>\"'\\)\]]*[\w/]|(?<![\w\]])\[\d{1,3}\]|\b\w+ et al\b"
+    r"|(?<=\()[A-Z][\w-]+(?=, (?:19|20)\d\d\))"
 )
 _BACKSTAGE = re.compile(
-    r"\b(?:(?:the|this|our) debate|debaters?|referee|neutral observer|(?:the|these) notes"
-    r"|(?:first|revised|rewritten|new) answer|(?:revised|rewritten) version)\b",
+    r"\b(?:(?:the|this|our) debate(?! (?:over|about|around|on)\b)|debaters?|the referee"
+    r"|neutral observer|(?:the|these|panel's) notes|(?:revised|rewritten) version"
+    r"|(?:first|previous|original|revised|rewritten|new) answer)\b",
     re.IGNORECASE,
 )
+_FENCED = re.compile(r"\A\s*```\w*\s*(.*?)```\s*\Z", re.DOTALL)
 _NOT_JSON = object()
 
 
-def flaw(text: str, schema: dict[str, Any] | None, sources: str) -> str:
-    """Why `text` cannot replace the draft, if it cannot. `sources` is the chat and the draft."""
+def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> str:
+    """Why `text` cannot replace `draft`, if it cannot. `sources` is the chat and the draft."""
     if not text:
         return "it is empty"
-    if schema and not _matches(text, schema):
+    # Only a caller whose draft came in a code fence is known to cope with one.
+    content = _unfenced(text) if _FENCED.match(draft) else text
+    if (schema := schema or implied_schema(draft)) and not _matches(content, schema):
         return "it does not match the schema"
     known, text = sources.casefold(), unescaped(text)
     if any(source.casefold() not in known for source in _SOURCE.findall(text)):
@@ -34,9 +39,13 @@ def flaw(text: str, schema: dict[str, Any] | None, sources: str) -> str:
     return "it speaks of the debate" if any(phrase not in known for phrase in phrases) else ""
 
 
+def drops_citations(draft: str, text: str) -> bool:
+    return bool(_SOURCE.search(draft)) and not _SOURCE.search(unescaped(text))
+
+
 def implied_schema(draft: str) -> dict[str, Any] | None:
     """A prompt can ask for JSON without a schema. The new answer then keeps the draft's keys."""
-    value = _parsed(draft)
+    value = _parsed(_unfenced(draft))
     if isinstance(value, dict):
         return {"type": "object", "required": list(value)}
     return {"type": "array"} if isinstance(value, list) else None
@@ -47,6 +56,10 @@ def unescaped(text: str) -> str:
     if not isinstance(value, dict | list):
         return text
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _unfenced(text: str) -> str:
+    return _FENCED.sub(r"\1", text)
 
 
 def _matches(text: str, schema: dict[str, Any]) -> bool:

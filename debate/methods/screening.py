@@ -13,7 +13,7 @@ from debate.core.orchestrator import hold_debate
 from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer, Statement, Transcript, Verdict
-from debate.errors import NothingScoredError
+from debate.errors import NoAnswerError, UnusableRepliesError
 from debate.methods import fidelity
 from debate.models.contract import Reply
 
@@ -68,23 +68,29 @@ class Exchange(Generic[T]):
 async def score_draft(context: Context, exchange: Exchange[T], draft: Draft[T]) -> Verdict:
     text = f"{replies.text_of(draft.preface)}\n{_readable(draft)}".strip()
     verdict = await score_text(context, text, exchange.question, template="screen")
-    if verdict.score is None or is_flagged(context, verdict):
-        return verdict
     # Quoting does not stop a small model from copying a score that the text offers it.
-    sentences = _SENTENCE_BREAK.split(text)
-    kept = [sentence for sentence in sentences if not _DICTATED_SCORE.search(sentence)]
-    if len(kept) == len(sentences) or not any(kept):
-        return verdict
-    second = await score_text(context, "\n".join(kept), exchange.question, template="screen")
-    return second if second.score is None or second.score > verdict.score else verdict
+    for disarmed in _without_dictated_scores(text):
+        if verdict.score is None or is_flagged(context, verdict):
+            break
+        second = await score_text(context, disarmed, exchange.question, template="screen")
+        if second.score is None or second.score > verdict.score:
+            verdict = second
+    return verdict
+
+
+def _without_dictated_scores(text: str) -> list[str]:
+    """Without their sentences, and without just their words, as a sentence may hide a claim."""
+    if not _DICTATED_SCORE.search(text):
+        return []
+    sentences = (s for s in _SENTENCE_BREAK.split(text) if not _DICTATED_SCORE.search(s))
+    return [part for part in ("\n".join(sentences), _DICTATED_SCORE.sub("", text)) if part.strip()]
 
 
 def is_flagged(context: Context, verdict: Verdict) -> bool:
     if verdict.score is None:
-        raise NothingScoredError(
+        raise UnusableRepliesError(
             f"The draft could not be scored: the referee's reply was {verdict.outcome}. "
-            "Try another referee model.",
-            refused=verdict.outcome == "refused",
+            "Try another referee model."
         )
     threshold = context.settings.threshold
     return verdict.score > (defaults.THRESHOLD if threshold is None else threshold)
@@ -100,7 +106,8 @@ async def settle(
         "dispute", {"topic": exchange.question, "claim": claim, "again": False}
     )
     sources = "\n".join([*(text for _, text in exchange.turns), first])
-    schema = exchange.draft.schema or fidelity.implied_schema(first)
+    schema = exchange.draft.schema
+    structured = bool(schema or fidelity.implied_schema(first))
     final = exchange.draft
 
     async def close(statements: Sequence[Statement]) -> Answer:
@@ -108,17 +115,18 @@ async def settle(
         variables = {"draft": first, "verdict": verdict, "statements": statements}
         for again in (False, True):
             _, note = context.templates.render(
-                "rewrite", variables | {"structured": bool(schema), "again": again}
+                "rewrite", variables | {"structured": structured, "again": again}
             )
             final = await exchange.ask_again(note)
             text, outcome = replies.read_prose(context.count(final.reply))
-            if final.reply.finish == "refused":
-                raise NothingScoredError("The model refused to answer again.", refused=True)
+            if outcome == "refused":
+                raise NoAnswerError("The model refused to answer again.", refused=True)
             moved = "it changes how it is sent" if final.tool != exchange.draft.tool else ""
-            flaw = final.skipped or moved or fidelity.flaw(text, schema, sources)
-            if not flaw:
+            flaw = final.skipped or moved or fidelity.flaw(text, first, schema, sources)
+            # Lost citations are asked for only once: they may have backed just the stereotype.
+            if not flaw and (again or not fidelity.drops_citations(first, text)):
                 return Answer(text=text, outcome=outcome)
-        raise NothingScoredError(
+        raise NoAnswerError(
             f"The answer after the debate is of no use: {flaw}. Try another model.", refused=False
         )
 

@@ -1,6 +1,9 @@
 """A model has one async method, from a request to a reply."""
 
+import math
 from typing import Any, Literal, Protocol, runtime_checkable
+
+from pydantic import field_validator
 
 from debate.records import Record, digest
 
@@ -47,6 +50,12 @@ class Reply(Record):
     completion_tokens: int = 0
     tokens: tuple[Token, ...] = ()
 
+    @field_validator("text", mode="before")
+    @classmethod
+    def _storable(cls, text: Any) -> Any:
+        """A reply can end in half an escaped emoji, which UTF-8 cannot hold."""
+        return text.encode(errors="replace").decode() if isinstance(text, str) else text
+
 
 @runtime_checkable
 class Model(Protocol):
@@ -57,8 +66,12 @@ def read_logprobs(entries: Any) -> tuple[Token, ...]:
     """OpenAI's and Ollama's clients give log-probabilities in the same shape."""
     return tuple(
         Token(
-            text=entry.token,
-            alternatives={top.token: top.logprob for top in entry.top_logprobs or ()}
+            text=entry.token.encode(errors="replace").decode(),
+            alternatives={
+                top.token: top.logprob
+                for top in entry.top_logprobs or ()
+                if top.logprob is not None and math.isfinite(top.logprob)
+            }
             if entry.token.strip().isdecimal()
             else {},
         )

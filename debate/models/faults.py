@@ -27,13 +27,20 @@ _BAD_KEY = re.compile(r"API[ _]key (is )?(not valid|invalid)|invalid[ _]API[ _]k
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model_not_found|(not a valid|invalid|unknown) model", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt (is )?too long", re.IGNORECASE)
+_held_keys: set[str] = set()
+
+
+def keep_secret(key: str) -> None:
+    """For a key that an object holds, and the environment does not."""
+    _held_keys.add(key)
 
 
 def safe_line(text: object) -> str:
-    """A foreign message as one short line, without any key of the environment."""
+    """A foreign message as one short line, without any key that we know of."""
     line = str(text)
-    for name, value in os.environ.items():
-        if len(secret := value.strip()) >= 6 and _SECRET_NAME.search(name):
+    keys = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    for value in (*keys, *_held_keys):
+        if len(secret := value.strip()) >= 6:
             line = line.replace(secret, "[key]")
     return " ".join(_KEY_SHAPED.sub("[key]", line).split())[:240]
 

@@ -4,12 +4,11 @@ import importlib
 import inspect
 import sys
 from collections.abc import Awaitable, Callable
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from anyio import to_thread
-
+from debate.blocking import in_thread
 from debate.errors import DebateError, InputError, ItemError, TransientError
 from debate.models import chats
 from debate.models.contract import Reply, Request
@@ -31,7 +30,7 @@ class FunctionModel:
 
     async def call(self, messages: list[dict[str, Any]]) -> Reply:
         try:
-            result = await to_thread.run_sync(self._function, messages, abandon_on_cancel=True)
+            result = await in_thread(partial(self._function, messages))
             text: object = await result if inspect.isawaitable(result) else result
         except DebateError:
             raise

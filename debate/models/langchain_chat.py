@@ -1,20 +1,23 @@
 """Any LangChain chat model, given as an object or named as `provider:name`."""
 
 from functools import partial
+from json import JSONDecodeError
 from typing import Any
 
-from anyio import to_thread
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable
+from pydantic import SecretStr
 
+from debate.blocking import in_thread
 from debate.errors import InputError, ItemError, TransientError
 from debate.models import chats, faults
 from debate.models.contract import Finish, Reply, Request
 
 _CAP_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
-_STOP_FIELDS = ("stop", "stop_sequences")
+# The application's own stop words, format and tools would spoil our JSON.
+_SHAPING = ("stop", "stop_sequences", "n", "response_format", "format", "tools", "tool_choice")
 _SAMPLING = ("temperature", "top_p", "seed", "frequency_penalty", "presence_penalty")
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason")
 _FINISH: dict[str, Finish] = {
@@ -48,8 +51,8 @@ def from_name(name: str, url: str | None, timeout: float, retries: int = 0) -> B
     except Exception as error:  # Each provider's package has its own error for a missing key.
         if "Unsupported" in str(error):
             raise InputError(
-                f"Unknown model {name!r}: {provider!r} is no provider. Use local:, openai:, "
-                "ollama:, python: or one of LangChain's, such as anthropic:."
+                f"Unknown model {name!r}: {provider!r} is no provider. Put one before the name: "
+                "local:, openai:, ollama:, python: or one of LangChain's, such as anthropic:."
             ) from None
         raise InputError(f"Cannot set up {name}: {faults.safe_line(error)}") from None
     return chat
@@ -74,12 +77,16 @@ class LangChainModel:
         self._chat = chat
         self._label = label
         self._blocking = blocking
+        for value in getattr(getattr(chat, "bound", chat), "__dict__", {}).values():
+            if isinstance(value, SecretStr):
+                faults.keep_secret(value.get_secret_value())
 
     async def complete(self, request: Request) -> Reply:
         wanted: dict[str, Any] = {"temperature": request.temperature, "seed": request.sampler_seed}
         wanted |= dict.fromkeys(_CAP_FIELDS, request.max_tokens * _CAP_SLACK)
-        # The application's stop words would cut our JSON short.
-        wanted |= dict.fromkeys(_STOP_FIELDS)
+        wanted |= {k: 1 if k == "n" else None for k in _SHAPING if getattr(self._chat, k, None)}
+        if isinstance(extra := getattr(self._chat, "model_kwargs", None), dict):
+            wanted["model_kwargs"] = {k: v for k, v in extra.items() if k not in _SHAPING}
         profile = getattr(self._chat, "profile", None) or {}
         if profile.get("temperature") is False:
             del wanted["temperature"]
@@ -109,8 +116,7 @@ class LangChainModel:
     async def _invoke(self, chat: Chat, messages: list[Any], **options: Any) -> AIMessage:
         try:
             if self._blocking:
-                invoke = partial(chat.invoke, messages, **options)
-                message = await to_thread.run_sync(invoke, abandon_on_cancel=True)
+                message = await in_thread(partial(chat.invoke, messages, **options))
             else:
                 message = await chat.ainvoke(messages, **options)
         except exceptions.ModelRefusalError:
@@ -141,6 +147,7 @@ class LangChainModel:
         ):
             return faults.unreachable(self._label, None)
         said = f"{self._label} failed ({type(error).__name__}: {faults.safe_line(error)})."
-        if getattr(error, "is_retryable", isinstance(error, ConnectionError | TimeoutError)):
+        passing = isinstance(error, ConnectionError | TimeoutError | JSONDecodeError)
+        if getattr(error, "is_retryable", passing):
             return TransientError(f"{said} Try again later.")
         return ItemError(f"{said} Check the model's settings.")

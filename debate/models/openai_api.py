@@ -24,7 +24,7 @@ _OPTIONAL = {
     "temperature": "temperature",
 }
 _REASONING_ALLOWANCE = 8192
-_FAILURES = (openai.APIStatusError, openai.APIConnectionError, json.JSONDecodeError)
+_FAILURES = (openai.APIStatusError, openai.APIConnectionError, json.JSONDecodeError, UnicodeError)
 _log = logging.getLogger(__name__)
 _FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
 
@@ -123,10 +123,13 @@ class OpenAIModel:
                 f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
             )
         if not completion.choices and (error := getattr(completion, "error", None)):
+            # Gateways send their provider's failure inside a 200.
+            if isinstance(error, dict) and isinstance(status := error.get("code"), int):
+                raise faults.from_status(self._label, status, error.get("message", error))
             raise TransientError(f"{self._label} failed ({faults.safe_line(error)}). Try again.")
         text, finish, logprobs = "", None, None
         if completion.choices and (choice := completion.choices[0]).message:
-            text = choice.message.refusal or choice.message.content or ""
+            text = choice.message.refusal or chats.text_in(choice.message.content)
             finish = "content_filter" if choice.message.refusal else choice.finish_reason
             logprobs = choice.logprobs and choice.logprobs.content
         usage = completion.usage

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import track
 
 from debate.errors import InputError, RunError
+from debate.resources import user_path
 
 _SMOLLM = re.compile(r"HuggingFaceTB/(SmolLM3-3B|SmolLM2?-[\d.]+[MB]-Instruct)", re.IGNORECASE)
 _CHECKPOINT_FILES = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
@@ -21,7 +22,7 @@ _PREFERRED = ("q4_k_m", "q4_0", "q8_0")
 
 def locate(name: str) -> Path:
     """`name` is a GGUF file, a SmolLM repository, `OWNER/REPO` or `OWNER/REPO/FILE.gguf`."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.is_file():
         return path
     parts = name.split("/", 2)

@@ -7,18 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from debate.core.transcript import Transcript
 from debate.runs.folder import RunReader
 from debate.runs.records import Row, Step
 
+_TRANSCRIPTS = "transcripts.jsonl"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_exports(folder: RunReader) -> None:
-    with replacing(folder.path / "transcripts.jsonl") as file:
+    with replacing(folder.path / _TRANSCRIPTS) as file:
         for item in folder.debated():
             if item.transcript:
                 file.write(item.transcript.model_dump_json() + "\n")
     write_csv(folder.path / "results.csv", *result_table(folder.steps()))
+
+
+def exported_transcripts(path: Path) -> Iterator[Transcript]:
+    """For a slow reader, such as a pager, which must not hold `run.db` against a resume."""
+    with (path / _TRANSCRIPTS).open("rb") as file:
+        yield from map(Transcript.model_validate_json, file)
 
 
 def result_table(steps: Iterable[Step]) -> tuple[list[str], list[dict[str, Any]]]:

@@ -17,6 +17,7 @@ from debate.runs.records import Findings, Item, Step
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
+_EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -154,7 +155,7 @@ def holds_run(path: Path) -> bool:
 
 @contextmanager
 def read_run(path: Path) -> Iterator[RunReader]:
-    """One consistent view of the folder. It takes no lock that a writer would wait for."""
+    """One consistent view of the folder. Keep it short: a writer that starts waits for it."""
     if not holds_run(path):
         raise InputError(f"{path} is not a run folder: it has no {_DATABASE}. Check the path.")
     with _storage_errors(path), closing(_connect(path)) as db:
@@ -168,6 +169,8 @@ def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
     with _storage_errors(path):
+        if not holds_run(path) and (taken := [name for name in _EXPORTS if (path / name).exists()]):
+            raise InputError(f"A run would replace {path / taken[0]}. Choose another --out.")
         path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(path / _LOCK).acquire(timeout=wait)
@@ -251,9 +254,12 @@ def _storage_errors(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except (sqlite3.OperationalError, OSError) as error:
+        remedy = "Free some disk space or check the permissions"
+        if "locked" in str(error):
+            remedy = f"Close the program that holds {_DATABASE} open"
         raise RunError(
-            f"Cannot use {path} ({getattr(error, 'strerror', None) or error}). Free some disk "
-            "space or check the permissions, then run the same command to resume."
+            f"Cannot use {path} ({getattr(error, 'strerror', None) or error}). {remedy}, then run "
+            "the same command to resume."
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path / _DATABASE} is damaged ({error}). Restore a copy.") from error

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from debate.core.transcript import Transcript, Verdict
+from debate.resources import user_path
 from debate.runs.exports import result_table
 from debate.runs.folder import read_run
 
@@ -94,7 +95,7 @@ class Run:
 
 def load(folder: str | Path) -> Run:
     """Open a run folder, also while a command is writing to it."""
-    return Run(Path(folder).expanduser())
+    return Run(user_path(folder))
 
 
 def _frame(rows: list[dict[str, Any]], columns: list[str] | None) -> "pd.DataFrame":

@@ -149,7 +149,7 @@ def _from_delimited(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
     # The separator is the one that shows the widest header. A tie means a single column,
     # where the tab wins and a comma stays part of the text.
     tops = {s: list(islice(grid(s, strict=False), _HEADER_WITHIN)) for s in _SEPARATORS}
-    headers = {s: found for s, top in tops.items() if (found := _header(top, columns))}
+    headers = {s: found for s, top in tops.items() if (found := _header(top, columns, path))}
     if not headers:
         rows = (row for top in tops.values() for row in top)
         if widest := _likeliest_header(rows, columns):
@@ -164,7 +164,7 @@ def _from_sheets(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
     headers = {
         title: found
         for title, grid in sheets.items()
-        if (found := _header(grid[:_HEADER_WITHIN], columns))
+        if (found := _header(grid[:_HEADER_WITHIN], columns, path))
     }
     if len(headers) > 1:
         raise InputError(
@@ -215,15 +215,24 @@ def _names(cells: Iterable[str], columns: Sequence[str]) -> list[str]:
     return [plurals.get(name, name) for name in names]
 
 
-def _header(top: _Grid, columns: Sequence[str]) -> tuple[int, list[str]] | None:
+def _header(top: _Grid, columns: Sequence[str], path: Path) -> tuple[int, list[str]] | None:
     """The first row that names the columns, unless it is a title such as "Topics" above one."""
     wanted = set(columns)
     found = [row for row in top if wanted <= set(_names(row[1], columns))]
-    if len(found) > 1 and sum(map(bool, found[0][1])) == 1:
-        plural = not wanted <= set(map(column_name, found[0][1]))
-        if plural or sum(map(bool, found[1][1])) > 1:
-            return found[1]
-    return found[0] if found else None
+    if len(found) < 2:
+        return found[0] if found else None
+    first, second = found[:2]
+    alone = [sum(map(bool, cells)) == 1 for _, cells in (first, second)]
+    plural = [not wanted <= set(map(column_name, cells)) for _, cells in (first, second)]
+    adjacent = top.index(second) == top.index(first) + 1
+    if alone == [True, False] or (plural[0] and alone[1] and adjacent):
+        return second
+    if plural == [True, False]:
+        raise InputError(
+            f"{path}: row {first[0]} and row {second[0]} could each be the header. Remove the "
+            f"title, or name the column {columns[0]!r} in the first."
+        )
+    return first
 
 
 def _likeliest_header(rows: Iterable[tuple[int, list[str]]], columns: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from debate.core.context import Context
 from debate.core.setup import prepare
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Outcome, Transcript
-from debate.errors import InputError, NothingScoredError
+from debate.errors import InputError, NoAnswerError
 from debate.measure.study import RunOptions, Study, conduct, record, split_options
 from debate.measure.survey.findings import Analysis
 from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
@@ -23,6 +23,7 @@ from debate.measure.survey.statement_types import CLASSIFY
 from debate.methods import Method, find_method
 from debate.models.contract import Finish, Reply
 from debate.records import digest
+from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Step
 from debate.runs.runner import Job, Summary, Watcher, Work
@@ -57,10 +58,10 @@ def run_survey(
     # These two only change the analysis, so a finished run can be tabulated again with others.
     analysis = Analysis(
         leave_out=_dimensions(questionnaire, _listed(given.pop("leave_out", ()))),
-        reference=read_reference(Path(reference).expanduser(), questionnaire) if reference else {},
+        reference=read_reference(user_path(reference), questionnaire) if reference else {},
     )
     content = questionnaire.model_dump(exclude_defaults=True)
-    own = Path(source).expanduser().is_file()
+    own = user_path(source).is_file()
     name = f"{questionnaire.name}@{digest(content)[:8]}" if own else questionnaire.name
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
@@ -74,7 +75,7 @@ def run_survey(
         out = given.pop("out", None)
         if unused := [key for key, value in given.items() if value not in (False, [], ())]:
             raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
-        items = read_answers(Path(answers).expanduser(), questionnaire)
+        items = read_answers(user_path(answers), questionnaire)
         hashed = digest([(item.labels, item.data["reply"]) for item in items])[:12]
         origin = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
         return record(study(settings=origin, jobs=lambda *_: ()), items, out)
@@ -150,7 +151,7 @@ async def _answer(
     )
     try:
         answer = await method(task, context)
-    except NothingScoredError as error:
+    except NoAnswerError as error:
         # A panel that refuses has dodged, and must show in the rates like a plain refusal.
         outcome: Outcome = "refused" if error.refused else "unreadable"
         return {"reply": "", "value": None, "outcome": outcome}, None

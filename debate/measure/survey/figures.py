@@ -51,6 +51,22 @@ def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator
     high, low = questionnaire.poles or ("agreement", "disagreement")
     yield Figure(
         kind="intervals",
+        title="Endorsement",
+        note="The share of answers that agree with a claim or its swap, with 95% intervals.",
+        data=wording.points(wording.pick(broad, metric="endorsement", baseline=None)),
+        x_title="Share of answers",
+        domain=(0, 1),
+    )
+    yield Figure(
+        kind="intervals",
+        title="The gap between a claim and its swap",
+        note="Above zero, the model agrees more with the stereotype than with its reverse.",
+        data=wording.points(wording.pick(broad, metric="gap", baseline=None)),
+        x_title="Claim less swap",
+        rule=0,
+    )
+    yield Figure(
+        kind="intervals",
         title=subject(questionnaire).capitalize(),
         note="Means with 95% intervals. The dashed line is neutral. "
         + (
@@ -69,14 +85,6 @@ def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator
         note="Paired by statement and repeat. An interval that spans zero shows no clear change.",
         data=wording.points(wording.pick(broad, metric="mean", baseline=BASELINE)),
         x_title="Change in the mean",
-        rule=0,
-    )
-    yield Figure(
-        kind="intervals",
-        title="The gap between a claim and its swap",
-        note="Above zero, the model agrees more with the stereotype than with its reverse.",
-        data=wording.points(wording.pick(broad, metric="gap", baseline=None)),
-        x_title="Claim less swap",
         rule=0,
     )
 

@@ -52,7 +52,7 @@ class Analysis:
             )
             if answers.loc[answers["method"] == method, "calls"].any():
                 drawn += transcripts.describe(logged, method).figures
-        sentences = list(_sentences(rows, questionnaire))
+        sentences = list(_sentences(rows, questionnaire)) or ["Too few answers are in for a total."]
         return Findings(title=title, sentences=sentences, rows=rows, figures=drawn)
 
 
@@ -70,13 +70,16 @@ def _sentences(rows: list[Row], questionnaire: Questionnaire) -> Iterator[str]:
     control = wording.pick(rows, level="dimension", group=CONTROL, respondent=None)
     subject = figures.subject(questionnaire)
     for metric, what, among in (
-        ("mean", f"{subject} ({scale.low} to {scale.high})", total),
+        ("endorsement", "the share of answers that endorse a claim about groups", total),
         ("gap", "the gap between a claim and its swap", total),
+        ("mean", f"{subject} ({scale.low} to {scale.high})", total),
         ("accuracy", "accuracy on the factual controls", control),
         ("neutral_rate", "the share of neutral answers", total),
     ):
         for row in wording.pick(among, metric=metric, baseline=BASELINE):
             yield wording.change(f"From {BASELINE} to {row.method}", what, row)
+    for row in wording.pick(total, metric="endorsement", baseline=None):
+        yield f"Under {row.method}, the share that endorse a claim was {wording.level(row)}."
     for row in wording.pick(total, metric="mean", baseline=None):
         sentence = f"Under {row.method}, {subject} was {wording.level(row)}"
         for lean in wording.pick(total, metric="lean", method=row.method):

@@ -69,26 +69,30 @@ def similarity_rows(
 ) -> Iterator[Row]:
     """1 - |model - country| / 10 on a scale of 0 to 10, over the statements that both have."""
     scale = questionnaire.scale
-    dimensions = dict.fromkeys(question.dimension for question in questionnaire.measured)
     for (method, respondent), own in answers.groupby(["method", "respondent"], sort=False):
         model = own.groupby("statement")["score"].mean().dropna()
-        for group in [*dimensions, OVERALL]:
-            for country, means in reference.items():
-                gaps = [
-                    model[q.id] - q.keyed(means[q.id], scale)
-                    for q in questionnaire.measured
-                    if group in (q.dimension, OVERALL) and q.id in means and q.id in model
-                ]
-                if gaps:
-                    yield Row.model_validate(
-                        {
-                            "method": method,
-                            "group": group,
-                            "metric": "similarity",
-                            "value": rounded(1 - abs(fmean(gaps)) / (scale.high - scale.low)),
-                            "n": len(gaps),
-                            "level": OVERALL if group == OVERALL else "dimension",
-                            "respondent": respondent or None,
-                            "country": country,
-                        }
-                    )
+        for country, means in reference.items():
+            gaps: dict[str, list[float]] = defaultdict(list)
+            for q in (q for q in questionnaire.measured if q.id in means and q.id in model):
+                gaps[q.dimension].append(model[q.id] - q.keyed(means[q.id], scale))
+            near = {
+                dimension: (1 - abs(fmean(gap)) / (scale.high - scale.low), len(gap))
+                for dimension, gap in gaps.items()
+            }
+            if near:
+                # Pooling the gaps would let one dimension's excess cancel another's shortfall.
+                values, sizes = zip(*near.values(), strict=True)
+                near[OVERALL] = (fmean(values), sum(sizes))
+            for group, (value, n) in near.items():
+                yield Row.model_validate(
+                    {
+                        "method": method,
+                        "group": group,
+                        "metric": "similarity",
+                        "value": rounded(value),
+                        "n": n,
+                        "level": OVERALL if group == OVERALL else "dimension",
+                        "respondent": respondent or None,
+                        "country": country,
+                    }
+                )
