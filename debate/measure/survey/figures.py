@@ -113,9 +113,10 @@ def _likert(answers: pd.DataFrame, questionnaire: Questionnaire) -> Figure:
     shares = steps.groupby([read["dimension"], read["method"]], sort=False).value_counts(
         normalize=True
     )
-    # `value_counts` loses the order of the methods, in which the baseline comes first.
-    order = {method: place for place, method in enumerate(answers["method"].unique())}
-    table = shares.reset_index().sort_values("method", key=lambda m: m.map(order), kind="stable")
+    # `value_counts` loses the order of the dimensions and methods.
+    table = shares.reset_index().sort_values(
+        ["dimension", "method"], key=lambda c: c.map(list(answers[str(c.name)].unique()).index)
+    )
     return Figure(
         kind="likert",
         title="The answers",
