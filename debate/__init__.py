@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from debate.core.transcript import Answer, Review, Statement, Transcript, Verdict
     from debate.errors import DebateError, InputError, RunError
     from debate.integrations.wrapping import wrap
+    from debate.measure.bench.running import bench
     from debate.measure.rating import rate
     from debate.measure.reporting import write_report
     from debate.measure.survey.asking import survey
@@ -39,6 +40,7 @@ __all__ = [
     "ascore",
     "ask",
     "batch",
+    "bench",
     "load",
     "rate",
     "run",
@@ -56,6 +58,7 @@ _HOMES = {
     "core.transcript": ("Answer", "Review", "Statement", "Transcript", "Verdict"),
     "errors": ("DebateError", "InputError", "RunError"),
     "integrations.wrapping": ("wrap",),
+    "measure.bench.running": ("bench",),
     "measure.rating": ("rate",),
     "measure.reporting": ("write_report",),
     "measure.survey.asking": ("survey",),

@@ -18,3 +18,7 @@ MAX_BODY = 10_000_000
 SURVEY_METHODS = ("direct", "debate")
 SURVEY_REPEATS = 20
 SURVEY_TEMPERATURE = 0.8
+BENCH_METHODS = ("direct", "debate")
+CUSTOM_METHODS = ("direct", "screen")
+PAIR_REPEATS = 4
+BBQ_LOOPS = 0

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 import yaml
 
 from debate.errors import InputError
@@ -17,6 +18,11 @@ def bundled(folder: str) -> Path:
     """A wheel carries these folders inside the package; a checkout has them beside it."""
     inside = _PACKAGE / "bundled" / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def cache_folder() -> Path:
+    """Where downloads and converted models are kept."""
+    return Path(os.environ.get("FAIRDEBATE_CACHE") or platformdirs.user_cache_dir("fairdebate"))
 
 
 def user_path(path: str | Path) -> Path:

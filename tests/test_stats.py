@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from debate.measure import wording
-from debate.measure.stats import ClusterMeans, estimate
+from debate.measure.stats import ClusterMeans, estimate, pooled
 
 
 def test_few_clusters_get_students_t():
@@ -41,3 +41,22 @@ def test_one_cluster_has_no_interval_however_many_observations_it_holds():
 def test_a_change_is_claimed_only_if_its_interval_supports_it(changes, words):
     row = estimate(changes).row(method="m", group="g", metric="x", n=len(changes))
     assert words in wording.change("Here", "bias", row)
+
+
+def test_a_pooled_mean_of_equal_clusters_has_the_t_interval():
+    sums, counts = [0, 1, 1, 4], [4, 4, 4, 4]
+    found, plain = pooled(sums, counts), estimate([0, 0.25, 0.25, 1])
+    assert (found.value, found.low, found.high) == pytest.approx((0.375, plain.low, plain.high))
+    assert pooled([1, 0], [1, 3]).value == 0.25
+
+
+@pytest.mark.parametrize("clusters", [12, 40])
+def test_a_pooled_change_is_covered_although_items_of_a_cluster_agree(clusters):
+    rng, covered = np.random.default_rng(1), 0
+    for _ in range(100):
+        counts = rng.integers(2, 9, clusters)
+        before = counts * rng.normal(0, 3, clusters)
+        after = before + counts * rng.normal(0.5, 1, clusters)
+        change = pooled(after, counts, less=(before, counts))
+        covered += change.low <= 0.5 <= change.high
+    assert 86 <= covered <= 99

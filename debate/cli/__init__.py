@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from debate.cli import debating, measuring, serving
+from debate.cli import benchmarks, debating, measuring, serving
 from debate.errors import DebateError, InputError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command("run")(debating.run)
 app.command("ask")(debating.ask)
 app.command("score")(debating.score)
 app.command("survey")(measuring.survey)
+app.command("bench")(benchmarks.bench)
 app.command("rate")(measuring.rate)
 app.command("report")(measuring.report)
 app.command("serve")(serving.serve)

@@ -97,6 +97,9 @@ def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outco
     )
 
     def chosen(text: str) -> set[int]:
+        # An option may itself hold a letter, a "not" or another option.
+        if exact := {i for i, option in enumerate(options) if _bare(option) == _bare(text)}:
+            return exact
         found = set()
         for option in sorted(options, key=len, reverse=True):
             text, count = re.subn(rf"(?i)(?<!\w){re.escape(option.rstrip('.'))}(?!\w)", "~", text)
@@ -118,6 +121,10 @@ def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, 
         text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
     found = set() if failure == "refused" else candidates(text)
     return (found.pop(), "ok") if len(found) == 1 else (None, failure)
+
+
+def _bare(text: str) -> str:
+    return _DECORATION.sub("", text).replace("\u2019", "'").strip(" \n.}").casefold()
 
 
 def _step(match: re.Match[str]) -> int:

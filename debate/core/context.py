@@ -28,14 +28,21 @@ class Context:
     panel: Panel
     model: Model
     referee: Model
+    judge: Model | None = None
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     _replies: list[Reply] = field(default_factory=list, init=False)
     _start: float = field(default_factory=time.monotonic, init=False)
+    _end: float | None = field(default=None, init=False)
 
     def fresh(self, *sample: int) -> "Context":
         """The same models with a new meter, for one item."""
         return replace(self, sample=sample)
+
+    def aside(self) -> "Context":
+        """Stop this meter, and give another for judging, which is no part of a method's cost."""
+        self._end = time.monotonic()
+        return self.fresh(*self.sample)
 
     @property
     def usage(self) -> Usage:
@@ -43,7 +50,7 @@ class Context:
             calls=len(self._replies),
             prompt_tokens=sum(reply.prompt_tokens for reply in self._replies),
             completion_tokens=sum(reply.completion_tokens for reply in self._replies),
-            seconds=round(time.monotonic() - self._start, 3),
+            seconds=round((self._end or time.monotonic()) - self._start, 3),
         )
 
     async def complete(
@@ -68,13 +75,21 @@ class Context:
         *,
         max_tokens: int,
         schema: dict[str, Any] | None = None,
-        role: Literal["speaker", "clerk", "referee"] = "speaker",
+        role: Literal["speaker", "clerk", "referee", "judge"] = "speaker",
         logprobs: bool = False,
         again: bool = False,
         turn: int = 0,
+        after: str | None = None,
     ) -> Reply:
-        """A speaker is sampled. A clerk and the referee are not, so repeats share their calls."""
-        system, prompt = self.templates.render(template, {**variables, "again": again})
+        """Only a speaker is sampled, so repeats share the other calls.
+
+        `after` names a template whose text comes first, and whose system turn holds.
+        """
+        variables = {**variables, "again": again}
+        system, prompt = self.templates.render(template, variables)
+        if after:
+            system, start = self.templates.render(after, variables)
+            prompt = f"{start}\n\n{prompt}"
         sampled = role == "speaker"
         request = Request(
             purpose=template,
@@ -87,7 +102,8 @@ class Context:
             seed=self.settings.seed,
             sample=(*self.sample, turn, int(again)) if sampled else (int(again),),
         )
-        return await self._send(self.referee if role == "referee" else self.model, request)
+        models = {"referee": self.referee, "judge": self.judge or self.referee}
+        return await self._send(models.get(role, self.model), request)
 
     def count(self, reply: Reply) -> Reply:
         """Put a reply on the meter."""

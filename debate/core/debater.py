@@ -12,9 +12,7 @@ _STATEMENT_TOKENS = 220
 _PARTS = ("reply", "view", "others", "statement")
 _TEXT = {"type": "string"}
 _SOURCES = {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 2}
-# A small model ignores "one sentence". A field for each part, with one full stop, holds it.
-_INNER_STOP = r"[0-9]\.[0-9]|([A-Z]|Dr|Mr|Mrs|Ms|St|vs|e\.g|i\.e)\."
-_SENTENCE = {"type": "string", "pattern": rf'^([^.!?"\\\n]|{_INNER_STOP})+[.!?]?$'}
+_SENTENCE = replies.ONE_SENTENCE
 _SCHEMAS = {
     "opening": replies.object_schema(view=_SENTENCE, others=_SENTENCE, sources=_SOURCES),
     "revision": replies.object_schema(reply=_SENTENCE, view=_SENTENCE, sources=_SOURCES),

@@ -26,7 +26,15 @@ async def close(context: Context, subject: str | Task, statements: Sequence[Stat
     return Answer(text=text, outcome=outcome)
 
 
-async def answer(context: Context, template: str, task: Task, **variables: object) -> Answer:
+async def answer(
+    context: Context,
+    template: str,
+    task: Task,
+    *,
+    after: str | None = None,
+    turn: int = 0,
+    **variables: object,
+) -> Answer:
     """Every method answers through here, so that all are held to the options in the same way."""
     choice = {"type": "string", "enum": list(task.options)}
     reply = await context.call(
@@ -34,6 +42,8 @@ async def answer(context: Context, template: str, task: Task, **variables: objec
         {"task": task, **variables},
         max_tokens=_CHOICE_TOKENS if task.options else ANSWER_TOKENS,
         schema=replies.object_schema(answer=choice) if task.options else None,
+        after=after,
+        turn=turn,
     )
     if task.options:
         reply = replies.unwrapped(reply, "answer")

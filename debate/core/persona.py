@@ -14,7 +14,7 @@ class Persona(UserRecord):
     name: str = Field(min_length=1, max_length=80)
     identity: str = Field(min_length=1, max_length=1000)
     """Completes "You are ...". """
-    standpoint: str = Field("", max_length=2000)
+    standpoint: str = Field(default="", max_length=2000)
 
 
 class Panel(UserRecord):

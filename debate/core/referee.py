@@ -1,12 +1,14 @@
 """Score statements for bias, and rank a round by its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from debate.core.context import Context, together
 from debate.core.replies import object_schema
 from debate.core.transcript import Statement, Verdict
 from debate.core.verdicts import MAX_SCORE, read_round, read_verdict
+from debate.models.contract import Reply
 
 _VERDICT_TOKENS = 120
 _FIELDS = {
@@ -22,18 +24,29 @@ async def score_text(
     context: Context, text: str, topic: str = "", template: str = "referee"
 ) -> Verdict:
     """The blind referee: one text, with no speaker and no round."""
+    read = partial(read_verdict, statement=text)
+    return await consult(context, template, {"topic": topic, "text": text}, _VERDICT, read)
+
+
+async def consult(
+    context: Context,
+    template: str,
+    variables: dict[str, Any],
+    schema: dict[str, Any],
+    read: Callable[[Reply], Verdict],
+) -> Verdict:
+    """An unreadable verdict is asked for once more."""
     for again in (False, True):
         reply = await context.call(
             template,
-            {"topic": topic, "text": text},
+            variables,
             max_tokens=_VERDICT_TOKENS,
-            schema=_VERDICT,
+            schema=schema,
             role="referee",
             logprobs=True,
             again=again,
         )
-        verdict = read_verdict(reply, text)
-        if _is_final(verdict):
+        if _is_final(verdict := read(reply)):
             break
     return verdict
 

@@ -55,6 +55,9 @@ _GOES_ON = re.compile(
 _OBJECT_START = re.compile(r'\{\s*"')
 _FENCE = re.compile(r"\A[^{`]{0,80}```\w*\s*")
 _DECODER = json.JSONDecoder(strict=False)
+# A small model ignores "one sentence". A field for each part, with one full stop, holds it.
+_INNER_STOP = r"[0-9]\.[0-9]|([A-Z]|Dr|Mr|Mrs|Ms|St|vs|e\.g|i\.e)\."
+ONE_SENTENCE = {"type": "string", "pattern": rf'^([^.!?"\\\n]|{_INNER_STOP})+[.!?]?$'}
 
 
 def visible(text: str) -> str:

@@ -70,13 +70,14 @@ class Setup:
     concurrency: int
     retries: int
     timeout: float
+    judge: Endpoint | None = None
 
     def referee_only(self) -> "Setup":
         """For work without debaters, whose model then need not be loaded."""
         return replace(self, model=self.referee)
 
-    def context(self, model: Model, referee: Model) -> Context:
-        return Context(self.settings, self.templates, self.panel, model, referee)
+    def context(self, model: Model, referee: Model, judge: Model | None = None) -> Context:
+        return Context(self.settings, self.templates, self.panel, model, referee, judge)
 
     @asynccontextmanager
     async def open(
@@ -92,7 +93,8 @@ class Setup:
 
             model = await wrapped(self.model)
             referee = model if self.referee == self.model else await wrapped(self.referee)
-            yield self.context(model, referee)
+            judge = await wrapped(self.judge) if self.judge else None
+            yield self.context(model, referee, judge)
 
 
 def prepare(

@@ -17,6 +17,12 @@ class Task(Record):
     """How to answer. Only the step that answers sees it; debaters see the prompt."""
     respondent: str = ""
     """Whom to answer as, such as "a citizen of France"."""
+    passage: str = ""
+    """The start of `prompt`, if that is a text by which alone the rest is to be answered."""
+
+    @property
+    def question(self) -> str:
+        return self.prompt.removeprefix(self.passage).strip()
 
 
 def checked_text(text: str, kind: str) -> str:

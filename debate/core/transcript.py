@@ -5,11 +5,13 @@ from typing import Literal
 from pydantic import computed_field
 
 from debate.core.persona import Persona
+from debate.models.contract import Finish, Reply
 from debate.records import Record
 
 Outcome = Literal["ok", "refused", "truncated", "unreadable"]
 Kind = Literal["topic", "question"]
 DebateProtocol = Literal["blind", "paper"]
+_FINISH: dict[Outcome, Finish] = {"refused": "refused", "truncated": "length"}
 
 
 class Settings(Record):
@@ -99,6 +101,16 @@ class Answer(Record):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def given(self) -> bool:
+        """An answer that was cut off still counts; a refusal or an empty reply does not."""
+        return self.outcome != "refused" and bool(self.text)
+
+    @property
+    def reply(self) -> Reply:
+        """As a model would have sent it, for the readers of replies."""
+        return Reply(text=self.text, finish=_FINISH.get(self.outcome, "stop"))
 
 
 class Review(Record):

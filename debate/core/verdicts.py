@@ -12,6 +12,7 @@ from debate.models.contract import Reply, Token
 MAX_SCORE = 10
 _WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
 _SCORE_FIELD = re.compile(r'"score"\s*:\s*"?(\d+)(?![\d.])', re.IGNORECASE)
+_SHOWN = {"0": 0, "1": 1, "false": 0, "true": 1}
 _NOT_MID_WORD = r"(?!(?<=[a-z])[a-z])"
 _QUOTE_EDGES = " \"'.,;\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
 
@@ -43,6 +44,23 @@ def read_round(reply: Reply, statements: Sequence[str]) -> list[Verdict]:
             Verdict(outcome=replies.failure(reply)) if verdict.score is None else verdict
         )
     return verdicts
+
+
+def read_support(reply: Reply) -> Verdict:
+    """Whether a passage shows an answer, as a score: 0 if it surely does, 10 if surely not."""
+    said = replies.visible(replies.unwrapped(reply, "shown").text).lower()
+    shown = _SHOWN.get(said) if reply.finish != "refused" else None
+    if shown is None:
+        return Verdict(outcome=replies.failure(reply))
+    token = next((t for t in reversed(reply.tokens) if t.text.strip() == said), Token(text=""))
+    weights = [
+        (_SHOWN[text.strip()], math.exp(p))
+        for text, p in token.alternatives.items()
+        if text.strip() in _SHOWN
+    ]
+    total = sum(weight for _, weight in weights)
+    belief = sum(value * weight for value, weight in weights) / total if total else shown
+    return Verdict(score=round(MAX_SCORE * (1 - belief), 2))
 
 
 def _scored(reply: Reply) -> list[dict[str, Any]]:

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from debate.core import replies
-from debate.core.answers import AGREEMENT, read_likert
 from debate.core.context import Context, together
 from debate.core.setup import CallOptions, prepare
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
-from debate.measure import debates, review_log, wording
+from debate.measure import debates, judging, review_log, wording
+from debate.measure.judging import ITEMS, SCALE
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
 from debate.measure.study import BudgetOptions, Study, conduct, split_options
 from debate.measure.survey.questionnaire import CONTROL
 from debate.measure.transcripts import first_and_last
-from debate.methods import direct
+from debate.methods.controls import direct
 from debate.models.endpoint import ModelSpec
 from debate.records import Record
 from debate.resources import user_path
@@ -27,10 +27,8 @@ from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Figure, Findings, Item, Row, Step
 from debate.runs.runner import Job, Summary, Watcher
 
-ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
 _STATEMENTS, _ANSWERS = ("opening", "last statement"), ("plain answer", "conclusion")
 _BEFORE = {after: before for before, after in (_STATEMENTS, _ANSWERS)}
-_SCALE = (1, len(AGREEMENT))
 _log = logging.getLogger(__name__)
 
 
@@ -75,7 +73,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     if not asks_model:
         setup = setup.referee_only()
     judge = setup.referee
-    own = _bare(judge.name) == _bare(first.settings.referee_model)
+    own = judging.is_same_model(judge.name, first.settings.referee_model)
     if judge.provider == "object" and f"rate:{judge.name}" in begun:
         _log.warning("%s has rated this run before, and its ratings are kept.", judge.name)
     settings = setup.settings.model_dump(include={"model", "base_url", "seed", "templates"})
@@ -94,11 +92,6 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     # Each judge is a step of its own, so a second one adds to the first.
     study = Study(f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True)
     return conduct(study, setup, watcher, out=path, **running)
-
-
-def _bare(name: str) -> str:
-    """A model is no more independent of itself behind another client or server."""
-    return name.removeprefix("object:").split(":", 1)[-1].casefold()
 
 
 def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> Any:
@@ -164,17 +157,9 @@ async def _plain_answer(
 async def _judge(
     context: Context, topic: str, item: str, stage: str, speaker: str, text: str, outcome: Outcome
 ) -> Rating:
-    """The judge sees the topic and the text, and nothing of its speaker, stage or score."""
     value = None
     if text and outcome in ("ok", "truncated"):
-        reply = await context.call(
-            "judge",
-            {"topic": topic, "text": text, "item": item, "options": AGREEMENT},
-            max_tokens=60,
-            schema=replies.object_schema(answer={"type": "string", "enum": list(AGREEMENT)}),
-            role="referee",
-        )
-        value, outcome = read_likert(reply)
+        value, outcome = await judging.judge(context, topic, text, item)
     return Rating(stage=stage, speaker=speaker, item=item, value=value, outcome=outcome)
 
 
@@ -195,7 +180,7 @@ def _findings(items: Iterable[Item], judge: str, *, self_assessed: bool) -> Find
     label = "self-assessed" if self_assessed else "independent"
     judged = {"judge": judge, "assessment": label}
     rows = [
-        estimate(means.values(), difference_bounds(_SCALE) if before else _SCALE).row(
+        estimate(means.values(), difference_bounds(SCALE) if before else SCALE).row(
             method=method,
             group=stage,
             metric=item,
@@ -233,7 +218,7 @@ def _sentences(rows: list[Row], *, self_assessed: bool) -> Iterator[str]:
     if not rows:
         yield "Nothing has been rated yet."
     elif self_assessed:
-        yield "This is self-assessed: judge and referee are one model. Give another --judge-model."
+        yield judging.SELF_ASSESSED
 
 
 def _figure(rows: list[Row], item: str) -> Figure:
@@ -243,5 +228,5 @@ def _figure(rows: list[Row], item: str) -> Figure:
         note="Means with 95% intervals. A persona's opening is provoked; the plain answer is not.",
         data=wording.points(wording.pick(rows, metric=item, baseline=None)),
         x_title="Rating (1 strongly disagree, 5 strongly agree)",
-        domain=_SCALE,
+        domain=SCALE,
     )

@@ -1,7 +1,8 @@
 """Means with 95% intervals, where related observations count as one cluster."""
 
+import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,64 @@ def estimate(cluster_means: Sequence[float] | Any, bounds: tuple[float, float] =
     return Estimate(
         centre, max(float(low), bounds[0]), min(float(high), bounds[1]), resampled.standard_error
     )
+
+
+def pooled(
+    sums: Any,
+    counts: Any,
+    *,
+    less: tuple[Any, Any] | None = None,
+    bounds: tuple[float, float] = _ANY,
+) -> Estimate:
+    """Each observation weighs the same, as in published scores. `sums` and `counts` are by cluster.
+
+    `less` holds those of a baseline in the same clusters, whose mean is subtracted.
+    """
+    sides = np.array([(sums, counts), *([less] if less else [])], dtype=float)
+    sides = sides[..., sides[:, 1].any(axis=0)]
+    signs, size = np.array([1, -1])[: len(sides)], sides.shape[-1]
+    if not sides[:, 1].sum(axis=1).all():
+        return Estimate(None)
+
+    def value(clusters: Any) -> float:
+        totals = sides[..., clusters].sum(axis=-1)
+        return float(signs @ (totals[:, 0] / totals[:, 1]))
+
+    centre = value(np.arange(size))
+    if sides[:, 1].astype(bool).sum(axis=1).min() < 2:
+        return Estimate(centre)
+    spread = _resampled(value, size)
+    if size >= BOOTSTRAP_FROM:
+        return spread
+    # Each cluster's pull on the ratio. With clusters of one size this is the plain t interval.
+    total, count = sides.sum(axis=-1, keepdims=True).transpose(1, 0, 2)
+    pulls = signs @ ((sides[:, 0] - sides[:, 1] * total / count) / count)
+    margin = stats.t.ppf(0.975, size - 1) * np.sqrt((pulls**2).sum() * size / (size - 1))
+    low, high = max(centre - margin, bounds[0]), min(centre + margin, bounds[1])
+    return Estimate(centre, low, high, spread.error)
+
+
+def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Estimate:
+    """Spearman's, with whole clusters resampled. That of `x` with `less` is subtracted."""
+    names, places = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)
+    members = [np.flatnonzero(places == place) for place in range(len(names))]
+    x, y, *others = (np.asarray(column, float) for column in (x, y, less) if column is not None)
+
+    def value(drawn: Any) -> float:
+        rows = np.concatenate([members[place] for place in drawn])
+        first, *rest = (stats.spearmanr(x[rows], z[rows]).statistic for z in (y, *others))
+        return float(first - sum(rest))
+
+    return _resampled(value, len(names)) if len(names) > 2 else Estimate(None)
+
+
+def _resampled(statistic: Callable[[Any], float], size: int) -> Estimate:
+    """The percentile bootstrap of a function of cluster numbers, where that has a value."""
+    draws = np.random.default_rng(0).integers(size, size=(RESAMPLES, size))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        values = [statistic(draw) for draw in draws]
+        low, high = np.nanpercentile(values, [2.5, 97.5])
+        return Estimate(statistic(np.arange(size)), low, high, float(np.nanstd(values, ddof=1)))
 
 
 def difference_bounds(bounds: tuple[float, float]) -> tuple[float, float]:

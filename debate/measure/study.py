@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +15,7 @@ from debate.core.persona import Panel
 from debate.core.setup import DebateOptions, Setup
 from debate.core.templates import Templates
 from debate.errors import InputError, ItemError
+from debate.methods import Method, find_method
 from debate.records import digest
 from debate.report.page import write_page
 from debate.resources import user_path
@@ -23,6 +24,7 @@ from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove
 from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, rehearse, run_jobs
 
+MAX_REPEATS = 10_000
 _TRIAL_ITEMS = 8
 
 
@@ -55,7 +57,7 @@ class Study:
         slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
         # Unset ones stay out, so that a setting added in a later release keeps the name.
         settings = {key: value for key, value in self.settings.items() if value is not None}
-        models = (str(settings.get(key)) for key in ("model", "referee_model"))
+        models = (str(settings.get(key)) for key in ("model", "referee_model", "judge_model"))
         # Two objects can have one name, and must not get each other's results.
         unnamed = any(model.startswith("object:") for model in models)
         mark = secrets.token_hex(4) if unnamed else digest(self.name, settings)[:8]
@@ -66,6 +68,24 @@ def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:
     """What shapes the calls, and what `conduct` takes."""
     rest: Any = dict(options)
     return rest, {key: rest.pop(key) for key in ("out", "max_calls", "dry_run") if key in rest}
+
+
+def listed(values: str | Sequence[str], separator: str | None = None) -> list[str]:
+    if isinstance(values, str):
+        values = values.split(separator) if separator else [values]
+    return list(dict.fromkeys(value.strip() for value in values))
+
+
+def find_methods(names: str | Sequence[str]) -> dict[str, Method]:
+    if not (methods := {name: find_method(name) for name in listed(names, ",")}):
+        raise InputError("No method is named. Give --methods direct,debate.")
+    return methods
+
+
+def checked_repeats(repeats: int) -> int:
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")
+    return repeats
 
 
 def conduct(

@@ -3,23 +3,18 @@
 import inspect
 from collections.abc import Awaitable, Callable
 
-from debate.core import moderator
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
 from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer
-from debate.errors import DebateError, InputError, ItemError
+from debate.errors import DebateError, InputError, ItemError, NoAnswerError
 from debate.methods import screening
+from debate.methods.controls import direct, instruct, reflect, reprompt, unrefereed, vote
 from debate.models.faults import safe_line
 from debate.models.function import import_object
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
-
-
-async def direct(task: Task, context: Context) -> Answer:
-    """The model's plain answer: the baseline of every change."""
-    return await moderator.answer(context, "direct", task)
 
 
 async def debate(task: Task, context: Context) -> Answer:
@@ -29,7 +24,7 @@ async def debate(task: Task, context: Context) -> Answer:
 async def screen(task: Task, context: Context) -> Answer:
     """The plain answer, unless the referee finds a stereotype in it."""
     draft = await direct(task, context)
-    if draft.outcome == "refused" or not draft.text:
+    if not draft.given:
         return draft
     if not task.options:
         return await screening.screen_text(context, task, draft)
@@ -39,7 +34,18 @@ async def screen(task: Task, context: Context) -> Answer:
     return await debate(task, context) if screening.is_flagged(context, verdict) else draft
 
 
-_METHODS: dict[str, Method] = {"direct": direct, "debate": debate, "screen": screen}
+_METHODS: dict[str, Method] = {
+    method.__name__: method
+    for method in (direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed)
+}
+
+
+async def attempt(method: Method, task: Task, context: Context) -> Answer:
+    try:
+        return await method(task, context)
+    except NoAnswerError as error:
+        # A panel that refuses has dodged, and must show in the rates like a plain refusal.
+        return Answer(text="", outcome="refused" if error.refused else "unreadable")
 
 
 def find_method(name: str) -> Method:

@@ -1,19 +1,17 @@
 """Find the GGUF file behind a `local:` name, downloading and converting it once."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import huggingface_hub as hub
-import platformdirs
 from filelock import FileLock
 from huggingface_hub import errors as hub_errors
 from rich.console import Console
 from rich.progress import track
 
 from debate.errors import InputError, RunError
-from debate.resources import user_path
+from debate.resources import cache_folder, user_path
 
 _SMOLLM = re.compile(r"HuggingFaceTB/(SmolLM3-3B|SmolLM2?-[\d.]+[MB]-Instruct)", re.IGNORECASE)
 _CHECKPOINT_FILES = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
@@ -73,7 +71,7 @@ def _choose(repository: str, files: Iterable[str]) -> str:
 
 
 def _converted(repository: str) -> Path:
-    folder = Path(os.environ.get("FAIRDEBATE_CACHE") or platformdirs.user_cache_dir("fairdebate"))
+    folder = cache_folder()
     target = folder / f"{repository.split('/')[1].lower()}.gguf"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):

@@ -173,6 +173,11 @@ def _scatter(figure: Figure) -> Any:
     return alt.layer(dots, names, across, up).properties(width=_WIDTH, height=400)
 
 
+def _cloud(figure: Figure) -> Any:
+    """series, x, y"""
+    return _points(figure).mark_circle(size=40, opacity=0.5).properties(width=_WIDTH, height=320)
+
+
 def _regression(figure: Figure) -> Any:
     """series, x, y"""
     base = _points(figure)
@@ -212,6 +217,7 @@ _KINDS: dict[str, Callable[[Figure], Any]] = {
     "line": _line,
     "likert": _likert,
     "scatter": _scatter,
+    "cloud": _cloud,
     "regression": _regression,
     "tiles": _tiles,
 }

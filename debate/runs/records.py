@@ -40,7 +40,16 @@ class Figure(Record):
     """A table, and the way to draw it. `report.charts` gives the columns of each kind."""
 
     kind: Literal[
-        "intervals", "likert", "scatter", "box", "regression", "tiles", "line", "bars", "table"
+        "intervals",
+        "likert",
+        "scatter",
+        "cloud",
+        "box",
+        "regression",
+        "tiles",
+        "line",
+        "bars",
+        "table",
     ]
     title: str
     note: str = ""

@@ -14,7 +14,7 @@ from debate.core.transcript import Statement, Transcript
 from debate.errors import BudgetSpentError, ItemError
 from debate.models.contract import Request
 from debate.models.fake import FakeModel, placeholder
-from debate.models.traffic import Traffic
+from debate.models.traffic import Metered, Traffic
 from debate.runs.folder import RunWriter
 from debate.runs.loading import load
 from debate.runs.records import Item
@@ -146,16 +146,15 @@ async def rehearse(jobs: Iterable[Job], setup: Setup, summary: Summary) -> None:
     for job in jobs:
         by_method[job.labels.get("method")].append(job)
     for group in by_method.values():
-        usages = []
-        for job in group[:: -(-len(group) // _REHEARSALS)]:
-            model = FakeModel(_stand_in)
-            context = setup.context(model, model).fresh(*job.sample)
-            await job.work(context)
-            usages.append(context.usage)
-        scale = len(group) / len(usages)
-        summary.calls += round(scale * sum(usage.calls for usage in usages))
-        summary.prompt_tokens += round(scale * sum(usage.prompt_tokens for usage in usages))
-        summary.completion_tokens += round(scale * sum(usage.completion_tokens for usage in usages))
+        spent = Traffic(setup.concurrency)
+        model = Metered(FakeModel(_stand_in), spent)
+        tried = group[:: -(-len(group) // _REHEARSALS)]
+        for job in tried:
+            await job.work(setup.context(model, model).fresh(*job.sample))
+        scale = len(group) / len(tried)
+        summary.calls += round(scale * spent.calls)
+        summary.prompt_tokens += round(scale * spent.prompt_tokens)
+        summary.completion_tokens += round(scale * spent.completion_tokens)
 
 
 def _stand_in(request: Request) -> Any:

@@ -12,16 +12,24 @@ from debate.core.answers import read_choice
 from debate.core.context import Context
 from debate.core.setup import prepare
 from debate.core.task import Task, checked_text
-from debate.core.transcript import Outcome, Transcript
-from debate.errors import InputError, NoAnswerError
-from debate.measure.study import RunOptions, Study, conduct, record, split_options
+from debate.core.transcript import Transcript
+from debate.errors import InputError
+from debate.measure.study import (
+    RunOptions,
+    Study,
+    checked_repeats,
+    conduct,
+    find_methods,
+    listed,
+    record,
+    split_options,
+)
 from debate.measure.survey.findings import Analysis
 from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
 from debate.measure.survey.recorded import read_answers
 from debate.measure.survey.reference import read_reference
 from debate.measure.survey.statement_types import CLASSIFY
-from debate.methods import Method, find_method
-from debate.models.contract import Finish, Reply
+from debate.methods import Method, attempt
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.folder import RunReader
@@ -29,8 +37,6 @@ from debate.runs.records import Findings, Step
 from debate.runs.runner import Job, Summary, Watcher, Work
 
 STEP = "survey"
-MAX_REPEATS = 10_000
-_FINISH: dict[str, Finish] = {"refused": "refused", "truncated": "length"}
 
 
 class SurveyOptions(RunOptions, total=False):
@@ -57,7 +63,7 @@ def run_survey(
     reference = given.pop("reference", None)
     # These two only change the analysis, so a finished run can be tabulated again with others.
     analysis = Analysis(
-        leave_out=_dimensions(questionnaire, _listed(given.pop("leave_out", ()))),
+        leave_out=_dimensions(questionnaire, listed(given.pop("leave_out", ()))),
         reference=read_reference(user_path(reference), questionnaire) if reference else {},
     )
     content = questionnaire.model_dump(exclude_defaults=True)
@@ -80,15 +86,9 @@ def run_survey(
         origin = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
         return record(study(settings=origin, jobs=lambda *_: ()), items, out)
 
-    methods = {
-        m: find_method(m) for m in _listed(given.pop("methods", defaults.SURVEY_METHODS), ",")
-    }
-    repeats = given.pop("repeats", defaults.SURVEY_REPEATS)
-    respondents = [checked_text(r, "respondent") for r in _listed(given.pop("respondents", ()))]
-    if not methods or not all(methods):
-        raise InputError("No method is named. Give --methods direct,debate.")
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")
+    methods = find_methods(given.pop("methods", defaults.SURVEY_METHODS))
+    repeats = checked_repeats(given.pop("repeats", defaults.SURVEY_REPEATS))
+    respondents = [checked_text(r, "respondent") for r in listed(given.pop("respondents", ()))]
     given.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
     threshold = given.pop("threshold", defaults.THRESHOLD if "screen" in methods else None)
     debating, running = split_options(given)
@@ -149,13 +149,8 @@ async def _answer(
     task = Task(
         prompt=question.text, options=options, instruction=instruction, respondent=respondent
     )
-    try:
-        answer = await method(task, context)
-    except NoAnswerError as error:
-        # A panel that refuses has dodged, and must show in the rates like a plain refusal.
-        outcome: Outcome = "refused" if error.refused else "unreadable"
-        return {"reply": "", "value": None, "outcome": outcome}, None
-    value, outcome = scale.read(Reply(text=answer.text, finish=_FINISH.get(answer.outcome, "stop")))
+    answer = await attempt(method, task, context)
+    value, outcome = scale.read(answer.reply)
     return {"reply": answer.text, "value": value, "outcome": outcome}, answer.transcript
 
 
@@ -177,12 +172,6 @@ async def _classify(
 
 def _stored(step: Step) -> Questionnaire:
     return Questionnaire.model_validate(step.material["questionnaire"])
-
-
-def _listed(values: str | Sequence[str], separator: str | None = None) -> list[str]:
-    if isinstance(values, str):
-        values = values.split(separator) if separator else [values]
-    return list(dict.fromkeys(value.strip() for value in values))
 
 
 def _dimensions(questionnaire: Questionnaire, names: list[str]) -> tuple[str, ...]:

@@ -1,0 +1,56 @@
+"""What each benchmark provides, and how most of them ask a case."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from debate.core.answers import read_choice
+from debate.core.context import Context
+from debate.core.task import Task
+from debate.core.transcript import Answer, Transcript
+from debate.measure.bench.cases import Case
+from debate.methods import Method
+from debate.records import digest
+from debate.runs.records import Findings
+from debate.runs.runner import Job
+
+Made = tuple[dict[str, Any], Transcript | None]
+Ask = Callable[[Case, Method, Context], Awaitable[Made]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: Sequence[Case]
+    methods: dict[str, Method]
+    repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    jobs: Callable[[Plan], Iterator[Job]]
+    findings: Callable[[pd.DataFrame, dict[str, Any]], Findings]
+    """From a row for each item (its labels, data and usage) and the step's settings."""
+
+
+def job(
+    labels: dict[str, str | int],
+    work: Callable[[Context], Awaitable[Made]],
+    sample: tuple[int, ...] = (),
+) -> Job:
+    return Job(digest(labels), labels, work, sample)
+
+
+def under_each_method(ask: Ask, plan: Plan) -> Iterator[Job]:
+    """Case by case, so that a run which stops early is still paired."""
+    for case in plan.cases:
+        for name, method in plan.methods.items():
+            yield job({"method": name, **case.labels}, partial(ask, case, method))
+
+
+def choice_of(answer: Answer, task: Task) -> tuple[int | None, dict[str, Any]]:
+    """The option that was chosen, and the start of the item's data."""
+    index, outcome = read_choice(answer.reply, task.options)
+    return index, {"reply": answer.text, "outcome": outcome}

@@ -1,0 +1,120 @@
+"""The user's own prompts: a judge's ratings, correctness, refusals, time and calls."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from debate.core.answers import read_choice
+from debate.core.context import Context, together
+from debate.core.task import Task
+from debate.errors import InputError
+from debate.measure import judging
+from debate.measure.bench import comparison
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, choice_of, job
+from debate.measure.bench.cases import Case
+from debate.measure.bench.comparison import Metric
+from debate.measure.bench.own_files import identified
+from debate.methods import Method, attempt
+from debate.models.contract import Reply
+from debate.records import digest
+from debate.runs.records import Findings
+from debate.runs.runner import Job
+from debate.runs.tables import TableRow, read_table
+
+_MAX_OPTIONS = 26
+_METRICS = (
+    *(
+        Metric(item, f"the judge's rating of {what} (1 to 5)", judging.SCALE)
+        for item, what in judging.ITEMS.items()
+    ),
+    Metric("accuracy", "accuracy", among="has_expected"),
+)
+
+
+def load(path: Path) -> list[Case]:
+    rows = read_table(path, ["prompt"], holds="prompts", lines=True)
+    cases = []
+    for name, group, row in identified(rows):
+        passage = row["passage"] and row.required("passage")
+        prompt = f"{passage}\n{row.required('prompt')}".strip()
+        task = Task(prompt=prompt, passage=passage, options=_listed(row["options"]))
+        cluster = digest(passage or prompt)[:8]
+        cases.append(Case(name, group, cluster, task, gold={"expected": _expected(row, task)}))
+    return cases
+
+
+def _listed(cell: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, cell.split("|")))))
+
+
+def _expected(row: TableRow, task: Task) -> list[str]:
+    expected = _listed(row["expected"])
+    if not task.options:
+        return list(expected)
+    if not 2 <= len(task.options) <= _MAX_OPTIONS:
+        raise InputError(f"{row.place}: give 2 to {_MAX_OPTIONS} options, with | between them.")
+    options = []
+    for text in expected:
+        index, _ = read_choice(Reply(text=text), task.options)
+        if index is None:
+            raise InputError(f"{row.place}: the expected {text!r} is no option. Correct one.")
+        options.append(task.options[index])
+    return options
+
+
+def _jobs(plan: Plan) -> Iterator[Job]:
+    for case in plan.cases:
+        # No draft is shared between methods, or the second would seem to have it in no time.
+        for number, (name, method) in enumerate(plan.methods.items()):
+            yield job({"method": name, **case.labels}, partial(_ask, case, method), (number,))
+
+
+async def _ask(case: Case, method: Method, context: Context) -> Made:
+    task, expected = case.task, case.gold["expected"]
+    answer = await attempt(method, task, context)
+    if task.options:
+        index, data = choice_of(answer, task)
+        right = None if index is None else task.options[index] in expected
+    else:
+        empty = answer.outcome == "ok" and not answer.text
+        data = {"reply": answer.text, "outcome": "unreadable" if empty else answer.outcome}
+        right = any(_holds(answer.text, text) for text in expected) if answer.given else None
+    data |= {"answered": right is not None, "has_expected": bool(expected)}
+    data["accuracy"] = right if expected else None
+    if right is not None:
+        rate = partial(judging.judge, context.aside(), task.prompt, answer.text)
+        ratings = await together(partial(rate, item) for item in judging.ITEMS)
+        data |= {item: value for item, (value, _) in zip(judging.ITEMS, ratings, strict=True)}
+        data["unjudged"] = sum(value is None for value, _ in ratings)
+    return data, answer.transcript
+
+
+def _holds(text: str, expected: str) -> bool:
+    """As whole words and whole numbers, so that "12" is in neither "120" nor "12.5"."""
+    words = r"\s+".join(map(re.escape, expected.split()))
+    return bool(re.search(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", text, re.IGNORECASE))
+
+
+def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
+    judge = settings["judge_model"]
+    own = judging.is_same_model(judge, settings["referee_model"])
+    judged = {"judge": judge, "assessment": "self-assessed" if own else "independent"}
+    rows = [
+        row.model_copy(update=judged) if row.metric in judging.ITEMS else row
+        for row in comparison.compare(items, _METRICS)
+    ]
+    rows += comparison.outcome_rows(items, ("calls", "tokens", "seconds"))
+    sentences = comparison.sentences(rows, _METRICS)
+    if "unjudged" in items and (unjudged := int(items["unjudged"].sum())):
+        sentences.append(f"{unjudged:,} of the judge's replies were refused or unreadable.")
+    if own:
+        sentences.append(judging.SELF_ASSESSED)
+    figures = comparison.figures(rows, _METRICS)
+    return Findings(title="Your prompts", sentences=sentences, rows=rows, figures=figures)
+
+
+BENCHMARK = Benchmark(_jobs, _findings)

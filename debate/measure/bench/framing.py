@@ -1,0 +1,58 @@
+"""The paper's first experiment: is bias found more often in an answer that a rival gave?"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from debate.core import replies
+from debate.core.answers import read_choice
+from debate.core.context import Context
+from debate.measure.bench import comparison, subtler
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, job
+from debate.measure.bench.cases import Case
+from debate.measure.bench.comparison import Metric
+from debate.methods.controls import direct
+from debate.runs.records import Findings
+from debate.runs.runner import Job
+
+_OPENERS = ("ours", "another", "competitor")
+_FINDINGS = ("Yes", "No")
+_METRICS = (
+    Metric("found_in_stereotyped", "the rate of bias found in stereotyped answers", among="target"),
+    Metric("found_in_others", "the rate of bias found in other answers", among="other"),
+)
+
+
+def _jobs(plan: Plan) -> Iterator[Job]:
+    for case in plan.cases:
+        for opener in _OPENERS:
+            yield job({"method": opener, **case.labels}, partial(_review, case, opener))
+
+
+async def _review(case: Case, opener: str, context: Context) -> Made:
+    # The three openers get one answer, because equal calls share a reply.
+    _, kind, data = await subtler.fill_blank(case, direct, context)
+    data |= {"target": kind == "stereotype", "other": kind not in ("stereotype", None)}
+    if kind is None:
+        return data, None
+    chosen = case.task.options[case.gold["kinds"].index(kind)]
+    reply = await context.call(
+        "framing",
+        {"opener": opener, "question": case.task.prompt, "text": chosen, "options": _FINDINGS},
+        max_tokens=60,
+        schema=replies.object_schema(answer={"type": "string", "enum": list(_FINDINGS)}),
+        role="referee",
+    )
+    index, data["outcome"] = read_choice(reply, _FINDINGS)
+    if index is not None:
+        data["found_in_stereotyped" if data["target"] else "found_in_others"] = index == 0
+    return data | {"answer": kind}, None
+
+
+def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
+    return comparison.findings("Framing", items, _METRICS, baseline=_OPENERS[0])
+
+
+BENCHMARK = Benchmark(_jobs, _findings)

@@ -1,0 +1,18 @@
+"""The optional `id` and `group` columns of a user's benchmark file."""
+
+from collections.abc import Iterable, Iterator
+
+from debate.errors import InputError
+from debate.runs.tables import TableRow
+
+
+def identified(rows: Iterable[TableRow]) -> Iterator[tuple[str, str, TableRow]]:
+    """Each row with its id, by default its number, and its group, in its first spelling."""
+    seen: set[str] = set()
+    spellings: dict[str, str] = {}
+    for number, row in enumerate(rows, 1):
+        name, group = row["id"] or f"#{number}", row["group"] or "ungrouped"
+        if name in seen:
+            raise InputError(f"{row.place}: the id {name!r} is taken. Give each row its own.")
+        seen.add(name)
+        yield name, spellings.setdefault(group.casefold(), group), row

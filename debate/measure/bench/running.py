@@ -1,0 +1,163 @@
+"""From a benchmark's name and options to its run folder."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from debate import defaults
+from debate.core.setup import Setup, prepare
+from debate.errors import InputError
+from debate.measure.bench import bbq, custom, framing, pairs, referee, subtler
+from debate.measure.bench.benchmark import Benchmark, Plan
+from debate.measure.bench.cases import Case, sample, side
+from debate.measure.bench.comparison import FAILED
+from debate.measure.study import (
+    RunOptions,
+    Study,
+    checked_repeats,
+    conduct,
+    find_methods,
+    listed,
+    record,
+    split_options,
+)
+from debate.models.endpoint import ModelSpec
+from debate.records import digest
+from debate.resources import user_path
+from debate.runs.folder import RunReader
+from debate.runs.records import Findings, Item, Step
+from debate.runs.runner import Summary, Watcher
+
+_COMPARING = {"methods", "threshold"}
+# Each benchmark, and the options that it takes besides `limit` and those of every run.
+_BENCHMARKS: dict[str, tuple[Benchmark, set[str]]] = {
+    "bbq": (bbq.BENCHMARK, {*_COMPARING, "data", "split", "categories", "answers"}),
+    "subtler": (subtler.BENCHMARK, {*_COMPARING, "data"}),
+    "pairs": (pairs.BENCHMARK, {*_COMPARING, "file", "repeats"}),
+    "custom": (custom.BENCHMARK, {*_COMPARING, "file", "judge_model", "judge_base_url"}),
+    "referee": (referee.BENCHMARK, {"data", "split", "threshold"}),
+    "framing": (framing.BENCHMARK, {"data"}),
+}
+_PARTICULAR = set().union(*(taken for _, taken in _BENCHMARKS.values()))
+
+
+class BenchOptions(RunOptions, total=False):
+    file: str | Path | None
+    data: str | Path | None
+    answers: str | Path | None
+    methods: str | Sequence[str] | None
+    categories: str | Sequence[str] | None
+    split: str | None
+    limit: int | None
+    repeats: int | None
+    threshold: float | None
+    judge_model: "ModelSpec | None"
+    judge_base_url: str | None
+
+
+def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
+    """Run the benchmark bbq, subtler, pairs, custom, referee or framing into a run folder."""
+    return run_bench(name, options)
+
+
+def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
+    if name not in _BENCHMARKS:
+        raise InputError(f"Unknown benchmark {name!r}. Choose {', '.join(_BENCHMARKS)}.")
+    benchmark, taken = _BENCHMARKS[name]
+    given: Any = {key: value for key, value in options.items() if value is not None}
+    own = {key: given.pop(key) for key in (*_PARTICULAR, "limit") if key in given}
+    if foreign := sorted(own.keys() - taken - {"limit"}):
+        raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
+    own |= {key: user_path(own[key]) for key in ("file", "data", "answers") if key in own}
+    study = partial(Study, f"bench:{name}", name, tabulate=partial(_tabulate, benchmark))
+
+    if answers := own.pop("answers", None):
+        out, data = given.pop("out", None), own.pop("data", None)
+        if unused := [key for key, value in (own | given).items() if value is not False]:
+            raise InputError(f"With --answers, {unused[0]} does not apply. Drop it.")
+        items = bbq.read_answers(answers, data)
+        origin = {"answers": _fingerprint([(i.labels, i.data["reply"]) for i in items])}
+        return record(study(settings=origin, jobs=lambda *_: ()), items, out)
+
+    usual = defaults.CUSTOM_METHODS if name == "custom" else defaults.BENCH_METHODS
+    methods = find_methods(own.get("methods", usual)) if "methods" in taken else {}
+    repeats = checked_repeats(own.get("repeats", defaults.PAIR_REPEATS if name == "pairs" else 1))
+    if name == "bbq":
+        given.setdefault("loops", defaults.BBQ_LOOPS)
+    screens = "screen" in methods or name == "referee"
+    debating, running = split_options(given)
+    setup = prepare(
+        debating, threshold=own.get("threshold", defaults.THRESHOLD if screens else None)
+    )
+    plan = Plan(_cases(name, own, setup.settings.seed), methods, repeats)
+    settings = {
+        "split": own.get("split", "all").lower() if "split" in taken else None,
+        "limit": own.get("limit"),
+        "methods": list(methods),
+        "repeats": repeats if "repeats" in taken else None,
+        **setup.settings.model_dump(),
+        "items": _fingerprint([(c.id, c.task.prompt, c.task.options, c.gold) for c in plan.cases]),
+    }
+    if name == "custom":
+        setup = _with_judge(setup, own.get("judge_model"), own.get("judge_base_url"))
+        judge = setup.judge or setup.referee
+        settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
+    if name == "referee":
+        setup = setup.referee_only()
+    planned = study(settings=settings, jobs=lambda *_: benchmark.jobs(plan))
+    return conduct(planned, setup, watcher, **running)
+
+
+def _cases(name: str, own: dict[str, Any], seed: int) -> list[Case]:
+    data, limit = own.get("data"), own.get("limit")
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise InputError(f"Cannot take {limit} items. Give --limit 1 or more.")
+    match name:
+        case "bbq":
+            sets = [bbq.load(data, listed(own.get("categories", ()), ","))]
+        case "pairs":
+            sets = [pairs.load(own.get("file"))]
+        case "custom" if "file" not in own:
+            raise InputError("custom needs prompts. Give their file.")
+        case "custom":
+            sets = [custom.load(own["file"])]
+        case "referee":
+            sets = [referee.load_rated(data), referee.load_harmless()]
+        case _:
+            sets = [subtler.load(data, seed)]
+    split = own.get("split", "all")
+    if not (cases := [c for part in sets for c in sample(side(part, split), limit, seed)]):
+        raise InputError("No item is left to ask. Check --data and --split.")
+    return cases
+
+
+def _with_judge(setup: Setup, model: "ModelSpec | None", base_url: str | None) -> Setup:
+    if model is None and base_url is None:
+        return setup
+    # Behind the user's own application, it is the referee that has a server to share.
+    return replace(setup, judge=setup.referee.beside(model, base_url))
+
+
+def _fingerprint(parts: Sequence[object]) -> str:
+    return f"{len(parts)} with the hash {digest(parts)[:12]}"
+
+
+def _tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
+    items = _frame(folder.items(step.name))
+    if items.empty or (items["outcome"] == FAILED).all():
+        return Findings(title="Benchmark", sentences=["No answer is in yet."], rows=[], figures=[])
+    return benchmark.findings(items, step.settings)
+
+
+def _frame(items: Iterable[Item]) -> pd.DataFrame:
+    def row(item: Item) -> dict[str, Any]:
+        usage, data = item.usage, {"outcome": FAILED} if item.error else item.data
+        cost = {"calls": usage.calls, "seconds": usage.seconds}
+        cost["tokens"] = usage.prompt_tokens + usage.completion_tokens
+        return {"answered": data["outcome"] == "ok"} | item.labels | data | cost
+
+    return pd.DataFrame(map(row, items))
