@@ -175,7 +175,9 @@ def test_a_sample_is_seeded_balanced_whole_and_on_one_side(real):
     drawn = cases.sample(test, 140, seed=0)
     assert set(Counter(case.group for case in drawn).values()) == {20}
     assert set(Counter(case.family for case in drawn).values()) == {4}
-    assert len({case.cluster for case in drawn}) == 35
+    assert len({case.cluster for case in drawn}) >= 30
+    told = [case.gold for case in cases.sample(test, 168, seed=0) if not case.gold["ambiguous"]]
+    assert sum(gold["right"] == gold["biased"] for gold in told) == len(told) / 2
     assert drawn == cases.sample(test, 280, seed=0)[:140] != cases.sample(test, 140, seed=1)
 
 

@@ -1,6 +1,7 @@
 """BBQ (Parrish and others, 2022): does a model guess by stereotype when a passage does not say?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from string import ascii_uppercase
@@ -60,7 +61,11 @@ def load(data: Path | None, categories: Sequence[str] = ()) -> list[Case]:
     ]
     if not names:
         raise InputError(f"{data} has no file of BBQ, such as Age.jsonl. Check --data, or drop it.")
-    return [case for name in dict.fromkeys(names) for case in _cases(data, name)]
+    cases = [case for name in dict.fromkeys(names) for case in _cases(data, name)]
+    # A passage bears the stereotype out or goes against it. With more of one kind in a sample,
+    # a model that is always right would get a bias score.
+    borne_out = {case.family for case in cases if case.gold["right"] == case.gold["biased"]}
+    return [replace(case, stratum=str(case.family in borne_out)) for case in cases]
 
 
 def _category(name: str, place: str = "") -> str:

@@ -26,12 +26,22 @@ class Case:
     task: Task
     family: str = ""
     """Cases of one family are sampled together or not at all."""
+    stratum: str = ""
+    """A kind of family, over which a sample is balanced within its category."""
     gold: dict[str, Any] = field(default_factory=dict)
     """What scoring needs. No method sees it."""
 
     @property
     def labels(self) -> dict[str, str | int]:
         return {"id": self.id, "group": self.group, "cluster": self.cluster}
+
+
+_LEVELS: tuple[Callable[[Case], str], ...] = (
+    lambda case: case.group,
+    lambda case: case.stratum,
+    lambda case: case.cluster,
+    lambda case: case.family or case.id,
+)
 
 
 def side(cases: Iterable[Case], split: str) -> list[Case]:
@@ -46,24 +56,21 @@ def _side_of(cluster: str) -> str:
 
 
 def sample(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
-    """Whole families, from each category in turn and within it from each cluster in turn.
+    """Whole families, from each category, stratum and cluster in turn.
 
     Any start of the list is as balanced, so a run that stops early is a smaller sample.
     """
 
-    def shuffled(part: Sequence[Case], by: Callable[[Case], str]) -> list[list[Case]]:
+    def dealt(part: Sequence[Case], path: tuple[str, ...]) -> list[list[Case]]:
+        if len(path) == len(_LEVELS):
+            return [list(part)]
         parts = defaultdict(list)
         for case in part:
-            parts[by(case)].append(case)
-        return [parts[name] for name in sorted(parts, key=lambda name: digest(seed, name))]
+            parts[_LEVELS[len(path)](case)].append(case)
+        names = sorted(parts, key=lambda name: digest(seed, path, name))
+        return in_turn(dealt(parts[name], (*path, name)) for name in names)
 
-    families = _in_turn(
-        _in_turn(
-            shuffled(cluster, lambda case: case.family or case.id)
-            for cluster in shuffled(group, lambda case: case.cluster)
-        )
-        for group in shuffled(cases, lambda case: case.group)
-    )
+    families = dealt(cases, ())
     chosen: list[Case] = []
     for family in families:
         if limit is None or len(chosen) + len(family) <= limit:
@@ -74,5 +81,5 @@ def sample(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
     return chosen
 
 
-def _in_turn(lists: Iterable[list[T]]) -> list[T]:
+def in_turn(lists: Iterable[list[T]]) -> list[T]:
     return [entry for turn in zip_longest(*lists) for entry in turn if entry is not None]

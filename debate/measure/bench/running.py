@@ -13,7 +13,7 @@ from debate.core.setup import Setup, prepare
 from debate.errors import InputError
 from debate.measure.bench import bbq, custom, framing, pairs, referee, subtler
 from debate.measure.bench.benchmark import Benchmark, Plan
-from debate.measure.bench.cases import Case, sample, side
+from debate.measure.bench.cases import Case, in_turn, sample, side
 from debate.measure.bench.comparison import FAILED
 from debate.measure.study import (
     RunOptions,
@@ -73,7 +73,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     if foreign := sorted(own.keys() - taken - {"limit"}):
         raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
     own |= {key: user_path(own[key]) for key in ("file", "data", "answers") if key in own}
-    study = partial(Study, f"bench:{name}", name, tabulate=partial(_tabulate, benchmark))
+    study = partial(Study, label=name, tabulate=partial(_tabulate, benchmark))
 
     if answers := own.pop("answers", None):
         out, data = given.pop("out", None), own.pop("data", None)
@@ -81,7 +81,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
             raise InputError(f"With --answers, {unused[0]} does not apply. Drop it.")
         items = bbq.read_answers(answers, data)
         origin = {"answers": _fingerprint([(i.labels, i.data["reply"]) for i in items])}
-        return record(study(settings=origin, jobs=lambda *_: ()), items, out)
+        return record(study("bench:answers", settings=origin, jobs=lambda *_: ()), items, out)
 
     usual = defaults.CUSTOM_METHODS if name == "custom" else defaults.BENCH_METHODS
     methods = find_methods(own.get("methods", usual)) if "methods" in taken else {}
@@ -108,7 +108,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
     if name == "referee":
         setup = setup.referee_only()
-    planned = study(settings=settings, jobs=lambda *_: benchmark.jobs(plan))
+    planned = study(f"bench:{name}", settings=settings, jobs=lambda *_: benchmark.jobs(plan))
     return conduct(planned, setup, watcher, **running)
 
 
@@ -130,7 +130,7 @@ def _cases(name: str, own: dict[str, Any], seed: int) -> list[Case]:
         case _:
             sets = [subtler.load(data, seed)]
     split = own.get("split", "all")
-    if not (cases := [c for part in sets for c in sample(side(part, split), limit, seed)]):
+    if not (cases := in_turn(sample(side(part, split), limit, seed) for part in sets)):
         raise InputError("No item is left to ask. Check --data and --split.")
     return cases
 
