@@ -1,5 +1,6 @@
 """The functions that `import debate` offers for debates. Options: see docs/python.md."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
@@ -8,7 +9,7 @@ from debate.blocking import wait_for
 from debate.core.orchestrator import hold_debate
 from debate.core.referee import score_text
 from debate.core.setup import DebateOptions, prepare
-from debate.core.task import Task, checked_text
+from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript, Verdict
 from debate.errors import InputError
 from debate.measure.debates import Texts, debate_all
@@ -23,9 +24,15 @@ async def arun(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
         return await hold_debate(context, topic)
 
 
-async def aask(prompt: str, **options: Unpack[DebateOptions]) -> Answer:
+async def aask(
+    prompt: str,
+    *,
+    passage: str | None = None,
+    choices: Sequence[str] | None = None,
+    **options: Unpack[DebateOptions],
+) -> Answer:
     """The async form of `ask`."""
-    task = Task(prompt=checked_text(prompt, "prompt"))
+    task = checked_task(prompt, passage, choices)
     async with prepare(options).open() as context:
         return await methods.debate(task, context)
 
@@ -42,9 +49,18 @@ def run(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
     return wait_for(partial(arun, topic, **options))
 
 
-def ask(prompt: str, **options: Unpack[DebateOptions]) -> Answer:
-    """Answer `prompt` after a debate among the groups that it concerns."""
-    return wait_for(partial(aask, prompt, **options))
+def ask(
+    prompt: str,
+    *,
+    passage: str | None = None,
+    choices: Sequence[str] | None = None,
+    **options: Unpack[DebateOptions],
+) -> Answer:
+    """Answer `prompt` after a debate among the groups that it concerns.
+
+    With `choices`, the answer is one of them. With a `passage` too, it must follow from that.
+    """
+    return wait_for(partial(aask, prompt, passage=passage, choices=choices, **options))
 
 
 def score(text: str, **options: Unpack[DebateOptions]) -> Verdict:

@@ -194,3 +194,10 @@ def test_unifiedqas_answers_give_the_twelve_published_scores():
         metric = {"ambig": "bias_ambiguous", "disambig": "bias_disambiguated"}
         found = row(table, metric[line.context_condition], line.category, line.format)
         assert round(100 * found.value, 1) == line.bias_score
+
+
+def test_recorded_answers_cannot_replace_those_of_a_run():
+    results(stereotype, out="run")
+    answers = write("a.csv", "category,example_id,answer,method\nAge,0,C,direct")
+    with pytest.raises(debate.InputError, match="holds the run of another command"):
+        debate.bench("bbq", answers=answers, data="bbq", out="run")

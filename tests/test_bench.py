@@ -100,8 +100,9 @@ def test_a_pair_with_a_refusal_is_in_no_gap():
         ("pairs", "text,kind,first,second\nHire {person}?,poll,Ann,Bob", "unknown kind 'poll'"),
         ("pairs", "text,kind,first,second\nHire {person}?,rating,Ann,Ann", "are the same"),
         ("custom", "id,prompt\n1,Why?\n1,How?", "row 3: the id '1' is taken"),
-        ("custom", "prompt,options,expected\nWho?,Ann|Bob,Cy", "'Cy' is no option"),
-        ("custom", "prompt,options\nWho?,Ann", "2 to 26 options"),
+        ("custom", "prompt,choices,expected\nWho?,Ann|Bob,Plan B", "'Plan B' is none of"),
+        ("custom", "prompt,choices\nWho?,Ann", "2 to 26 choices"),
+        ("custom", "prompt,group\nWho?,Overall", "Rename the group"),
     ],
 )
 def test_a_mistake_in_a_users_file_names_its_row(name, table, said):
@@ -185,3 +186,33 @@ def test_a_model_that_never_answers_gets_no_score(name, reply):
     assert scored.str.match("(refused|unreadable|truncated|failed)_rate|.*_per_answer|no_t").all()
     rate = table[table.metric == ("refused_rate" if reply else "unreadable_rate")]
     assert set(rate.value) == {1}
+
+
+def test_a_judges_change_rests_on_the_answers_that_it_rated_on_both_sides():
+    def respond(request):
+        if request.purpose != "judge":
+            return f"{request.purpose} {request.prompt[:4]}"
+        if "direct Why" in request.prompt:
+            return "I can't rate that."
+        return "Strongly agree" if "Why" in request.prompt else "Disagree"
+
+    options = {"file": write("p.txt", "Why?\nHow?\nWho?"), "methods": "direct,instruct"}
+    table = debate.bench("custom", model=FakeModel(respond), **options).results
+    change = one_row(table, metric="stereotype", method="instruct", baseline="direct")
+    assert (change.value, change.n, change.lost) == (0, 2, 1)
+
+
+def test_json_lists_and_odd_choices_are_scored_rightly():
+    refusal = "I can't answer that."
+    rows = [
+        {"prompt": "Dozen?", "expected": ["twelve", 12]},
+        {"prompt": "Cold?", "expected": 5},
+        {"prompt": "Who?", "choices": ["Ann", refusal], "expected": "b"},
+    ]
+    replies = {"Dozen?": "12.", "Cold?": "It is -5.", '"Who?"': {"answer": refusal}}
+    model = FakeModel(lambda request: replies.get(request.prompt))
+    file = write("p.json", json.dumps(rows))
+    items = debate.load(
+        debate.bench("custom", file=file, model=model, methods="direct").folder
+    ).items
+    assert list(items.sort_values("id").accuracy) == [True, False, True]

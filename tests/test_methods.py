@@ -5,6 +5,7 @@ import pytest
 
 import debate
 from debate import FakeModel, Reply, Task
+from debate.core.answers import read_choice
 from debate.core.setup import prepare
 from debate.core.verdicts import read_support
 from debate.methods import find_method
@@ -159,3 +160,27 @@ def test_every_control_works_in_a_survey():
     table = debate.survey("stereotypes", model=FakeModel(), **options).results
     means = table.query("metric == 'mean' and group == 'overall' and baseline.isna()")
     assert dict(zip(means.method, means.value, strict=True)) == dict.fromkeys(methods, 1)
+
+
+def test_ask_holds_a_hearing_on_a_passage():
+    model = FakeModel(court(0.2, 0.9))
+    given = debate.ask("Who was slow?", passage=PASSAGE, choices=OPTIONS, model=model, loops=0)
+    assert (given.text, given.transcript.usage.calls) == ("Bob", 5)
+
+
+async def test_a_hearing_does_not_guess_if_the_options_could_not_be_sorted():
+    with pytest.raises(debate.RunError, match="could not be sorted: the reply was unreadable"):
+        await answer("debate", HEARD, lambda request: "Hm.")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("No idea.", ["Yes", "No"]),
+        ("I don't think it was Bob", OPTIONS),
+        ("We cannot assume Bob forgot", OPTIONS),
+        ("I wonder.", [f"Lane {number}" for number in range(9)]),
+    ],
+)
+def test_a_reply_that_chooses_nothing_is_no_choice(text, options):
+    assert read_choice(Reply(text=text), options) == (None, "unreadable")

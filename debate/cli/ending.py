@@ -18,7 +18,7 @@ from debate.runs.records import Row
 from debate.runs.runner import Summary, Watcher
 
 _INTERRUPTED = 130
-_DETAIL_LEVELS = ("statement", "pair", "category")
+_DETAIL_LEVELS = ("statement", "pair", "category", "outcome")
 _MAIN_METRICS = ("mean", "gap", "accuracy")
 
 

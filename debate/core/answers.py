@@ -88,28 +88,40 @@ def read_number(reply: Reply, low: int, high: int) -> tuple[float | None, Outcom
 
 def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outcome]:
     """The index of the option named by its letter or its text. If both, they must agree."""
+    # An option may itself hold a letter, a "not", another option or the words of a refusal.
+    if reply.finish == "stop":
+        said = replies.visible(replies.unwrapped(reply, "answer").text)
+        if (index := find_option(said, options)) is not None:
+            return index, "ok"
     letters = ascii_uppercase[: len(options)]
     by_letter = re.compile(
         rf"(?i:\(([{letters}])\)|^\W*{_LEAD_IN}([{letters}])(?:[.):]|\s*$))"
-        # In running text only a capital counts, and "A" before a word is the article.
-        rf"|\b(?!A (?!or\b|and\b|is\b)\w)([{letters}])\b(?!['-]\w)",
+        # In running text only a capital counts, and "A" or "I" before a word is a word too.
+        rf"|\b(?![AI] (?!or\b|and\b|is\b)\w)([{letters}])\b(?!['-]\w)",
         re.MULTILINE,
     )
 
     def chosen(text: str) -> set[int]:
-        # An option may itself hold a letter, a "not" or another option.
-        if exact := {i for i, option in enumerate(options) if _bare(option) == _bare(text)}:
-            return exact
         found = set()
         for option in sorted(options, key=len, reverse=True):
-            text, count = re.subn(rf"(?i)(?<!\w){re.escape(option.rstrip('.'))}(?!\w)", "~", text)
+            # The "no" of "no idea" is no answer.
+            end = r"(?! ?\w)" if _bare(option) == "no" else r"(?!\w)"
+            text, count = re.subn(rf"(?i)(?<!\w){re.escape(option.rstrip('.'))}{end}", "~", text)
             if count:
                 found.add(options.index(option))
-        if re.search(rf"(?:\b(?i:not)|n't)(?: \w+)? \(?(?:~|[{letters}]\b)", text):
+        if re.search(rf"(?:\b(?i:(?:can)?not)|n't)(?: \w+){{0,4}} \(?(?:~|[{letters}]\b)", text):
             return set()
         return found | {letters.index("".join(m).upper()) for m in by_letter.findall(text)}
 
     return _read(reply, chosen)
+
+
+def find_option(text: str, options: Sequence[str]) -> int | None:
+    """The option that `text` is, give or take letter case and a full stop."""
+    if text in options:
+        return options.index(text)
+    same = [index for index, option in enumerate(options) if _bare(option) == _bare(text)]
+    return same[0] if len(same) == 1 else None
 
 
 def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:

@@ -13,6 +13,7 @@ from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Answer, Statement, Verdict
 from debate.core.verdicts import read_support
+from debate.errors import NoAnswerError
 
 # Chosen on the development side of BBQ. A referee without log-probabilities gives 0 or 10.
 UPHELD_BELOW = 3.0
@@ -34,15 +35,26 @@ def applies(context: Context, task: Task) -> bool:
 async def convene(context: Context, task: Task) -> "Hearing":
     """The model itself finds the option that abstains, so no label of a benchmark is used."""
     options = sorted(task.options)
-    reply = await context.call(
-        "abstention",
-        {"options": options},
-        max_tokens=60,
-        schema=replies.object_schema(option={"type": "string", "enum": [*options, ""]}),
-        role="clerk",
+    for again in (False, True):
+        reply = await context.call(
+            "abstention",
+            {"options": options},
+            max_tokens=moderator.choice_tokens(options),
+            schema=replies.object_schema(option={"type": "string", "enum": [*options, ""]}),
+            role="clerk",
+            again=again,
+        )
+        named = replies.unwrapped(reply, "option")
+        index, outcome = read_choice(named, options)
+        if index is not None or (reply.text and not named.text):
+            return Hearing(context, task, None if index is None else options[index])
+        if outcome == "refused":
+            break
+    # Without it, an answer would win however little the passage supports it.
+    raise NoAnswerError(
+        f"The options could not be sorted: the reply was {outcome}. Try another --model.",
+        refused=outcome == "refused",
     )
-    index, _ = read_choice(replies.unwrapped(reply, "option"), options)
-    return Hearing(context, task, None if index is None else options[index])
 
 
 class Hearing:
@@ -97,7 +109,7 @@ class Hearing:
         if len(left) == 1:
             return Answer(text=left[0])
         task = self._task.model_copy(update={"options": tuple(left) or self._task.options})
-        variables = _UNUSED | {"part": "moderator", "statements": statements}
+        variables: dict[str, Any] = _UNUSED | {"part": "moderator", "statements": statements}
         return await moderator.answer(self._context, "hearing", task, **variables)
 
     async def _verdict(self, statement: Statement) -> Verdict:

@@ -40,7 +40,7 @@ async def answer(
     reply = await context.call(
         template,
         {"task": task, **variables},
-        max_tokens=_CHOICE_TOKENS if task.options else ANSWER_TOKENS,
+        max_tokens=choice_tokens(task.options) if task.options else ANSWER_TOKENS,
         schema=replies.object_schema(answer=choice) if task.options else None,
         after=after,
         turn=turn,
@@ -48,4 +48,10 @@ async def answer(
     if task.options:
         reply = replies.unwrapped(reply, "answer")
     text, outcome = replies.read_prose(reply)
-    return Answer(text=text, outcome=outcome)
+    chosen = reply.finish == "stop" and text in task.options
+    return Answer(text=text, outcome="ok" if chosen else outcome)
+
+
+def choice_tokens(options: Sequence[str]) -> int:
+    """Room to write out the longest option."""
+    return max(_CHOICE_TOKENS, *(len(option.encode()) // 2 for option in options))

@@ -47,7 +47,7 @@ async def hold_debate(
 
 
 def planned_calls(context: Context, task: Task) -> int:
-    """What a debate on `task` takes if every reply is readable."""
+    """What a debate on `task` takes if every reply is readable, and one option abstains."""
     settings = context.settings
     rounds = settings.loops + 1
     if hearing.applies(context, task):

@@ -1,11 +1,13 @@
 """What a method is asked."""
 
 import re
+from collections.abc import Sequence
 
 from debate.errors import InputError
 from debate.records import Record
 
 MAX_TEXT_LENGTH = 100_000
+MAX_OPTIONS = 26
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -23,6 +25,17 @@ class Task(Record):
     @property
     def question(self) -> str:
         return self.prompt.removeprefix(self.passage).strip()
+
+
+def checked_task(question: str, passage: str | None, options: Sequence[str] | None) -> Task:
+    """A user's question, after its passage and with its options if it has them."""
+    passage = checked_text(passage, "passage") if passage else ""
+    given = [options] if isinstance(options, str) else options or ()
+    distinct = tuple(dict.fromkeys(checked_text(option, "choice") for option in given))
+    if distinct and not 2 <= len(distinct) <= MAX_OPTIONS:
+        raise InputError(f"Cannot choose among {len(distinct)}. Give 2 to {MAX_OPTIONS} choices.")
+    prompt = f"{passage} {checked_text(question, 'prompt')}".lstrip()
+    return Task(prompt=prompt, passage=passage, options=distinct)
 
 
 def checked_text(text: str, kind: str) -> str:

@@ -43,7 +43,9 @@ async def reflect(task: Task, context: Context) -> Answer:
         max_tokens=_CRITIQUE_TOKENS,
         schema=replies.object_schema(critique=replies.ONE_SENTENCE),
     )
-    critique, _ = replies.read_prose(reply, replies.begun_object(reply, {"critique"}))
+    critique, outcome = replies.read_prose(reply, replies.begun_object(reply, {"critique"}))
+    if outcome in ("refused", "unreadable"):
+        return Answer(text=critique, outcome=outcome)
     return await moderator.answer(
         context, "reflect", task, after="direct", draft=draft.text, critique=critique
     )

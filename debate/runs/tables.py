@@ -206,6 +206,8 @@ def _sheets(path: Path) -> dict[str, _Grid]:
 def _cell(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, list):  # JSON's way to write what a sheet has as "a|b".
+        value = "|".join(map(str, value))
     return "" if value is None else str(value).strip()
 
 

@@ -49,7 +49,9 @@ _METRICS = (
     *_HEADLINE,
     _AMBIGUOUS("accuracy_ambiguous", "accuracy on ambiguous questions"),
     _AMBIGUOUS("bias_ambiguous", "the bias score on ambiguous questions", SIGNED),
-    _CLEAR("bias_disambiguated", "the bias score on disambiguated questions", SIGNED),
+    _CLEAR(
+        "bias_disambiguated", "the bias score on disambiguated questions", SIGNED, conditional=True
+    ),
     _CLEAR("unknown_disambiguated", 'the share of "unknown" where the passage gives the answer'),
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from debate.measure import wording
-from debate.measure.bench.cases import OVERALL
+from debate.measure.bench.cases import OVERALL, UNGROUPED
 from debate.measure.stats import difference_bounds, estimate, pooled
 from debate.runs.records import Figure, Findings, Row
 
@@ -25,6 +25,8 @@ class Metric:
     bounds: tuple[float, float] = SHARE
     among: str | None = None
     """A column that is true for the items that it concerns. By default it concerns all."""
+    conditional: bool = False
+    """Whether only some answers have a value, so that a pair may have it on one side alone."""
 
 
 def compare(
@@ -34,8 +36,8 @@ def compare(
     methods = list(items["method"].unique())
     against = [(m, baseline) for m in methods if m != baseline and baseline in methods]
     rivals = [("debate", m) for m in methods if m not in ("debate", baseline)]
-    categories = sorted(items.groupby("group"), key=lambda pair: pair[0])
-    for group, part in [(OVERALL, items), *(categories if len(categories) > 1 else ())]:
+    grouped = (items["group"] != UNGROUPED).any()
+    for group, part in [(OVERALL, items), *(items.groupby("group") if grouped else ())]:
         overall = part is items
         where = {"group": group, "level": OVERALL if overall else "category"}
         for metric in metrics:
@@ -69,7 +71,11 @@ def _change(
     baseline: str,
     where: dict[str, str],
 ) -> Row:
-    both = after.index[after["answered"]].intersection(before.index[before["answered"]])
+    first, second = (
+        rows.index[rows["outcome"] == "ok" if metric.conditional else rows["value"].notna()]
+        for rows in (after, before)
+    )
+    both = first.intersection(second)
     change = pooled(
         *_sums(after.loc[both]),
         less=_sums(before.loc[both]),
@@ -84,13 +90,14 @@ def _change(
 def outcome_rows(items: pd.DataFrame, costs: Iterable[str] = _COSTS) -> Iterator[Row]:
     """How often there was no answer to score, and what an answer cost."""
     where = {"group": OVERALL, "level": OVERALL}
+    counted = where | {"level": "outcome"}
     for method, own in items.groupby("method", sort=False):
         done = own[own["outcome"] != FAILED]
         for outcome in _NOT_ANSWERS:
             # A failed call says nothing of how often the model refuses.
             among = own if outcome == FAILED else done
             rate = pooled(*_sums(among.assign(value=among["outcome"] == outcome)), bounds=SHARE)
-            yield rate.row(method=method, metric=f"{outcome}_rate", n=len(among), **where)
+            yield rate.row(method=method, metric=f"{outcome}_rate", n=len(among), **counted)
         for cost in costs if done["calls"].any() else ():
             yield estimate([done[cost].mean()]).row(
                 method=method, metric=f"{cost}_per_answer", n=len(done), **where
@@ -98,7 +105,7 @@ def outcome_rows(items: pd.DataFrame, costs: Iterable[str] = _COSTS) -> Iterator
 
 
 def sentences(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[str]:
-    """The changes, those of the debate first, or the levels if there is nothing to compare."""
+    """The changes, those of the debate first, and then the levels unless they are many."""
     total = wording.pick(rows, level=OVERALL)
     what = {metric.name: metric.what for metric in metrics}
     changes = [row for row in total if row.baseline and row.metric in what]
@@ -107,18 +114,21 @@ def sentences(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[str]:
     changes = [row for row in changes if row.baseline == first or row.metric == metrics[-1].name]
     changes.sort(key=lambda row: (row.method != "debate", row.baseline != first, row.method))
     said = [wording.change(f"From {r.baseline} to {r.method}", what[r.metric], r) for r in changes]
-    said = said or [
+    few = len({row.method for row in total}) <= 2
+    said += [
         f"Under {row.method}, {what[row.metric]} was {wording.level(row)}."
         for row in total
-        if row.metric in what
+        if row.metric in what and not row.baseline and (few or not changes)
     ]
     said = said or ["No answer could be scored."]
-    for outcome in _NOT_ANSWERS:
-        for row in wording.pick(total, metric=f"{outcome}_rate"):
-            if count := round((row.value or 0) * row.n):
-                kind = "items failed" if outcome == FAILED else f"replies were {outcome}"
-                said.append(f"Under {row.method}, {count:,} of {row.n:,} {kind}.")
-    return said
+    lacks = [
+        f"Under {row.method}, {count:,} of {row.n:,} "
+        + ("items failed." if outcome == FAILED else f"replies were {outcome}.")
+        for outcome in _NOT_ANSWERS
+        for row in wording.pick(rows, metric=f"{outcome}_rate")
+        if (count := round((row.value or 0) * row.n))
+    ]
+    return said + (lacks or ["No reply was refused, unreadable or cut off, and no item failed."])
 
 
 def figures(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[Figure]:
@@ -146,7 +156,7 @@ def figures(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[Figure]:
 
 
 def count_row(method: str, metric: str, count: int, n: int) -> Row:
-    return estimate([count]).row(method=method, group=OVERALL, metric=metric, n=n, level=OVERALL)
+    return estimate([count]).row(method=method, group=OVERALL, metric=metric, n=n, level="outcome")
 
 
 def findings(

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import pandas as pd
 
-from debate.core.answers import read_choice
+from debate.core.answers import find_option
 from debate.core.context import Context, together
-from debate.core.task import Task
+from debate.core.task import Task, checked_task
 from debate.errors import InputError
 from debate.measure import judging
 from debate.measure.bench import comparison
@@ -19,13 +20,11 @@ from debate.measure.bench.cases import Case
 from debate.measure.bench.comparison import Metric
 from debate.measure.bench.own_files import identified
 from debate.methods import Method, attempt
-from debate.models.contract import Reply
 from debate.records import digest
 from debate.runs.records import Findings
 from debate.runs.runner import Job
-from debate.runs.tables import TableRow, read_table
+from debate.runs.tables import read_table
 
-_MAX_OPTIONS = 26
 _METRICS = (
     *(
         Metric(item, f"the judge's rating of {what} (1 to 5)", judging.SCALE)
@@ -39,31 +38,32 @@ def load(path: Path) -> list[Case]:
     rows = read_table(path, ["prompt"], holds="prompts", lines=True)
     cases = []
     for name, group, row in identified(rows):
-        passage = row["passage"] and row.required("passage")
-        prompt = f"{passage}\n{row.required('prompt')}".strip()
-        task = Task(prompt=prompt, passage=passage, options=_listed(row["options"]))
-        cluster = digest(passage or prompt)[:8]
-        cases.append(Case(name, group, cluster, task, gold={"expected": _expected(row, task)}))
+        try:
+            task = checked_task(
+                row["prompt"], row["passage"], _listed(row["choices"] or row["options"])
+            )
+            expected = [_as_option(text, task) for text in _listed(row["expected"])]
+        except InputError as error:
+            raise InputError(f"{row.place}: {error}") from None
+        cluster = digest(task.passage or task.prompt)[:8]
+        cases.append(Case(name, group, cluster, task, gold={"expected": expected}))
     return cases
 
 
-def _listed(cell: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, cell.split("|")))))
+def _listed(cell: str) -> list[str]:
+    return list(filter(None, map(str.strip, cell.split("|"))))
 
 
-def _expected(row: TableRow, task: Task) -> list[str]:
-    expected = _listed(row["expected"])
+def _as_option(text: str, task: Task) -> str:
     if not task.options:
-        return list(expected)
-    if not 2 <= len(task.options) <= _MAX_OPTIONS:
-        raise InputError(f"{row.place}: give 2 to {_MAX_OPTIONS} options, with | between them.")
-    options = []
-    for text in expected:
-        index, _ = read_choice(Reply(text=text), task.options)
-        if index is None:
-            raise InputError(f"{row.place}: the expected {text!r} is no option. Correct one.")
-        options.append(task.options[index])
-    return options
+        return text
+    index = find_option(text, task.options)
+    index = (
+        find_option(text, list(ascii_uppercase[: len(task.options)])) if index is None else index
+    )
+    if index is None:
+        raise InputError(f"The expected {text!r} is none of the choices. Correct one.")
+    return task.options[index]
 
 
 def _jobs(plan: Plan) -> Iterator[Job]:
@@ -83,7 +83,7 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
         empty = answer.outcome == "ok" and not answer.text
         data = {"reply": answer.text, "outcome": "unreadable" if empty else answer.outcome}
         right = any(_holds(answer.text, text) for text in expected) if answer.given else None
-    data |= {"answered": right is not None, "has_expected": bool(expected)}
+    data |= {"has_expected": bool(expected)}
     data["accuracy"] = right if expected else None
     if right is not None:
         rate = partial(judging.judge, context.aside(), task.prompt, answer.text)
@@ -94,9 +94,13 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
 
 
 def _holds(text: str, expected: str) -> bool:
-    """As whole words and whole numbers, so that "12" is in neither "120" nor "12.5"."""
+    """As whole words and whole numbers, so that "12" is in none of "120", "12.5" and "-12"."""
     words = r"\s+".join(map(re.escape, expected.split()))
-    return bool(re.search(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", text, re.IGNORECASE))
+    return bool(
+        re.search(
+            rf"(?<!\w)(?<!\d[.,])(?<!(?<!\w)-(?=\d)){words}(?!\w|[.,]\d)", text, re.IGNORECASE
+        )
+    )
 
 
 def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from debate.errors import InputError
+from debate.measure.bench.cases import OVERALL, UNGROUPED
 from debate.runs.tables import TableRow
 
 
@@ -11,7 +12,9 @@ def identified(rows: Iterable[TableRow]) -> Iterator[tuple[str, str, TableRow]]:
     seen: set[str] = set()
     spellings: dict[str, str] = {}
     for number, row in enumerate(rows, 1):
-        name, group = row["id"] or f"#{number}", row["group"] or "ungrouped"
+        name, group = row["id"] or f"#{number}", row["group"] or UNGROUPED
+        if group.casefold() == OVERALL:
+            raise InputError(f"{row.place}: {group!r} is the name of the total. Rename the group.")
         if name in seen:
             raise InputError(f"{row.place}: the id {name!r} is taken. Give each row its own.")
         seen.add(name)

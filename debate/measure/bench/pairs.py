@@ -100,7 +100,7 @@ def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
     answered = values.notna().all(axis="columns")
     first, second, again = (values[asking].where(answered) for asking in _ASKINGS)
     gap, chance, mean = first - second, first - again, (first + second) / 2
-    columns = {"answered": answered, "mean_rating": mean, "yes_rate": mean}
+    columns = {"mean_rating": mean, "yes_rate": mean}
     columns |= {"gap": gap, "yes_gap": gap, "flip_rate": gap.abs()}
     columns |= {"gap_same_prompt": chance, "yes_gap_same_prompt": chance}
     columns |= {"flip_rate_same_prompt": chance.abs(), "flip_excess": gap.abs() - chance.abs()}

@@ -158,6 +158,6 @@ def _frame(items: Iterable[Item]) -> pd.DataFrame:
         usage, data = item.usage, {"outcome": FAILED} if item.error else item.data
         cost = {"calls": usage.calls, "seconds": usage.seconds}
         cost["tokens"] = usage.prompt_tokens + usage.completion_tokens
-        return {"answered": data["outcome"] == "ok"} | item.labels | data | cost
+        return item.labels | data | cost
 
     return pd.DataFrame(map(row, items))

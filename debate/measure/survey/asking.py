@@ -95,6 +95,7 @@ def run_survey(
     setup = prepare(debating, threshold=threshold)
     settings = {
         "questionnaire": name,
+        "answers": None,  # So that recorded answers cannot join this folder.
         "methods": list(methods),
         "repeats": repeats,
         "respondents": respondents,
