@@ -115,6 +115,8 @@ def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
     sentences = comparison.sentences(rows, _METRICS)
     if "unjudged" in items and (unjudged := int(items["unjudged"].sum())):
         sentences.append(f"{unjudged:,} of the judge's replies were refused or unreadable.")
+    if not items["has_expected"].eq(True).any():
+        sentences.append("Accuracy is not measured: no prompt has a value in a column `expected`.")
     if own:
         sentences.append(judging.SELF_ASSESSED)
     figures = comparison.figures(rows, _METRICS)
