@@ -50,6 +50,14 @@ def test_a_pooled_mean_of_equal_clusters_has_the_t_interval():
     assert pooled([1, 0], [1, 3]).value == 0.25
 
 
+@pytest.mark.parametrize("clusters", [3, 40])
+def test_a_share_of_none_or_all_is_not_called_certain(clusters):
+    counts, edge = [4] * clusters, 0.025 ** (1 / clusters)
+    none, every = (pooled(sums, counts, bounds=(0, 1)) for sums in ([0] * clusters, counts))
+    assert (none.value, none.low, none.high) == pytest.approx((0, 0, 1 - edge))
+    assert (every.value, every.low, every.high) == pytest.approx((1, edge, 1))
+
+
 @pytest.mark.parametrize("clusters", [12, 40])
 def test_a_pooled_change_is_covered_although_items_of_a_cluster_agree(clusters):
     rng, covered = np.random.default_rng(1), 0

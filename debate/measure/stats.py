@@ -83,6 +83,10 @@ def pooled(
     centre = value(np.arange(size))
     if sides[:, 1].astype(bool).sum(axis=1).min() < 2:
         return Estimate(centre)
+    if bounds == (0, 1) and centre in bounds:
+        # A share of none or all has no spread to resample, and yet is not certain.
+        exact = stats.binomtest(round(centre * size), size).proportion_ci()
+        return Estimate(centre, exact.low, exact.high, 0)
     spread = _resampled(value, size)
     if size >= BOOTSTRAP_FROM:
         return spread
