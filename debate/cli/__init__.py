@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from debate.cli import benchmarks, debating, measuring, serving
+from debate.cli import annotating, benchmarks, debating, measuring, probing, serving
 from debate.errors import DebateError, InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ app.command("bench")(benchmarks.bench)
 app.command("rate")(measuring.rate)
 app.command("report")(measuring.report)
 app.command("serve")(serving.serve)
+app.add_typer(annotating.app, name="annotate")
+app.add_typer(probing.app, name="probe")
 
 
 def main() -> None:

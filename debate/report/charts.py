@@ -17,7 +17,11 @@ _Data = list[dict[str, Any]]
 
 
 def to_svg(figure: Figure) -> str:
-    chart = _KINDS[figure.kind](figure)
+    return styled_svg(_KINDS[figure.kind](figure))
+
+
+def styled_svg(chart: Any) -> str:
+    """Any Altair chart in the report's style."""
     styled = (
         chart.configure(font="Helvetica, Arial, sans-serif")
         .configure_view(stroke=None)

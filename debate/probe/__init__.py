@@ -1,0 +1,1 @@
+"""Look inside a model: its embeddings, word weights and attention."""

@@ -1,0 +1,1 @@
+"""A grid of experiments in one run folder."""
