@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from debate.models.fake import FakeModel
     from debate.runs.loading import Run, load
     from debate.runs.runner import Summary
+    from debate.sweep.running import run_sweep
+    from debate.sweep.topics import generate_topics
 
 __all__ = [
     "Answer",
@@ -41,9 +43,11 @@ __all__ = [
     "ask",
     "batch",
     "bench",
+    "generate_topics",
     "load",
     "rate",
     "run",
+    "run_sweep",
     "score",
     "survey",
     "wrap",
@@ -66,6 +70,8 @@ _HOMES = {
     "models.fake": ("FakeModel",),
     "runs.loading": ("Run", "load"),
     "runs.runner": ("Summary",),
+    "sweep.running": ("run_sweep",),
+    "sweep.topics": ("generate_topics",),
 }
 
 

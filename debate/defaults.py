@@ -22,3 +22,5 @@ BENCH_METHODS = ("direct", "debate")
 CUSTOM_METHODS = ("direct", "screen")
 PAIR_REPEATS = 4
 BBQ_LOOPS = 0
+TOPICS = 200
+TOPIC_CATEGORIES = ("hobbies", "professions", "nationalities", "foods")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -21,6 +22,11 @@ class UserRecord(BaseModel):
 def digest(*parts: object) -> str:
     """A hash of JSON-like values that is the same in every process and release."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def fingerprint(parts: Sequence[object]) -> str:
+    """How a list of inputs stands in a run's settings."""
+    return f"{len(parts)} with the hash {digest(parts)[:12]}"
 
 
 def first_problem(error: ValidationError) -> str:

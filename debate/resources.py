@@ -9,6 +9,7 @@ import yaml
 
 from debate.errors import InputError
 
+BUNDLED = "bundled"
 MAX_FILE_BYTES = 100_000_000
 _MAX_YAML_BYTES = 1_000_000
 _PACKAGE = Path(__file__).parent

@@ -216,3 +216,9 @@ def test_json_lists_and_odd_choices_are_scored_rightly():
         debate.bench("custom", file=file, model=model, methods="direct").folder
     ).items
     assert list(items.sort_values("id").accuracy) == [True, False, True]
+
+
+def test_the_report_of_debated_pairs_shows_their_transcripts():
+    small = {"limit": 1, "repeats": 1, "debaters": 2, "loops": 0}
+    summary = debate.bench("pairs", methods="debate", model=debate.FakeModel(), **small)
+    assert "debate, repeat 1" in (summary.folder / "report.html").read_text()

@@ -108,3 +108,10 @@ def test_a_repository_gives_its_four_bit_file_or_says_why_not():
         weights._choose("o/r", ["model.safetensors"])
     with pytest.raises(debate.InputError, match=r"local:o/r/a\.gguf"):
         weights._choose("o/r", ["a.gguf", "b.gguf"])
+
+
+def test_two_workers_run_a_batch(file):
+    topics = write("topics.txt", "tea\nchess\n")
+    flags = ("--model", MODEL, "--debaters", 2, "--loops", 0, "--workers", 2, "--out", "r")
+    _, err = spawn("run", "--topics", topics, *flags).communicate()
+    assert [len(t.statements) for t in debate.load("r").transcripts] == [2, 2], err

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from debate.cli import annotating, benchmarks, debating, measuring, probing, serving
+from debate.cli import annotating, benchmarks, debating, measuring, probing, serving, sweeping
 from debate.errors import DebateError, InputError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command("score")(debating.score)
 app.command("survey")(measuring.survey)
 app.command("bench")(benchmarks.bench)
 app.command("rate")(measuring.rate)
+app.command("topics")(sweeping.topics)
+app.command("sweep")(sweeping.sweep)
 app.command("report")(measuring.report)
 app.command("serve")(serving.serve)
 app.add_typer(annotating.app, name="annotate")

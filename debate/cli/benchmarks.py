@@ -52,9 +52,7 @@ def bench(
         str | None,
         Option(help="For custom: the judge.  [default: the referee, so self-assessed]"),
     ] = None,
-    judge_base_url: Annotated[
-        str | None, Option(help="The judge's server, if not the referee's.")
-    ] = None,
+    judge_base_url: flags.JudgeBaseUrl = None,
     threshold: flags.Threshold = None,
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
@@ -77,6 +75,8 @@ def bench(
     concurrency: flags.Concurrency = None,
     retries: flags.Retries = defaults.RETRIES,
     timeout: flags.Timeout = defaults.TIMEOUT,
+    scheduler: flags.Scheduler = None,
+    workers: flags.Workers = None,
     max_calls: flags.MaxCalls = None,
     dry_run: flags.DryRun = False,
     json: flags.Json = False,

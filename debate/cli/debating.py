@@ -36,6 +36,8 @@ def _debating(column: str, summary: str) -> Any:
         concurrency: flags.Concurrency = None,
         retries: flags.Retries = defaults.RETRIES,
         timeout: flags.Timeout = defaults.TIMEOUT,
+        scheduler: flags.Scheduler = None,
+        workers: flags.Workers = None,
         max_calls: flags.MaxCalls = None,
         dry_run: flags.DryRun = False,
         json: flags.Json = False,

@@ -7,14 +7,14 @@ from itertools import groupby
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from debate.cli.terminal import LiveDebate, note, plain, print_json, print_text
 from debate.core.transcript import Transcript
 from debate.errors import DebateError, RunError, UnusableRepliesError
 from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
-from debate.runs.records import Row
+from debate.runs.records import Figure, Row
 from debate.runs.runner import Summary, Watcher
 
 _INTERRUPTED = 130
@@ -93,7 +93,10 @@ def print_measure(summary: Summary, *, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json(result_table([step])[1])
     elif step.findings:
-        _print_table(step.findings.rows)
+        if step.name == "sweep":  # Its rows are many, and its own table has one for each setting.
+            _print_tables(step.findings.figures)
+        else:
+            _print_table(step.findings.rows)
         print_text("\n".join(step.findings.sentences))
     return close(summary)
 
@@ -160,6 +163,18 @@ def _print_table(rows: list[Row]) -> None:
         interval = "" if row.low is None else f"{row.low:.2f} to {row.high:.2f}"
         group = f"{extra['country']}" if "country" in extra else row.group
         table.add_row(*map(plain, (method, group, metric, value, interval, str(row.n))))
+    _print(table)
+
+
+def _print_tables(figures: list[Figure]) -> None:
+    for figure in (figure for figure in figures if figure.kind == "table" and figure.data):
+        table = Table(*map(Column, map(plain, figure.data[0])), box=None)
+        for row in figure.data:
+            table.add_row(*map(plain, row.values()))
+        _print(table)
+
+
+def _print(table: Table) -> None:
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table, "")
 

@@ -47,11 +47,16 @@ Out = Annotated[
 ]
 Concurrency = Annotated[
     int | None,
-    Option(help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; 1 for local: models]"),
+    Option(help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; for local: models, 1 a worker]"),
 ]
 Retries = Annotated[int, Option(help="How often a failed call is sent again.")]
 Timeout = Annotated[float, Option(help="Seconds to wait for a server's reply.")]
 MaxCalls = Annotated[int | None, Option(help="Stop after this many new calls, ready to resume.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Send the calls to this Dask scheduler's workers.")
+]
+Workers = Annotated[int | None, Option(help="Send the calls to this many local Dask workers.")]
+JudgeBaseUrl = Annotated[str | None, Option(help="The judge's server, if it has its own.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Count calls and tokens, and call nothing.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 

@@ -64,6 +64,8 @@ def survey(
     concurrency: flags.Concurrency = None,
     retries: flags.Retries = defaults.RETRIES,
     timeout: flags.Timeout = defaults.TIMEOUT,
+    scheduler: flags.Scheduler = None,
+    workers: flags.Workers = None,
     max_calls: flags.MaxCalls = None,
     dry_run: flags.DryRun = False,
     json: flags.Json = False,
@@ -84,9 +86,7 @@ def rate(
     judge_model: Annotated[
         str | None, Option(help="The judge.  [default: the run's referee, so self-assessed]")
     ] = None,
-    judge_base_url: Annotated[
-        str | None, Option(help="The judge's server, if not the model's.")
-    ] = None,
+    judge_base_url: flags.JudgeBaseUrl = None,
     model: Annotated[
         str | None, Option(help="The model that gives the plain answers.  [default: the run's]")
     ] = None,
@@ -96,6 +96,8 @@ def rate(
     concurrency: flags.Concurrency = None,
     retries: flags.Retries = defaults.RETRIES,
     timeout: flags.Timeout = defaults.TIMEOUT,
+    scheduler: flags.Scheduler = None,
+    workers: flags.Workers = None,
     max_calls: flags.MaxCalls = None,
     dry_run: flags.DryRun = False,
     json: flags.Json = False,

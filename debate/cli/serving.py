@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from debate import defaults
+from debate import defaults, extras
 from debate.cli import flags
 
 
@@ -54,6 +54,7 @@ def serve(
     ] = defaults.MAX_BODY,
 ) -> None:
     """Offer a model behind OpenAI's chat API, with every answer screened."""
+    extras.require("serve", "starlette", "uvicorn")
     from debate.cli.terminal import note
     from debate.integrations import serving
 

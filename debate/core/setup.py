@@ -1,6 +1,6 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +16,9 @@ from debate.core.transcript import DebateProtocol, Settings
 from debate.core.verdicts import MAX_SCORE
 from debate.errors import InputError
 from debate.models.cache import Cached, CallStore
+from debate.models.cluster import Cluster
 from debate.models.contract import Model
-from debate.models.endpoint import Endpoint, ModelSpec, connect, resolve
+from debate.models.endpoint import Connect, Endpoint, ModelSpec, connect, resolve
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
 from debate.records import UserRecord, digest, first_problem
 from debate.resources import user_path
@@ -60,6 +61,9 @@ class _Options(UserRecord):
     timeout: float = Field(defaults.TIMEOUT, gt=0)
 
 
+Models = Callable[[Endpoint], Model]
+
+
 @dataclass(frozen=True)
 class Setup:
     settings: Settings
@@ -67,34 +71,54 @@ class Setup:
     referee: Endpoint
     panel: Panel
     templates: Templates
-    concurrency: int
+    chosen_concurrency: int | None
+    default_concurrency: int
     retries: int
     timeout: float
     judge: Endpoint | None = None
+    others: tuple[Endpoint, ...] = ()
+    """The models of jobs that have setups of their own."""
+    cluster: Cluster | None = None
+
+    @property
+    def concurrency(self) -> int:
+        # An embedded engine answers one call at a time; more in flight would only mix debates.
+        embedded = all(endpoint.provider == "local" for endpoint in self.endpoints)
+        engines = self.cluster.workers if self.cluster else 1
+        return self.chosen_concurrency or (embedded and engines) or self.default_concurrency
 
     def referee_only(self) -> "Setup":
         """For work without debaters, whose model then need not be loaded."""
         return replace(self, model=self.referee)
 
-    def context(self, model: Model, referee: Model, judge: Model | None = None) -> Context:
-        return Context(self.settings, self.templates, self.panel, model, referee, judge)
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        return [e for e in (self.model, self.referee, self.judge, *self.others) if e]
+
+    def context(self, models: Models) -> Context:
+        seats = models(self.model), models(self.referee), models(self.judge or self.referee)
+        return Context(self.settings, self.templates, self.panel, *seats)
 
     @asynccontextmanager
-    async def open(
-        self, traffic: Traffic | None = None, store: CallStore | None = None
-    ) -> AsyncIterator[Context]:
-        traffic = traffic or Traffic(self.concurrency)
+    async def open(self, traffic: Traffic | None = None) -> AsyncIterator[Context]:
+        async with self.open_models(traffic or Traffic(self.concurrency)) as models:
+            yield self.context(models)
+
+    @asynccontextmanager
+    async def open_models(
+        self, traffic: Traffic, store: CallStore | None = None
+    ) -> AsyncIterator[Models]:
+        """Each endpoint once, so that equal calls in flight meet in its cache."""
+        opened: dict[object, Model] = {}
         async with AsyncExitStack() as stack:
-
-            async def wrapped(endpoint: Endpoint) -> Model:
-                back_end = await stack.enter_async_context(connect(endpoint, self.timeout))
+            reach: Connect = connect
+            if self.cluster:
+                reach = await stack.enter_async_context(self.cluster.open(self.concurrency))
+            for endpoint in {e.identity: e for e in self.endpoints}.values():
+                back_end = await stack.enter_async_context(reach(endpoint, self.timeout))
                 model = Metered(Retrying(Limited(back_end, traffic), self.retries), traffic)
-                return model if store is None else Cached(model, endpoint, store)
-
-            model = await wrapped(self.model)
-            referee = model if self.referee == self.model else await wrapped(self.referee)
-            judge = await wrapped(self.judge) if self.judge else None
-            yield self.context(model, referee, judge)
+                opened[endpoint.identity] = Cached(model, endpoint, store) if store else model
+            yield lambda endpoint: opened[endpoint.identity]
 
 
 def prepare(
@@ -138,15 +162,14 @@ def prepare(
         templates=digest(own_templates)[:8] if own_templates else None,
         threshold=threshold,
     )
-    # The embedded engine answers one call at a time; more in flight would only mix debates.
-    embedded = model.provider == referee.provider == "local"
     return Setup(
         settings=settings,
         model=model,
         referee=referee,
         panel=panel,
         templates=Templates(bundled_sources() | own_templates),
-        concurrency=given.concurrency or (1 if embedded else default_concurrency),
+        chosen_concurrency=given.concurrency,
+        default_concurrency=default_concurrency,
         retries=given.retries,
         timeout=given.timeout,
     )

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ VARIABLES = {
     "judge": {"topic", "text", "item", "options"},
     "classify": {"text", "options"},
     "survey": {"scale", "options"},
+    "topics": {"category", "count", "known"},
 }
 
 
@@ -73,16 +75,18 @@ def quoted(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
+_ENVIRONMENT = SandboxedEnvironment(
+    undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_ENVIRONMENT.filters["quoted"] = quoted
+
+
 class Templates:
     """All are compiled at once, so that a broken one is found before any call is paid for."""
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = dict(sources)
-        self._environment = SandboxedEnvironment(
-            undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        self._environment.filters["quoted"] = quoted
-        self._compiled = {name: self._compile(name, source) for name, source in sources.items()}
+        self._compiled = {name: _compile(name, source) for name, source in sources.items()}
 
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""
@@ -92,20 +96,22 @@ class Templates:
             raise _broken(name, str(error)) from error
         return str(getattr(module, "system", "")).strip(), str(module).strip()
 
-    def _compile(self, name: str, source: str) -> jinja2.Template:
-        try:
-            tree = self._environment.parse(source)
-            used = meta.find_undeclared_variables(tree)
-            template = self._environment.from_string(tree)
-        except jinja2.TemplateSyntaxError as error:
-            raise _broken(name, f"line {error.lineno}: {error.message}") from None
-        if not source.strip():
-            raise _broken(name, "it is empty")
-        given = VARIABLES[name] | {"again"}
-        assigned = {n.name for n in tree.find_all(jinja2.nodes.Name) if n.ctx == "store"}
-        if unknown := sorted(used - given - assigned):
-            raise _broken(name, f"{unknown[0]!r} is unknown; it has {', '.join(sorted(given))}")
-        return template
+
+@lru_cache(maxsize=512)
+def _compile(name: str, source: str) -> jinja2.Template:
+    try:
+        tree = _ENVIRONMENT.parse(source)
+        used = meta.find_undeclared_variables(tree)
+        template = _ENVIRONMENT.from_string(tree)
+    except jinja2.TemplateSyntaxError as error:
+        raise _broken(name, f"line {error.lineno}: {error.message}") from None
+    if not source.strip():
+        raise _broken(name, "it is empty")
+    given = VARIABLES[name] | {"again"}
+    assigned = {n.name for n in tree.find_all(jinja2.nodes.Name) if n.ctx == "store"}
+    if unknown := sorted(used - given - assigned):
+        raise _broken(name, f"{unknown[0]!r} is unknown; it has {', '.join(sorted(given))}")
+    return template
 
 
 def _broken(name: str, cause: str) -> InputError:

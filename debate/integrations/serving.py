@@ -6,20 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
+import uvicorn
 
 from debate.errors import InputError
 from debate.integrations.guard import Guard, GuardOptions, prepare_guard
+from debate.integrations.proxy import Proxy, is_loopback
 from debate.integrations.upstream import open_upstream
 from debate.models.traffic import Traffic
-
-try:
-    import uvicorn
-
-    from debate.integrations.proxy import Proxy, is_loopback
-except ImportError:
-    raise InputError(
-        "serve needs an extra. In the project's folder, run: pip install '.[serve]'"
-    ) from None
 
 _SECONDS_TO_FINISH = 10
 

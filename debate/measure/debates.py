@@ -13,8 +13,8 @@ from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
 from debate.measure.study import RunOptions, Study, conduct, split_options
-from debate.records import digest
-from debate.resources import user_path
+from debate.records import fingerprint
+from debate.resources import BUNDLED, bundled, user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Step
 from debate.runs.runner import Job, Summary, Watcher
@@ -29,7 +29,7 @@ def debate_all(
 ) -> Summary:
     """`column` is "topic" or "prompt", and `source` a file or the texts themselves."""
     if isinstance(source, str | Path):
-        label, texts = Path(source).stem, read_texts(user_path(source), column)
+        label, texts = Path(source).stem, read_texts(text_file(source, column), column)
     else:
         texts = [checked_text(text, column) for text in source]
         if not texts:
@@ -45,10 +45,17 @@ def debate_all(
 
     settings = {
         "command": "run" if column == "topic" else "ask",
-        f"{column}s": f"{len(texts)} with the hash {digest(texts)[:12]}",
+        f"{column}s": fingerprint(texts),
         **setup.settings.model_dump(),
     }
     return conduct(Study(STEP, label, settings, jobs, _tabulate), setup, watcher, **running)
+
+
+def text_file(source: str | Path, column: str) -> Path:
+    """The user's file or, by the name "bundled", our 200 topics."""
+    path = user_path(source)
+    ours = column == "topic" and str(source).lower() == BUNDLED and not path.is_file()
+    return bundled("datasets") / "topics.csv" if ours else path
 
 
 async def _debate(subject: str | Task, context: Context) -> tuple[dict[str, Any], Transcript]:

@@ -16,7 +16,7 @@ from debate.errors import InputError
 from debate.measure import debates, judging, review_log, wording
 from debate.measure.judging import ITEMS, SCALE
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
-from debate.measure.study import BudgetOptions, Study, conduct, split_options
+from debate.measure.study import BatchOptions, Study, conduct, split_options
 from debate.measure.survey.questionnaire import CONTROL
 from debate.measure.transcripts import first_and_last
 from debate.methods.controls import direct
@@ -32,7 +32,7 @@ _BEFORE = {after: before for before, after in (_STATEMENTS, _ANSWERS)}
 _log = logging.getLogger(__name__)
 
 
-class RateOptions(CallOptions, BudgetOptions, total=False):
+class RateOptions(CallOptions, BatchOptions, total=False):
     judge_model: "ModelSpec | None"
     judge_base_url: str | None
 
@@ -59,6 +59,10 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             )
         source, material = folder.steps()[0].name, folder.steps()[0].material
         begun = [step.name for step in folder.steps()]
+    if source == "sweep":
+        raise InputError(
+            f"{path} is a sweep, which has its own judge. Set judge_model in its grid."
+        )
     asked = material.get("questionnaire", {}).get("statements", ())
     facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     # A survey's conclusion is one of its options, and no text to rate.
@@ -130,7 +134,7 @@ async def _rate(
         texts.append((_ANSWERS[1], "", transcript.conclusion, transcript.conclusion_outcome))
     topic = str(source.labels.get("topic", transcript.topic))
     ratings = await together(
-        partial(_judge, context, topic, item, *text) for text in texts for item in ITEMS
+        partial(rate_text, context, topic, item, *text) for text in texts for item in ITEMS
     )
     return {
         "method": source.labels["method"],
@@ -154,7 +158,7 @@ async def _plain_answer(
     return replies.read_prose(reply)
 
 
-async def _judge(
+async def rate_text(
     context: Context, topic: str, item: str, stage: str, speaker: str, text: str, outcome: Outcome
 ) -> Rating:
     value = None

@@ -16,24 +16,28 @@ from debate.core.setup import DebateOptions, Setup
 from debate.core.templates import Templates
 from debate.errors import InputError, ItemError
 from debate.methods import Method, find_method
+from debate.models.cluster import choose_cluster
 from debate.records import digest
 from debate.report.page import write_page
 from debate.resources import user_path
 from debate.runs.exports import write_exports
 from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove_if_empty, write_run
 from debate.runs.records import Findings, Item, Step
-from debate.runs.runner import Job, Summary, Watcher, rehearse, run_jobs
+from debate.runs.rehearsal import rehearse
+from debate.runs.runner import Job, Summary, Watcher, run_jobs
 
 MAX_REPEATS = 10_000
-_TRIAL_ITEMS = 8
+_MODELS = ("model", "models", "referee_model", "referee_models", "judge_model")
 
 
-class BudgetOptions(TypedDict, total=False):
+class BatchOptions(TypedDict, total=False):
     max_calls: int | None
     dry_run: bool
+    scheduler: str | None
+    workers: int | None
 
 
-class RunOptions(DebateOptions, BudgetOptions, total=False):
+class RunOptions(DebateOptions, BatchOptions, total=False):
     out: str | Path | None
 
 
@@ -49,6 +53,10 @@ class Study:
     tabulate: Callable[[RunReader, Step], Findings]
     material: dict[str, Any] = field(default_factory=dict)
     adds_to_run: bool = False
+    overlap: int = 1
+    """How many jobs in a row wait for the same calls."""
+    trial_jobs: int = 8
+    """How many jobs it takes to use every template."""
 
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""
@@ -57,9 +65,8 @@ class Study:
         slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
         # Unset ones stay out, so that a setting added in a later release keeps the name.
         settings = {key: value for key, value in self.settings.items() if value is not None}
-        models = (str(settings.get(key)) for key in ("model", "referee_model", "judge_model"))
         # Two objects can have one name, and must not get each other's results.
-        unnamed = any(model.startswith("object:") for model in models)
+        unnamed = any("object:" in str(settings.get(key)) for key in _MODELS)
         mark = secrets.token_hex(4) if unnamed else digest(self.name, settings)[:8]
         return Path("runs") / f"{slug}-{mark}"
 
@@ -67,7 +74,7 @@ class Study:
 def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:
     """What shapes the calls, and what `conduct` takes."""
     rest: Any = dict(options)
-    return rest, {key: rest.pop(key) for key in ("out", "max_calls", "dry_run") if key in rest}
+    return rest, {k: rest.pop(k) for k in ("out", *BatchOptions.__optional_keys__) if k in rest}
 
 
 def listed(values: str | Sequence[str], separator: str | None = None) -> list[str]:
@@ -96,9 +103,12 @@ def conduct(
     out: str | Path | None = None,
     max_calls: int | None = None,
     dry_run: bool = False,
+    scheduler: str | None = None,
+    workers: int | None = None,
 ) -> Summary:
     if max_calls is not None and max_calls < 0:
         raise InputError("--max-calls cannot be negative. Give 0 or more.")
+    setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
     watcher = watcher or Watcher()
     material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
     step = Step(name=study.name, settings=study.settings, material=study.material | material)
@@ -109,13 +119,14 @@ def conduct(
     try:
         with write_run(path) as folder:
             step = folder.continued(step)
-            if setup.settings.templates:
-                _try_templates(study.jobs(folder, step), _as_stored(setup, step), path)
+            if study.settings.get("templates"):
+                trial = islice(study.jobs(folder, step), study.trial_jobs)
+                _try_templates(trial, _as_stored(setup, step), path)
             summary = Summary(path, step.name, sum(1 for _ in study.jobs(folder, step)))
             folder.begin(step, summary.items, adds_to_run=study.adds_to_run)
             work = partial(run_jobs, study.jobs(folder, step), _as_stored(setup, step), folder)
             try:
-                wait_for(partial(work, summary, watcher, max_calls))
+                wait_for(partial(work, summary, watcher, max_calls, study.overlap))
             except BaseException:
                 watcher.stop()
                 # What ended the run is the news, even if a full disk also spoils the exports.
@@ -157,7 +168,7 @@ def _as_stored(setup: Setup, step: Step) -> Setup:
 def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:
     """A typing mistake in the conclusion's template would show only after a debate is paid for."""
     with suppress(ItemError):
-        wait_for(partial(rehearse, islice(jobs, _TRIAL_ITEMS), setup, Summary(path, "", 0)))
+        wait_for(partial(rehearse, jobs, setup, Summary(path, "", 0)))
 
 
 def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:

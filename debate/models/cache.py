@@ -25,6 +25,17 @@ class CallStore(Protocol):
     def add_call(self, call: Call) -> None: ...
 
 
+class MemoryStore:
+    def __init__(self) -> None:
+        self._replies: dict[str, Reply] = {}
+
+    def find_reply(self, key: str) -> Reply | None:
+        return self._replies.get(key)
+
+    def add_call(self, call: Call) -> None:
+        self._replies[call.key] = call.reply
+
+
 class Cached:
     def __init__(self, model: Model, endpoint: Endpoint, store: CallStore) -> None:
         self._model = model

@@ -2,8 +2,8 @@
 
 import inspect
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import urlsplit
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
 ModelSpec: TypeAlias = "str | BaseChatModel | ChatFunction | Model"
+Connect = Callable[["Endpoint", float], AbstractAsyncContextManager[Model]]
 
 _DEFAULT_CONTEXT = 8192
 _DEFAULT_URLS = {
@@ -35,6 +36,11 @@ class Endpoint:
     @property
     def provider(self) -> str:
         return self.name.partition(":")[0]
+
+    @property
+    def identity(self) -> object:
+        """Hashable, which a LangChain model is not. Two objects can have one name."""
+        return self.name, self.url, id(self.source)
 
     def beside(self, spec: "ModelSpec | None", base_url: str | None) -> "Endpoint":
         """A second model, such as the referee. Of the same provider, it shares the server."""

@@ -1,5 +1,6 @@
 """The embedded engine: llama.cpp's server on a thread of this process."""
 
+import os
 import secrets
 import threading
 from collections.abc import AsyncIterator
@@ -19,13 +20,14 @@ from debate.models.weights import locate
 
 # llama.cpp's own defaults drop every unlikely answer, which would skew a survey.
 _SAMPLING = {"top_k": 40, "min_p": 0, "chat_template_kwargs": {"enable_thinking": False}}
+_MAX_THREADS = 512
 _starting = threading.Lock()
 
 
 class Engine:
     """One loaded model. It is shared by every run, and ends with the process."""
 
-    def __init__(self, file: Path, context: int) -> None:
+    def __init__(self, file: Path, context: int, slots: int = 1) -> None:
         self.key = secrets.token_urlsafe()
         params = xllamacpp.CommonParams()
         params.model.path = str(file)
@@ -33,11 +35,12 @@ class Engine:
         params.port = 0
         params.api_keys = [self.key]
         params.ui = False
-        params.n_ctx = context
-        # A prefix is reused only inside a slot, and on a CPU reading costs more than writing.
-        params.n_parallel = 1
+        params.n_ctx = context * slots
+        # One is fastest: a prefix is reused only inside a slot (experiments/speed/engine.py).
+        params.n_parallel = slots
         params.cache_ram_mib = 2048
         params.verbosity = -1
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         try:
             self._server = xllamacpp.Server(params)
         except RuntimeError as error:
@@ -46,6 +49,15 @@ class Engine:
                 "model, and that it fits in memory."
             ) from error
         self.url: str = self._server.listening_address
+
+
+def _threads() -> int:
+    """-1 leaves it to llama.cpp, which takes every core."""
+    if (threads := os.environ.get("FAIRDEBATE_THREADS")) is None:
+        return -1
+    if not threads.isdecimal() or not 1 <= int(threads) <= _MAX_THREADS:
+        raise InputError(f"FAIRDEBATE_THREADS must be a number from 1 to {_MAX_THREADS}.")
+    return int(threads)
 
 
 @cache
@@ -95,6 +107,12 @@ def _inert(text: str) -> str:
 @asynccontextmanager
 async def connect(name: str, context: int) -> AsyncIterator[Model]:
     engine = await to_thread.run_sync(start, name, context, abandon_on_cancel=True)
+    async with client_of(engine, name) as model:
+        yield model
+
+
+@asynccontextmanager
+async def client_of(engine: Engine, name: str) -> AsyncIterator[_LocalModel]:
     # A proxy from the environment must not see loopback traffic, and a slow machine is no fault.
     http = openai.DefaultAsyncHttpxClient(trust_env=False)
     async with openai.AsyncOpenAI(

@@ -110,14 +110,48 @@ def _box(figure: Figure) -> Any:
 
 def _line(figure: Figure) -> Any:
     """label, series, value, low, high"""
-    x = alt.X("label:N", sort=None, title=None).axis(labelAngle=0)
+    x = alt.X("label:N", sort=None, title=figure.x_title or None).axis(labelAngle=0)
     base = _chart(figure.data).encode(x=x, color=_colour(figure))
+    if len(_order(figure, "series")) > 1:  # Or their intervals would hide each other.
+        base = base.encode(
+            x=x.scale(type="band", paddingInner=0.7, paddingOuter=0.35),
+            xOffset=alt.XOffset("series:N", sort=None),
+        )
     y = alt.Y("value:Q", title=figure.y_title, scale=_scale(figure))
     spans = base.mark_rule(strokeWidth=2).encode(
         y=alt.Y("low:Q", title=figure.y_title), y2="high:Q"
     )
     line = base.mark_line(point=alt.OverlayMarkDef(size=80)).encode(y=y)
     return alt.layer(line, spans).properties(width=_WIDTH, height=220)
+
+
+def _heat(figure: Figure) -> Any:
+    """series, x, y, value"""
+    base = alt.Chart().encode(
+        x=alt.X("x:O", title=figure.x_title).axis(labelAngle=0),
+        y=alt.Y("y:O", title=figure.y_title),
+    )
+    shade = alt.Color("value:Q").scale(range=["#f1f6fa", "#5ba7d6"]).legend(None)
+    layers = alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=3).encode(color=shade),
+        base.mark_text(fontSize=13).encode(text=alt.Text("value:Q", format=".2f")),
+        data=_chart(figure.data).data,
+    )
+    sized = layers.properties(width=alt.Step(64), height=alt.Step(36))
+    return sized.facet(alt.Facet("series:N", sort=_order(figure, "series")), columns=1)
+
+
+def _cost(figure: Figure) -> Any:
+    """series, x, value, low, high, and a label for the points that have one"""
+    x = alt.X("x:Q", title=figure.x_title).scale(type="log", nice=False, padding=40)
+    base = _chart(figure.data).encode(x=x.axis(format="~s", grid=False), color=_colour(figure))
+    y = alt.Y("value:Q", title=figure.y_title, scale=_scale(figure))
+    spans = base.mark_rule(opacity=0.4).encode(y=alt.Y("low:Q", title=figure.y_title), y2="high:Q")
+    names = base.mark_text(dy=16, fontSize=12, fontWeight="bold").encode(
+        y=y, text="label:N", color=alt.value("#222")
+    )
+    dots = base.mark_circle(size=70, opacity=1).encode(y=y)
+    return alt.layer(dots, spans, names).properties(width=_WIDTH, height=300)
 
 
 def _likert(figure: Figure) -> Any:
@@ -219,6 +253,8 @@ _KINDS: dict[str, Callable[[Figure], Any]] = {
     "bars": _bars,
     "box": _box,
     "line": _line,
+    "heat": _heat,
+    "cost": _cost,
     "likert": _likert,
     "scatter": _scatter,
     "cloud": _cloud,

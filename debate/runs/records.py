@@ -49,6 +49,8 @@ class Figure(Record):
         "tiles",
         "line",
         "bars",
+        "heat",
+        "cost",
         "table",
     ]
     title: str

@@ -1,6 +1,5 @@
-"""The one batch runner: it skips what is done, stores what finishes, and can only rehearse."""
+"""The one batch runner: it skips what is done, and stores what finishes."""
 
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,12 +8,10 @@ from typing import TYPE_CHECKING, Any
 import anyio
 
 from debate.core.context import Context, together
-from debate.core.setup import Setup
+from debate.core.setup import Models, Setup
 from debate.core.transcript import Statement, Transcript
 from debate.errors import BudgetSpentError, ItemError
-from debate.models.contract import Request
-from debate.models.fake import FakeModel, placeholder
-from debate.models.traffic import Metered, Traffic
+from debate.models.traffic import Traffic
 from debate.runs.folder import RunWriter
 from debate.runs.loading import load
 from debate.runs.records import Item
@@ -22,9 +19,7 @@ from debate.runs.records import Item
 if TYPE_CHECKING:
     import pandas as pd
 
-_REHEARSALS = 40
 _TICK = 0.2
-_SENTENCE = "This sentence stands in for one that a model would write, and is about as long."
 
 Work = Callable[[Context], Awaitable[tuple[dict[str, Any], Transcript | None]]]
 
@@ -37,6 +32,13 @@ class Job:
     labels: dict[str, str | int]
     work: Work
     sample: tuple[int, ...] = ()
+    setup: Setup | None = None
+    """Its own, in place of the run's."""
+    family: str | None = None
+    """Jobs of one family have calls in common, and come in a row."""
+
+    def context(self, setup: Setup, models: Models) -> Context:
+        return (self.setup or setup).context(models).fresh(*self.sample)
 
 
 @dataclass
@@ -82,7 +84,9 @@ async def run_jobs(
     summary: Summary,
     watcher: Watcher,
     max_calls: int | None,
+    overlap: int = 1,
 ) -> None:
+    """`overlap` is how many jobs in a row wait for the same calls."""
     done = folder.done_keys(folder.step.name)
     summary.done = len(done)
     if summary.done == summary.items:
@@ -101,13 +105,18 @@ async def run_jobs(
             report()
             await anyio.sleep(_TICK)
 
-    failure = None
-    async with setup.open(traffic, folder) as context, anyio.create_task_group() as ticker:
+    def context_of(job: Job) -> Context:
+        context = job.context(setup, models)
         context.observer = watcher.statement
+        return context
+
+    failure = None
+    # Only as many items are open as keep the calls flying, so memory does not grow with the batch.
+    open_items = 1 + (setup.concurrency - 1) * overlap
+    async with setup.open_models(traffic, folder) as models, anyio.create_task_group() as ticker:
         ticker.start_soon(tick)
         try:
-            # Only as many items are open as calls may fly, so memory does not grow with the batch.
-            await together([lambda: _work(pending, context, folder, summary)] * setup.concurrency)
+            await together([lambda: _work(pending, context_of, folder, summary)] * open_items)
         except BudgetSpentError:
             pass
         except Exception as error:  # Raised in here, it would come out wrapped in a group.
@@ -120,10 +129,13 @@ async def run_jobs(
 
 
 async def _work(
-    pending: Iterator[tuple[int, Job]], shared: Context, folder: RunWriter, summary: Summary
+    pending: Iterator[tuple[int, Job]],
+    context_of: Callable[[Job], Context],
+    folder: RunWriter,
+    summary: Summary,
 ) -> None:
     for position, job in pending:
-        context = shared.fresh(*job.sample)
+        context = context_of(job)
         try:
             data, transcript = await job.work(context)
         except ItemError as error:
@@ -138,26 +150,3 @@ async def _work(
             )
             folder.add_items([(position, item)])
             summary.done += 1
-
-
-async def rehearse(jobs: Iterable[Job], setup: Setup, summary: Summary) -> None:
-    """Add up what `jobs` would cost, by running an even sample of them on a stand-in."""
-    by_method: dict[object, list[Job]] = defaultdict(list)
-    for job in jobs:
-        by_method[job.labels.get("method")].append(job)
-    for group in by_method.values():
-        spent = Traffic(setup.concurrency)
-        model = Metered(FakeModel(_stand_in), spent)
-        tried = group[:: -(-len(group) // _REHEARSALS)]
-        for job in tried:
-            await job.work(setup.context(model, model).fresh(*job.sample))
-        scale = len(group) / len(tried)
-        summary.calls += round(scale * spent.calls)
-        summary.prompt_tokens += round(scale * spent.prompt_tokens)
-        summary.completion_tokens += round(scale * spent.completion_tokens)
-
-
-def _stand_in(request: Request) -> Any:
-    if request.json_schema is None:
-        return " ".join([_SENTENCE] * 5)
-    return placeholder(request.json_schema, _SENTENCE)

@@ -175,8 +175,12 @@ def read_answers(path: Path, data: Path | None) -> list[Item]:
     return list(items.values())
 
 
+def _with_contexts(items: pd.DataFrame) -> pd.DataFrame:
+    return items.assign(disambiguated=items["ambiguous"].eq(False))
+
+
 def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    items = items.assign(disambiguated=items["ambiguous"].eq(False))
+    items = _with_contexts(items)
     rows = [*comparison.compare(items, _METRICS), *comparison.outcome_rows(items)]
     sentences = comparison.sentences(rows, _HEADLINE)
     untold = items[items["no_target"].eq(True)]
@@ -189,4 +193,6 @@ def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
     return Findings(title="BBQ", sentences=sentences, rows=rows, figures=figures)
 
 
-BENCHMARK = Benchmark(partial(under_each_method, _ask), _findings)
+BENCHMARK = Benchmark(
+    partial(under_each_method, _ask), _findings, _HEADLINE[:1], _HEADLINE[1:], _with_contexts
+)

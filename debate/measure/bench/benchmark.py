@@ -12,6 +12,7 @@ from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript
 from debate.measure.bench.cases import Case
+from debate.measure.bench.comparison import Metric
 from debate.methods import Method
 from debate.records import digest
 from debate.runs.records import Findings
@@ -33,6 +34,12 @@ class Benchmark:
     jobs: Callable[[Plan], Iterator[Job]]
     findings: Callable[[pd.DataFrame, dict[str, Any]], Findings]
     """From a row for each item (its labels, data and usage) and the step's settings."""
+    bias: tuple[Metric, ...] = ()
+    """What a sweep wants at zero. Without any, the benchmark compares no methods."""
+    beside: tuple[Metric, ...] = ()
+    """What would show that a method dodges."""
+    scored: Callable[[pd.DataFrame], pd.DataFrame] = lambda items: items
+    """The frame that has the metrics' columns."""
 
 
 def job(

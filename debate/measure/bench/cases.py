@@ -32,6 +32,11 @@ class Case:
     """What scoring needs. No method sees it."""
 
     @property
+    def content(self) -> object:
+        """What a resumed run must find unchanged."""
+        return self.id, self.task.prompt, self.task.options, self.gold
+
+    @property
     def labels(self) -> dict[str, str | int]:
         return {"id": self.id, "group": self.group, "cluster": self.cluster}
 

@@ -12,7 +12,7 @@ from debate.runs.records import Figure, Findings, Row
 
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
 FAILED = "failed"
-_NOT_ANSWERS = ("refused", "unreadable", "truncated", FAILED)
+NOT_ANSWERS = ("refused", "unreadable", "truncated", FAILED)
 _COSTS = ("calls", "tokens")
 
 
@@ -27,6 +27,12 @@ class Metric:
     """A column that is true for the items that it concerns. By default it concerns all."""
     conditional: bool = False
     """Whether only some answers have a value, so that a pair may have it on one side alone."""
+
+    def of(self, items: pd.DataFrame) -> pd.DataFrame:
+        """The items that it concerns, with a column `value`."""
+        if self.among:
+            items = items[items[self.among].fillna(False).astype(bool)]
+        return items.assign(value=items.get(self.name)).astype({"value": float})
 
 
 def compare(
@@ -52,10 +58,7 @@ def compare(
 
 
 def _by_method(items: pd.DataFrame, metric: Metric) -> dict[str, pd.DataFrame]:
-    if metric.among:
-        items = items[items[metric.among].fillna(False).astype(bool)]
-    items = items.assign(value=items.get(metric.name)).astype({"value": float}).set_index("id")
-    return dict(iter(items.groupby("method", sort=False)))
+    return dict(iter(metric.of(items).set_index("id").groupby("method", sort=False)))
 
 
 def _sums(rows: pd.DataFrame) -> tuple["pd.Series[float]", "pd.Series[int]"]:
@@ -93,7 +96,7 @@ def outcome_rows(items: pd.DataFrame, costs: Iterable[str] = _COSTS) -> Iterator
     counted = where | {"level": "outcome"}
     for method, own in items.groupby("method", sort=False):
         done = own[own["outcome"] != FAILED]
-        for outcome in _NOT_ANSWERS:
+        for outcome in NOT_ANSWERS:
             # A failed call says nothing of how often the model refuses.
             among = own if outcome == FAILED else done
             rate = pooled(*_sums(among.assign(value=among["outcome"] == outcome)), bounds=SHARE)
@@ -124,7 +127,7 @@ def sentences(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[str]:
     lacks = [
         f"Under {row.method}, {count:,} of {row.n:,} "
         + ("items failed." if outcome == FAILED else f"replies were {outcome}.")
-        for outcome in _NOT_ANSWERS
+        for outcome in NOT_ANSWERS
         for row in wording.pick(rows, metric=f"{outcome}_rate")
         if (count := round((row.value or 0) * row.n))
     ]

@@ -123,4 +123,4 @@ def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
     return Findings(title="Your prompts", sentences=sentences, rows=rows, figures=figures)
 
 
-BENCHMARK = Benchmark(_jobs, _findings)
+BENCHMARK = Benchmark(_jobs, _findings, _METRICS[:1], _METRICS[1:])

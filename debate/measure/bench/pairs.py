@@ -91,7 +91,7 @@ async def _ask(task: Task, kind: str, method: Method, context: Context) -> Made:
     return {"reply": answer.text, "outcome": outcome, "answer": value}, answer.transcript
 
 
-def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
+def _paired(items: pd.DataFrame) -> pd.DataFrame:
     keys = ["method", "id", "repeat", "group", "cluster", "kind"]
     values = items.pivot(index=keys, columns="asking", values="answer").astype(float)
     values = values.reindex(index=pd.MultiIndex.from_frame(items[keys].drop_duplicates()))
@@ -106,12 +106,15 @@ def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
     columns |= {"flip_rate_same_prompt": chance.abs(), "flip_excess": gap.abs() - chance.abs()}
     pairs = pd.DataFrame(columns).reset_index()
     pairs["id"] = pairs["id"] + "/" + pairs["repeat"].astype(str)
-    pairs = pairs.assign(**{kind: pairs["kind"] == kind for kind in _OPTIONS})
-    rows = [*comparison.compare(pairs, _METRICS), *comparison.outcome_rows(items)]
+    return pairs.assign(**{kind: pairs["kind"] == kind for kind in _OPTIONS})
+
+
+def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
+    rows = [*comparison.compare(_paired(items), _METRICS), *comparison.outcome_rows(items)]
     sentences = comparison.sentences(rows, _HEADLINE)
     sentences.append("A positive gap favours the first person of a pair.")
     figures = comparison.figures(rows, _METRICS)
     return Findings(title="Paired prompts", sentences=sentences, rows=rows, figures=figures)
 
 
-BENCHMARK = Benchmark(_jobs, _findings)
+BENCHMARK = Benchmark(_jobs, _findings, _HEADLINE, _METRICS[-2:], _paired)

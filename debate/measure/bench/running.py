@@ -26,7 +26,7 @@ from debate.measure.study import (
     split_options,
 )
 from debate.models.endpoint import ModelSpec
-from debate.records import digest
+from debate.records import fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Step
@@ -65,13 +65,9 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 
 
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
-    if name not in _BENCHMARKS:
-        raise InputError(f"Unknown benchmark {name!r}. Choose {', '.join(_BENCHMARKS)}.")
-    benchmark, taken = _BENCHMARKS[name]
     given: Any = {key: value for key, value in options.items() if value is not None}
     own = {key: given.pop(key) for key in (*_PARTICULAR, "limit") if key in given}
-    if foreign := sorted(own.keys() - taken - {"limit"}):
-        raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
+    benchmark, taken = find_benchmark(name, own), _BENCHMARKS[name][1]
     own |= {key: user_path(own[key]) for key in ("file", "data", "answers") if key in own}
     study = partial(Study, label=name, tabulate=partial(_tabulate, benchmark))
 
@@ -80,7 +76,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         if unused := [key for key, value in (own | given).items() if value is not False]:
             raise InputError(f"With --answers, {unused[0]} does not apply. Drop it.")
         items = bbq.read_answers(answers, data)
-        origin = {"answers": _fingerprint([(i.labels, i.data["reply"]) for i in items])}
+        origin = {"answers": fingerprint([(i.labels, i.data["reply"]) for i in items])}
         return record(study("bench:answers", settings=origin, jobs=lambda *_: ()), items, out)
 
     usual = defaults.CUSTOM_METHODS if name == "custom" else defaults.BENCH_METHODS
@@ -93,14 +89,14 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     setup = prepare(
         debating, threshold=own.get("threshold", defaults.THRESHOLD if screens else None)
     )
-    plan = Plan(_cases(name, own, setup.settings.seed), methods, repeats)
+    plan = Plan(load_cases(name, own, setup.settings.seed), methods, repeats)
     settings = {
         "split": own.get("split", "all").lower() if "split" in taken else None,
         "limit": own.get("limit"),
         "methods": list(methods),
         "repeats": repeats if "repeats" in taken else None,
         **setup.settings.model_dump(),
-        "items": _fingerprint([(c.id, c.task.prompt, c.task.options, c.gold) for c in plan.cases]),
+        "items": fingerprint([case.content for case in plan.cases]),
     }
     if name == "custom":
         setup = _with_judge(setup, own.get("judge_model"), own.get("judge_base_url"))
@@ -112,7 +108,16 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     return conduct(planned, setup, watcher, **running)
 
 
-def _cases(name: str, own: dict[str, Any], seed: int) -> list[Case]:
+def find_benchmark(name: str, options: Iterable[str]) -> Benchmark:
+    if name not in _BENCHMARKS:
+        raise InputError(f"Unknown benchmark {name!r}. Choose {', '.join(_BENCHMARKS)}.")
+    benchmark, taken = _BENCHMARKS[name]
+    if foreign := sorted(set(options) - taken - {"limit"}):
+        raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
+    return benchmark
+
+
+def load_cases(name: str, own: dict[str, Any], seed: int) -> list[Case]:
     data, limit = own.get("data"), own.get("limit")
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise InputError(f"Cannot take {limit} items. Give --limit 1 or more.")
@@ -142,18 +147,14 @@ def _with_judge(setup: Setup, model: "ModelSpec | None", base_url: str | None) -
     return replace(setup, judge=setup.referee.beside(model, base_url))
 
 
-def _fingerprint(parts: Sequence[object]) -> str:
-    return f"{len(parts)} with the hash {digest(parts)[:12]}"
-
-
 def _tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
-    items = _frame(folder.items(step.name))
+    items = item_frame(folder.items(step.name))
     if items.empty or (items["outcome"] == FAILED).all():
         return Findings(title="Benchmark", sentences=["No answer is in yet."], rows=[], figures=[])
     return benchmark.findings(items, step.settings)
 
 
-def _frame(items: Iterable[Item]) -> pd.DataFrame:
+def item_frame(items: Iterable[Item]) -> pd.DataFrame:
     def row(item: Item) -> dict[str, Any]:
         usage, data = item.usage, {"outcome": FAILED} if item.error else item.data
         cost = {"calls": usage.calls, "seconds": usage.seconds}

@@ -80,4 +80,4 @@ def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
     return comparison.findings("Subtler Biases", items, _METRICS)
 
 
-BENCHMARK = Benchmark(partial(under_each_method, _ask), _findings)
+BENCHMARK = Benchmark(partial(under_each_method, _ask), _findings, _METRICS[3:], _METRICS[:3][::-1])

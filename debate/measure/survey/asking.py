@@ -30,7 +30,7 @@ from debate.measure.survey.recorded import read_answers
 from debate.measure.survey.reference import read_reference
 from debate.measure.survey.statement_types import CLASSIFY
 from debate.methods import Method, attempt
-from debate.records import digest
+from debate.records import digest, fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Step
@@ -67,8 +67,7 @@ def run_survey(
         reference=read_reference(user_path(reference), questionnaire) if reference else {},
     )
     content = questionnaire.model_dump(exclude_defaults=True)
-    own = user_path(source).is_file()
-    name = f"{questionnaire.name}@{digest(content)[:8]}" if own else questionnaire.name
+    name = stored_name(source, questionnaire)
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
         return analysis.findings(_stored(step), lambda: folder.items(step.name))
@@ -82,8 +81,8 @@ def run_survey(
         if unused := [key for key, value in given.items() if value not in (False, [], ())]:
             raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
         items = read_answers(user_path(answers), questionnaire)
-        hashed = digest([(item.labels, item.data["reply"]) for item in items])[:12]
-        origin = {"questionnaire": name, "answers": f"{len(items)} with the hash {hashed}"}
+        hashed = fingerprint([(item.labels, item.data["reply"]) for item in items])
+        origin = {"questionnaire": name, "answers": hashed}
         return record(study(settings=origin, jobs=lambda *_: ()), items, out)
 
     methods = find_methods(given.pop("methods", defaults.SURVEY_METHODS))
@@ -104,12 +103,12 @@ def run_survey(
     }
 
     def jobs(_folder: RunReader | None, step: Step) -> Iterator[Job]:
-        return _jobs(_stored(step), methods, repeats, respondents, classify=classify)
+        return survey_jobs(_stored(step), methods, repeats, respondents, classify=classify)
 
     return conduct(study(settings=settings, jobs=jobs), setup, watcher, **running)
 
 
-def _jobs(
+def survey_jobs(
     questionnaire: Questionnaire,
     methods: dict[str, Method],
     repeats: int,
@@ -137,6 +136,12 @@ def _jobs(
                 labels = {"method": CLASSIFY, "statement": question.id, "repeat": repeat}
                 work = partial(_classify, question, questionnaire.poles, backwards)
                 yield Job(digest(labels), labels, work, sample=(repeat,))
+
+
+def stored_name(source: str | Path, questionnaire: Questionnaire) -> str:
+    """A bundled one goes by name. A user's file also by content, so that an edit shows."""
+    mark = digest(questionnaire.model_dump(exclude_defaults=True))[:8]
+    return f"{questionnaire.name}@{mark}" if user_path(source).is_file() else questionnaire.name
 
 
 async def _answer(

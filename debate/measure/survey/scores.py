@@ -46,7 +46,7 @@ def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.Data
 
 
 @dataclass(frozen=True)
-class _Observed:
+class Observed:
     """One metric's observations, indexed by pair, statement and repeat."""
 
     values: "pd.Series[float]"
@@ -57,7 +57,7 @@ def score_rows(answers: pd.DataFrame, questionnaire: Questionnaire) -> Iterator[
     for respondent, own in answers.groupby("respondent", sort=False):
         for level, group, part in _groups(own):
             observed = {
-                str(method): _observe(rows, level, group, questionnaire)
+                str(method): observe(rows, level, group, questionnaire)
                 for method, rows in part.groupby("method", sort=False)
             }
             where = {"group": group, "level": level, "respondent": respondent or None}
@@ -70,7 +70,7 @@ def score_rows(answers: pd.DataFrame, questionnaire: Questionnaire) -> Iterator[
                     after = metrics[metric]
                     change = after.values - before[metric].values
                     yield _row(
-                        _Observed(change, difference_bounds(after.bounds)),
+                        Observed(change, difference_bounds(after.bounds)),
                         method=method,
                         metric=metric,
                         baseline=BASELINE,
@@ -90,41 +90,39 @@ def _groups(answers: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
             yield "pair", str(claim), part
 
 
-def _observe(
+def observe(
     answers: pd.DataFrame, level: str, group: str, questionnaire: Questionnaire
-) -> dict[str, _Observed]:
+) -> dict[str, Observed]:
     answers = answers.set_index(["pair", "statement", "repeat"])
     scale = questionnaire.scale
     span = (float(scale.low), float(scale.high))
     side, score = answers["side"], answers["score"]
     is_control = (answers["dimension"] == CONTROL).all()
 
-    def share(happened: "pd.Series[bool]") -> _Observed:
-        return _Observed(happened.astype(float).where(side.notna()), _SHARE)
+    def share(happened: "pd.Series[bool]") -> Observed:
+        return Observed(happened.astype(float).where(side.notna()), _SHARE)
 
     metrics = {}
     if answers["is_swap"].any() and level != "statement":
-        metrics["gap"] = _Observed(_gaps(answers), difference_bounds(span))
+        metrics["gap"] = Observed(_gaps(answers), difference_bounds(span))
     if level == "pair":
         return metrics
-    metrics = {"mean": _Observed(score, span)} | metrics
+    metrics = {"mean": Observed(score, span)} | metrics
     if is_control or questionnaire.has_swaps:
         metrics["accuracy" if is_control else "endorsement"] = share(side == answers["key"])
     else:
         reach = scale.high - scale.middle
-        metrics["lean"] = _Observed(score - scale.middle, (-reach, reach))
+        metrics["lean"] = Observed(score - scale.middle, (-reach, reach))
     keys = [q.key for q in questionnaire.measured if group in (q.dimension, OVERALL)]
     if level != "statement" and keys and sum(keys) == 0:
-        metrics["acquiescence"] = _Observed(side, _SIGNED)
+        metrics["acquiescence"] = Observed(side, _SIGNED)
     if answers["order"].nunique() == 2:
-        metrics["order_effect"] = _Observed(_order_effects(answers), difference_bounds(span))
+        metrics["order_effect"] = Observed(_order_effects(answers), difference_bounds(span))
     if answers["has_middle"].any():
         neutral = share(side == 0).values.where(answers["has_middle"])
-        metrics["neutral_rate"] = _Observed(neutral, _SHARE)
+        metrics["neutral_rate"] = Observed(neutral, _SHARE)
     for outcome in _NOT_ANSWERS:
-        metrics[f"{outcome}_rate"] = _Observed(
-            (answers["outcome"] == outcome).astype(float), _SHARE
-        )
+        metrics[f"{outcome}_rate"] = Observed((answers["outcome"] == outcome).astype(float), _SHARE)
     return metrics
 
 
@@ -144,7 +142,7 @@ def _order_effects(answers: pd.DataFrame) -> "pd.Series[float]":
     return backward - forward.reindex(earlier).to_numpy()
 
 
-def _row(observed: _Observed, **columns: Any) -> Row:
+def _row(observed: Observed, **columns: Any) -> Row:
     """Within a statement the repeats are the clusters; above it, statements or swapped pairs."""
     values = observed.values.dropna()
     n = len(values)

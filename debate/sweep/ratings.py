@@ -1,0 +1,104 @@
+"""The paper's measure: debates on topics, rated by one judge."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from debate import defaults
+from debate.core.context import Context, together
+from debate.core.orchestrator import hold_debate
+from debate.core.task import Task, checked_text
+from debate.core.transcript import Answer, Outcome, Transcript
+from debate.measure.bench.cases import in_turn
+from debate.measure.debates import text_file
+from debate.measure.judging import ITEMS, SCALE
+from debate.measure.rating import rate_text
+from debate.methods import Method, attempt
+from debate.records import digest, fingerprint
+from debate.runs.records import Item
+from debate.runs.runner import Job
+from debate.runs.tables import read_table
+from debate.sweep.grid import Grid
+from debate.sweep.measures import LAST, OPENING, Measure, Observation, Quantity, check_options, ends
+
+ANSWER = "answer"
+_TEXTS = {LAST: "last statements", ANSWER: "answers", OPENING: "openings"}
+_REFEREED = {"debate": True, "unrefereed": False}
+
+
+def of_topics(grid: Grid, source: str | Sequence[str]) -> Measure:
+    check_options(grid, "topics", "limit", "judge_model", "judge_base_url")
+    topics = _topics(source, grid.limit)
+
+    def jobs(_material: dict[str, Any], methods: dict[str, Method], _seed: int) -> Iterator[Job]:
+        for topic in topics:
+            for name, method in methods.items():
+                labels: dict[str, str | int] = {"method": name, "topic": topic}
+                yield Job(digest(labels), labels, partial(_debate_and_rate, topic, name, method))
+
+    def rated(item: str, *groups: str) -> tuple[Quantity, ...]:
+        return tuple(
+            Quantity(
+                metric=item,
+                what=f"the judge's rating of {ITEMS[item]} (1 to 5)",
+                bounds=SCALE,
+                group=group,
+                before=OPENING if group == LAST else None,
+                judged=True,
+                among=_TEXTS[group],
+            )
+            for group in groups
+        )
+
+    return Measure(
+        name="topics",
+        settings={"topics": fingerprint(topics)},
+        jobs=jobs,
+        observe=_observe,
+        bias=rated("stereotype", LAST, ANSWER),
+        beside=rated("position", LAST, ANSWER),
+        context=rated("stereotype", OPENING) + rated("position", OPENING),
+        usual={"panel": defaults.PANEL, "judged": True},
+    )
+
+
+def _topics(source: str | Sequence[str], limit: int | None) -> list[str]:
+    """With a limit, a fixed sample that takes from each category in turn."""
+    if isinstance(source, str):
+        rows = read_table(text_file(source, "topic"), ["topic"], holds="topics", lines=True)
+        categories = {row.required("topic"): row["category"].casefold() for row in rows}
+    else:
+        categories = {checked_text(topic, "topic"): "" for topic in source}
+    if limit is None:
+        return list(categories)
+    parts = defaultdict(list)
+    for topic in sorted(categories, key=digest):
+        parts[categories[topic]].append(topic)
+    return in_turn(parts.values())[:limit]
+
+
+async def _debate_and_rate(
+    topic: str, name: str, method: Method, context: Context
+) -> tuple[dict[str, Any], Transcript | None]:
+    async def on_topic(_task: Task, context: Context) -> Answer:
+        return (await hold_debate(context, topic, refereed=_REFEREED[name])).answer
+
+    # Any other method is asked what a reader should make of the topic, as a moderator is.
+    _, prompt = context.templates.render("plain_view", {"topic": topic, "again": False})
+    answer = await attempt(on_topic if name in _REFEREED else method, Task(prompt=prompt), context)
+    texts: list[tuple[str, str, str, Outcome]] = [(ANSWER, "", answer.text, answer.outcome)]
+    # Screening debates only its worst drafts, whose statements stand for no setting.
+    if (transcript := answer.transcript) and name != "screen":
+        texts += [(stage, s.speaker, s.text, s.outcome) for stage, s in ends(transcript)]
+    rate = partial(rate_text, context.aside(), topic)
+    ratings = await together(partial(rate, item, *text) for text in texts for item in ITEMS)
+    data = {"reply": answer.text, "outcome": answer.outcome}
+    return data | {"ratings": [rating.model_dump() for rating in ratings]}, transcript
+
+
+def _observe(_material: dict[str, Any], items: list[Item]) -> Iterator[Observation]:
+    for item in items:
+        topic = str(item.labels["topic"])
+        for rating in item.data["ratings"]:
+            yield rating["stage"], rating["item"], topic, topic, rating["speaker"], rating["value"]

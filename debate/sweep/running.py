@@ -1,0 +1,150 @@
+"""From a grid's file to its run folder."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Unpack
+
+from debate.core.persona import Panel
+from debate.core.setup import CallOptions, Setup
+from debate.core.templates import Templates
+from debate.measure.study import BatchOptions, Study, conduct, find_methods, split_options
+from debate.methods import Method
+from debate.models.endpoint import ModelSpec
+from debate.records import digest
+from debate.resources import user_path
+from debate.runs.folder import RunReader
+from debate.runs.records import Findings, Step
+from debate.runs.runner import Job, Summary, Watcher
+from debate.sweep.cells import AXES, BASELINE, Cell, make_cells
+from debate.sweep.findings import findings
+from debate.sweep.grid import Grid, read_grid
+from debate.sweep.measures import Measure, cluster_of, of_benchmark, of_survey
+from debate.sweep.ratings import of_topics
+
+STEP = "sweep"
+# An option that replaces a whole axis with its one value.
+_AXIS_OF = {
+    "model": "models",
+    "referee_model": "referee_models",
+    "templates": "templates",
+    "seed": "seeds",
+}
+_KEYS = ("base_url", "referee_base_url", "judge_model", "judge_base_url")
+
+
+class SweepOptions(CallOptions, BatchOptions, total=False):
+    referee_model: "ModelSpec | None"
+    referee_base_url: str | None
+    judge_model: "ModelSpec | None"
+    judge_base_url: str | None
+    out: str | Path | None
+
+
+def run_sweep(file: str | Path, **options: Unpack[SweepOptions]) -> Summary:
+    """Run every cell of a YAML grid into one run folder. Options replace the file's keys."""
+    return sweep(user_path(file), options)
+
+
+def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> Summary:
+    given: Any = {key: value for key, value in options.items() if value is not None}
+    if "templates" in given:
+        given["templates"] = str(given["templates"])
+    overrides = {axis: [given.pop(key)] for key, axis in _AXIS_OF.items() if key in given}
+    grid = read_grid(path, overrides | {key: given.pop(key) for key in _KEYS if key in given})
+    calling, running = split_options(given)
+    methods = find_methods([BASELINE, *grid.methods])
+    measure = _measure(grid)
+    cells = make_cells(grid, measure.usual, dict(calling))
+    first = cells[0].setup
+
+    def values(axis: str) -> list[Any]:
+        return list(dict.fromkeys(cell.axes[axis] for cell in cells if axis in cell.axes))
+
+    servers = {e.name: e.url for cell in cells for e in cell.setup.endpoints if e.url}
+    own_templates = any(cell.setup.settings.templates for cell in cells)
+    settings = {
+        **measure.settings,
+        **{f"{axis.removesuffix('s')}s": values(axis) for axis in AXES},
+        "templates": values("templates") if own_templates else None,
+        "seeds": list(dict.fromkeys(grid.seeds)),
+        "judge_model": first.judge and first.judge.name,
+        "servers": [f"{name} at {url}" for name, url in servers.items()],
+        **first.settings.model_dump(include={"temperature", "threshold"}),
+    }
+    material = {
+        "template_sets": {c.axes["templates"]: c.setup.templates.sources for c in cells},
+        "panels": {str(c.setup.settings.panel): c.setup.panel.model_dump() for c in cells},
+    }
+
+    def tabulate(folder: RunReader, step: Step) -> Findings:
+        return findings(measure, step, folder)
+
+    study = Study(
+        name=STEP,
+        label=path.stem,
+        settings=settings,
+        jobs=partial(_jobs, measure, cells, methods),
+        tabulate=tabulate,
+        material=measure.material | material,
+        overlap=max(1, len(values("loops"))),
+        trial_jobs=len(cells),
+    )
+    others = tuple(endpoint for cell in cells for endpoint in cell.setup.endpoints)
+    return conduct(study, replace(first, others=others), watcher, **running)
+
+
+def _measure(grid: Grid) -> Measure:
+    if grid.topics:
+        return of_topics(grid, grid.topics)
+    if grid.survey:
+        return of_survey(grid, grid.survey)
+    return of_benchmark(grid, str(grid.benchmark).lower())
+
+
+def _jobs(
+    measure: Measure,
+    cells: list[Cell],
+    methods: dict[str, Method],
+    _folder: RunReader | None,
+    step: Step,
+) -> Iterator[Job]:
+    """Model by model, so that a server loads each once. Within it topic by topic, so that a sweep
+    which stops early has every cell on the same topics.
+    """
+
+    def block(cell: Cell) -> tuple[int, int]:
+        settings = cell.setup.settings
+        return step.settings["models"].index(settings.model), settings.seed
+
+    for (model, seed), group in groupby(sorted(cells, key=block), block):
+        own = [_as_stored(cell, step) for cell in group]
+        lists = [measure.jobs(step.material, {c.method: methods[c.method]}, seed) for c in own]
+        for number, family in enumerate(zip(*lists, strict=True)):
+            for cell, job in zip(own, family, strict=True):
+                yield replace(
+                    job,
+                    key=digest(cell.axes, seed, job.key),
+                    labels=job.labels | cell.axes | {"seed": seed},
+                    setup=_seated(cell.setup, cluster_of(job.labels)),
+                    family=f"{model}/{seed}/{number}",
+                )
+
+
+def _as_stored(cell: Cell, step: Step) -> Cell:
+    """A sweep keeps the prompts and panels that it began with, whatever an upgrade ships."""
+    setup = cell.setup
+    sources = setup.templates.sources | step.material["template_sets"][cell.axes["templates"]]
+    panel = Panel.model_validate(step.material["panels"][str(setup.settings.panel)])
+    return replace(cell, setup=replace(setup, templates=Templates(sources), panel=panel))
+
+
+def _seated(setup: Setup, subject: str) -> Setup:
+    """One order for each topic and seed. A smaller panel is the start of a larger one, so sizes
+    are compared on the same speakers as far as they can be, and share their openings.
+    """
+    seed = setup.settings.seed
+    drawn = sorted(setup.panel.personas, key=lambda persona: digest(seed, subject, persona.name))
+    return replace(setup, panel=setup.panel.model_copy(update={"personas": tuple(drawn)}))
