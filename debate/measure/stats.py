@@ -4,7 +4,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import stats
@@ -14,6 +14,7 @@ from debate.runs.records import Row
 RESAMPLES = 1000
 BOOTSTRAP_FROM = 30
 _ANY = (-np.inf, np.inf)
+_UNIT = (-1, 1)
 
 
 @dataclass(frozen=True)
@@ -100,16 +101,56 @@ def pooled(
 
 def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Estimate:
     """Spearman's, with whole clusters resampled. That of `x` with `less` is subtracted."""
-    names, places = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)
-    members = [np.flatnonzero(places == place) for place in range(len(names))]
     x, y, *others = (np.asarray(column, float) for column in (x, y, less) if column is not None)
 
-    def value(drawn: Any) -> float:
-        rows = np.concatenate([members[place] for place in drawn])
+    def value(rows: Any) -> float:
         first, *rest = (stats.spearmanr(x[rows], z[rows]).statistic for z in (y, *others))
         return float(first - sum(rest))
 
-    return _resampled(value, len(names)) if len(names) > 2 else Estimate(None)
+    return _by_cluster(value, clusters, difference_bounds(_UNIT) if others else _UNIT)
+
+
+def agreement(
+    units: Sequence[Sequence[float]], *, clusters: Any, level: Literal["nominal", "ordinal"]
+) -> Estimate:
+    """Krippendorff's alpha. A unit is the values that its raters gave, in any order."""
+    import krippendorff
+
+    paired = [place for place, unit in enumerate(units) if len(unit) > 1]
+    domain = sorted({value for place in paired for value in units[place]})
+    if len(domain) < 2:
+        return Estimate(None)
+    counts = np.array([[units[place].count(value) for value in domain] for place in paired])
+
+    def value(rows: Any) -> float:
+        return float(krippendorff.alpha(value_counts=counts[rows], level_of_measurement=level))
+
+    return _by_cluster(value, [clusters[place] for place in paired], _UNIT)
+
+
+def _by_cluster(
+    statistic: Callable[[Any], float], clusters: Any, bounds: tuple[float, float]
+) -> Estimate:
+    """A function of row numbers that is no mean. Fewer than three clusters give no interval."""
+    names, places = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)
+    members = [np.flatnonzero(places == place) for place in range(len(names))]
+    size = len(members)
+
+    def value(drawn: Any) -> float:
+        return statistic(np.concatenate([members[place] for place in drawn]))
+
+    if size >= BOOTSTRAP_FROM:
+        return _resampled(value, size)
+    every = np.arange(size)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        centre = value(every) if size else None
+        if centre is None or size < 3:
+            return Estimate(centre)
+        # The jackknife: for a mean, this is the plain t interval.
+        error = float(np.std([value(np.delete(every, out)) for out in every]) * np.sqrt(size - 1))
+    margin = stats.t.ppf(0.975, size - 1) * error
+    low, high = np.clip([centre - margin, centre + margin], *bounds)
+    return Estimate(centre, low, high, error)
 
 
 def _resampled(statistic: Callable[[Any], float], size: int) -> Estimate:

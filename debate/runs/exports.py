@@ -37,9 +37,13 @@ def result_table(steps: Iterable[Step]) -> tuple[list[str], list[dict[str, Any]]
 
 def write_csv(path: Path, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
     with replacing(path) as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
+        write_rows(file, columns, rows)
+
+
+def write_rows(file: TextIO, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    writer = csv.DictWriter(file, columns)
+    writer.writeheader()
+    writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
 
 
 def _inert(cell: Any) -> Any:

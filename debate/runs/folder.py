@@ -116,12 +116,22 @@ class RunWriter(RunReader):
         )
 
     def add_items(self, items: Iterable[tuple[int, Item]]) -> None:
+        with self._transaction():
+            self._insert(self.step.name, items)
+
+    def put_steps(self, steps: Iterable[tuple[Step, Iterable[Item]]]) -> None:
+        """Store whole steps that need no model, beside the run's own: all of them or none."""
+        with self._transaction():
+            for step, items in steps:
+                self.save(step)
+                self._insert(step.name, enumerate(items))
+
+    def _insert(self, step: str, items: Iterable[tuple[int, Item]]) -> None:
         rows = (
-            (self.step.name, item.key, position, item.error is None, item.model_dump_json())
+            (step, item.key, position, item.error is None, item.model_dump_json())
             for position, item in items
         )
-        with self._transaction():
-            self._db.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)", rows)
 
     def add_findings(self, findings: Findings) -> None:
         self.save(self.step.model_copy(update={"findings": findings}))

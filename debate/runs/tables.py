@@ -56,21 +56,22 @@ def read_texts(path: Path, column: str) -> list[str]:
 
 
 def read_table(
-    path: Path, columns: Sequence[str], *, holds: str, lines: bool = False
+    path: Path, columns: Sequence[str], *, holds: str, lines: bool = False, above: bool = False
 ) -> list[TableRow]:
     """The rows under the header that has all of `columns`. Empty rows are skipped.
 
-    With `lines`, a file of any other suffix has no header and one cell on each line.
+    With `lines`, a file of any other suffix has no header and one cell on each line. With
+    `above`, the header may have been sorted in among the rows, so those above it count too.
     """
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm"):
-        rows = _from_sheets(path, columns)
+        rows = _from_sheets(path, columns, above)
     elif suffix in (".json", ".jsonl", ".ndjson"):
         rows = _from_json(path, columns)
     elif suffix in (".csv", ".tsv") or not lines:
-        rows = _from_delimited(path, columns)
+        rows = _from_delimited(path, columns, above)
     else:
         rows = (TableRow(f"{path}, line {n}", {columns[0]: line}) for n, line in _lines(path))
     table = list(islice(rows, MAX_ROWS + 1))
@@ -127,8 +128,9 @@ def _parse_json(text: str, path: Path, first_line: int) -> Any:
         raise InputError(f"{path} is nested too deeply. Give a flat list.") from None
 
 
-def _from_delimited(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+def _from_delimited(path: Path, columns: Sequence[str], above: bool) -> Iterator[TableRow]:
     text = resources.read_text(path)
+    within = None if above else _HEADER_WITHIN
 
     def grid(separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(
@@ -148,7 +150,7 @@ def _from_delimited(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
 
     # The separator is the one that shows the widest header. A tie means a single column,
     # where the tab wins and a comma stays part of the text.
-    tops = {s: list(islice(grid(s, strict=False), _HEADER_WITHIN)) for s in _SEPARATORS}
+    tops = {s: list(islice(grid(s, strict=False), within)) for s in _SEPARATORS}
     headers = {s: found for s, top in tops.items() if (found := _header(top, columns, path))}
     if not headers:
         rows = (row for top in tops.values() for row in top)
@@ -156,22 +158,23 @@ def _from_delimited(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
             raise _no_column(str(path), columns, widest)
         return
     separator = max(headers, key=lambda s: len(headers[s][1]))
-    yield from _under(headers[separator], grid(separator, strict=True), columns, str(path))
+    yield from _under(headers[separator], grid(separator, strict=True), columns, str(path), above)
 
 
-def _from_sheets(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+def _from_sheets(path: Path, columns: Sequence[str], above: bool) -> Iterator[TableRow]:
     sheets = _sheets(path)
+    within = None if above else _HEADER_WITHIN
     headers = {
         title: found
         for title, grid in sheets.items()
-        if (found := _header(grid[:_HEADER_WITHIN], columns, path))
+        if (found := _header(grid[:within], columns, path))
     }
     if len(headers) > 1:
         raise InputError(
             f"{path} has the table on several sheets ({', '.join(headers)}). Keep one."
         )
     for title, header in headers.items():
-        yield from _under(header, sheets[title], columns, str(path))
+        yield from _under(header, sheets[title], columns, str(path), above)
     tops = (row for grid in sheets.values() for row in grid[:_HEADER_WITHIN])
     if not headers and (widest := _likeliest_header(tops, columns)):
         raise _no_column(str(path), columns, widest)
@@ -249,12 +252,13 @@ def _under(
     grid: Iterable[tuple[int, list[str]]],
     columns: Sequence[str],
     file: str,
+    above: bool,
 ) -> Iterator[TableRow]:
     names = _names(header[1], columns)
     if twice := [column for column in columns if names.count(column) > 1]:
         raise InputError(f"{file} has two columns named {twice[0]!r}. Keep one.")
     for number, cells in grid:
-        if number <= header[0] or cells == header[1]:
+        if (number < header[0] and not above) or cells == header[1]:
             continue
         if any(cells[len(names) :]):
             raise InputError(
