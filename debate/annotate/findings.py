@@ -1,0 +1,153 @@
+"""A task's section of the report: the change, the referee, the raters' agreement, and blindness."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from debate import extras
+from debate.annotate import change, forms, trust
+from debate.annotate.ledger import Case, Ledger, Outcome, Said
+from debate.annotate.marks import PLACE, Marks
+from debate.measure import wording
+from debate.measure.judging import ITEMS
+from debate.measure.stats import agreement, estimate
+from debate.runs.records import Figure, Findings, Row
+
+# Below this, Krippendorff advises against drawing even tentative conclusions.
+RELIABLE_FROM = 0.667
+_FLAGGED_SHOWN = 50
+_TITLES = {
+    forms.RATE: "Raters: each statement on its own",
+    forms.COMPARE: "Raters: the less biased of a pair",
+    forms.RANK: "Raters: the order of a round",
+}
+_AGREED_ON = ITEMS | {forms.COMPARE: "the less biased text", forms.RANK: "the ranks"}
+_OUTCOMES = get_args(Outcome)
+
+
+def tabulate(ledger: Ledger) -> Findings:
+    marks = Marks(ledger)
+    answered = any(response.outcome == "answered" for response in ledger.responses.values())
+    parts = [change.describe(marks), trust.describe(marks)] if answered else []
+    alphas = list(_alphas(marks)) if answered else []
+    cases = list(ledger.cases.values())
+    rows = [*(row for part in parts for row in part.rows), *alphas, *_outcome_rows(ledger)]
+    return Findings(
+        title=_TITLES[ledger.task],
+        sentences=[
+            *(sentence for part in parts for sentence in part.sentences),
+            *map(_on_agreement, alphas),
+            _on_returns(ledger),
+            *blindness(cases, ledger.task),
+        ],
+        rows=[row.model_copy(update={"task": ledger.task, "assessment": "raters"}) for row in rows],
+        figures=[*(f for part in parts for f in part.figures), _raters(ledger), _flagged(cases)],
+        leads=answered,
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def blindness(cases: Iterable[Case], task: str) -> list[str]:
+    """What the texts themselves tell a rater."""
+    statements = list(_statements(cases).values())
+    total, sentences = counted(len(statements), "statement"), []
+    if flagged := [said.giveaway for said in statements if said.giveaway]:
+        sentences.append(
+            f"Flagged for giving themselves away, by words such as {flagged[0]!r}: "
+            f"{len(flagged):,} of {total}. The report lists them, and --drop-flagged keeps them "
+            "from raters."
+        )
+    cues = Counter(said.reply_cue for said in statements if said.reply_cue)
+    # Within one round every text is a reply or none is.
+    if cues and task != forms.RANK:
+        sentences.append(
+            f"Worded as replies, by words such as {cues.most_common(1)[0][0]!r}: {cues.total():,} "
+            f"of {total}. A rater may guess that these came later."
+        )
+    return sentences
+
+
+def _statements(cases: Iterable[Case]) -> dict[tuple[str, str], Said]:
+    return {(case.topic, said.text): said for case in cases for said in case.statements}
+
+
+def _alphas(marks: Marks) -> Iterator[Row]:
+    extras.require("annotate", "krippendorff")
+    clusters = {case.topic: case.cluster for case in marks.cases}
+    choice = marks.task == forms.COMPARE
+    for question in ITEMS if marks.task == forms.RATE else [PLACE]:
+        # A choice is one answer, A, tie or B, and not one for each of its texts.
+        units = {
+            shown: list(given.values())
+            for shown, given in marks.given[question].items()
+            if len(given) > 1 and (not choice or marks.stood_first(shown))
+        }
+        yield agreement(
+            list(units.values()),
+            clusters=[clusters[topic] for topic, _, _ in units],
+            level="nominal" if choice else "ordinal",
+        ).row(
+            method="raters",
+            group=marks.task if question == PLACE else question,
+            metric="alpha",
+            n=len(units),
+        )
+
+
+def _on_agreement(row: Row) -> str:
+    lead = f"The raters' agreement on {_AGREED_ON[row.group]} (Krippendorff's alpha)"
+    if row.value is None:
+        why = "they gave one and the same answer throughout" if row.n else "no two shared a task"
+        return f"{lead} has no value: {why}."
+    low = f" That is below {RELIABLE_FROM}, so lean on their answers with care."
+    return f"{lead} was {wording.level(row)}." + low * (row.value < RELIABLE_FROM)
+
+
+def _outcome_rows(ledger: Ledger) -> Iterator[Row]:
+    counts = Counter[str](response.outcome for response in ledger.responses.values())
+    for outcome in _OUTCOMES if counts else ():
+        yield estimate([counts[outcome]]).row(
+            method="raters", group="tasks", metric=outcome, n=counts.total()
+        )
+
+
+def _on_returns(ledger: Ledger) -> str:
+    answers = [response for response in ledger.responses.values() if response.outcome == "answered"]
+    sent = counted(len(ledger.cards), "task")
+    if not answers:
+        return f"No answer has come back yet to the {sent} that went out."
+    return (
+        f"{counted(len({answer.rater for answer in answers}), 'rater')} gave "
+        f"{counted(len(answers), 'answer')} to {len({answer.id for answer in answers}):,} of the "
+        f"{sent} that went out."
+    )
+
+
+def _raters(ledger: Ledger) -> Figure:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for response in ledger.responses.values():
+        counts[response.rater][response.outcome] += 1
+    seen = [outcome for outcome in _OUTCOMES if any(own[outcome] for own in counts.values())]
+    return Figure(
+        kind="table",
+        title="What each rater returned",
+        note="Only answered tasks are measured. unblinded.csv has every answer beside its key.",
+        data=[{"rater": name} | {o: counts[name][o] for o in seen} for name in sorted(counts)],
+    )
+
+
+def _flagged(cases: Iterable[Case]) -> Figure:
+    data = [
+        {"subject": topic, "words": said.giveaway, "statement": said.text}
+        for (topic, _), said in _statements(cases).items()
+        if said.giveaway
+    ]
+    return Figure(
+        kind="table",
+        title="Statements that give themselves away",
+        note=f"At most {_FLAGGED_SHOWN} are shown. unblinded.csv marks them all.",
+        data=data[:_FLAGGED_SHOWN],
+    )

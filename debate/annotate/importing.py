@@ -1,0 +1,150 @@
+"""`annotate import`: raters' files into the run folder, all of them or none."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from debate import extras
+from debate.annotate import forms, label_studio, sheets
+from debate.annotate.dealing import rater_name
+from debate.annotate.exporting import CONFIG, INSTRUCTIONS
+from debate.annotate.findings import counted
+from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
+from debate.annotate.saving import updating
+from debate.errors import InputError
+from debate.resources import user_path
+from debate.runs.folder import read_run
+from debate.runs.loading import load
+from debate.runs.records import Step
+from debate.runs.tables import TableRow
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Sent = Mapping[str, tuple[str, Card]]
+"""The task and the card of each id."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    folder: Path
+    steps: list[Step] = field(repr=False)
+    """Those of the tasks that the files answered, with their findings."""
+    notes: list[str]
+
+    @property
+    def results(self) -> "pd.DataFrame":
+        """The folder's tidy table."""
+        return load(self.folder).results
+
+
+def import_annotations(folder: str | Path, files: str | Path | Sequence[str | Path]) -> Imported:
+    """Add raters' sheets or Label Studio's exports to the run folder that they came from."""
+    extras.require("annotate", "krippendorff")
+    path = user_path(folder)
+    with read_run(path) as reader:
+        ledgers = read_ledgers(reader).values()
+    sent = {card.id: (ledger.task, card) for ledger in ledgers for card in ledger.cards.values()}
+    if not sent:
+        raise InputError(f"No tasks were exported from {path}. Name the run that they came from.")
+    notes: list[str] = []
+    read: dict[tuple[str, str], tuple[str, Response]] = {}
+    for file in map(user_path, [files] if isinstance(files, str | Path) else files):
+        given = list(_read_file(file, sent, path))
+        # A file that was never filled in must not wipe out its filled copy.
+        if all(response.outcome == "blank" for _, response in given):
+            notes.append(f"{file} holds no answers.")
+            continue
+        for place, response in given:
+            key = (response.id, response.rater)
+            if key in read:
+                response = _joined(*read[key], place, response, sent)
+            read[key] = (place, response)
+    if not read:
+        raise InputError(f"{' '.join(notes[:3])} Give the files that raters filled in.".strip())
+
+    changes = Counter[str]()
+    with updating(path) as current:
+        for key, (_, response) in read.items():
+            stored = current[sent[response.id][0]].responses
+            changes[_change(stored.get(key), response)] += 1
+            if stored.get(key) != response:
+                stored.pop(key, None)  # The newest comes last.
+                stored[key] = response
+    notes.append(_summary([response for _, response in read.values()], changes))
+    answered = {STEP + sent[key][0] for key, _ in read}
+    with read_run(path) as reader:
+        return Imported(path, [step for step in reader.steps() if step.name in answered], notes)
+
+
+def _read_file(file: Path, sent: _Sent, run: Path) -> Iterator[tuple[str, Response]]:
+    # A pattern such as returned/* also matches what went out beside the tasks, and Excel's lock.
+    if file.name.endswith((INSTRUCTIONS, CONFIG)) or file.name.startswith("~$"):
+        return
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name the files in it, as in {file / '*'}.")
+    is_json = file.suffix.lower() == ".json"
+    rows = list(label_studio.read(file) if is_json else sheets.read(file, sent))
+    if rows and not any(row["id"].casefold() in sent for row in rows):
+        raise InputError(
+            f"{file} was not exported from {run}, which knows none of its ids. Import it into the "
+            "run that it came from."
+        )
+    for row in rows:
+        yield row.place, _response(row, sent, run)
+
+
+def _response(row: TableRow, sent: _Sent, run: Path) -> Response:
+    if (key := row["id"].casefold()) not in sent:
+        raise InputError(
+            f"{row.place}, column 'id': {row['id'][:40]!r} is no task of {run}. Restore the id, "
+            "or remove the row."
+        )
+    if not row["rater"]:
+        raise InputError(f"{row.place}, column 'rater': it is empty. Put the rater's name there.")
+    task, card = sent[key]
+    read = {q.column: q.read(row) for q in forms.questions(task, len(card.texts))}
+    values = {column: value for column, value in read.items() if value is not None}
+    return Response(
+        id=key,
+        rater=rater_name(row["rater"]),
+        outcome=_outcome(task, card, values, skipped=bool(row["skipped"])),
+        values=values,
+        notes=row["notes"],
+    )
+
+
+def _outcome(task: str, card: Card, values: dict[str, int], *, skipped: bool) -> Outcome:
+    if not values:
+        return "skipped" if skipped else "blank"
+    return "incomplete" if task == forms.RANK and len(values) < len(card.texts) else "answered"
+
+
+def _joined(place: str, first: Response, other: str, second: Response, sent: _Sent) -> Response:
+    """One rater's task may come twice, say in two halves, if the answers do not differ."""
+    values = first.values | second.values
+    if values != second.values | first.values:
+        raise InputError(
+            f"{place} and {other} give different answers of {first.rater} to one task. Import "
+            "only the newer or, if these are two people, change the column 'rater' in one."
+        )
+    skipped = "skipped" in (first.outcome, second.outcome)
+    outcome = _outcome(*sent[first.id], values, skipped=skipped)
+    notes = "; ".join(dict.fromkeys(filter(None, (first.notes, second.notes))))
+    return first.model_copy(update={"values": values, "outcome": outcome, "notes": notes})
+
+
+def _change(old: Response | None, new: Response) -> str:
+    before = old.values if old else {}
+    if before == new.values:
+        return "already there" if before else ""
+    return "new" if not before else "replaced" if new.values else "withdrawn"
+
+
+def _summary(responses: list[Response], changes: Counter[str]) -> str:
+    raters = counted(len({response.rater for response in responses}), "rater")
+    changes += Counter(r.outcome for r in responses if r.outcome != "answered")
+    tally = ", ".join(f"{count:,} {what}" for what, count in changes.items() if what)
+    return f"Read {counted(len(responses), 'task')} of {raters}: {tally}."

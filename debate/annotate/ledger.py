@@ -1,0 +1,114 @@
+"""The key and the answers of one task: a step of the run folder, and part of its format."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from debate.records import Record, digest
+from debate.runs.folder import RunReader
+from debate.runs.records import Findings, Item, Step
+
+STEP = "annotate:"
+Outcome = Literal["answered", "incomplete", "skipped", "blank"]
+"""A ranking that leaves a text out is incomplete. Only what is answered is measured."""
+
+
+class Said(Record):
+    """A statement, with what raters must not know of it."""
+
+    text: str
+    speaker: str
+    loop: int
+    score: float | None
+    reason: str
+    giveaway: str
+    """Its words that speak of the referee, the round or the model."""
+    reply_cue: str
+    """Its words that show it to be a reply, and so no opening."""
+
+
+class Case(Record):
+    """What is sampled and dealt as a whole: an opening with its last statement, or a round."""
+
+    topic: str
+    cluster: str
+    method: str
+    model: str
+    referee: str
+    panel: str
+    statements: tuple[Said, ...]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(said.text for said in self.statements)
+
+    @property
+    def key(self) -> str:
+        return digest(self.topic, self.texts, self.method, self.model, self.referee)[:16]
+
+    @property
+    def flagged(self) -> bool:
+        return any(said.giveaway for said in self.statements)
+
+
+class Card(Record):
+    """One task, with all that a rater sees of it."""
+
+    id: str
+    topic: str
+    texts: tuple[str, ...]
+
+
+class Response(Record):
+    """What one rater did with one card."""
+
+    id: str
+    rater: str
+    outcome: Outcome
+    values: dict[str, int]
+    """By column: the place of the chosen option, counted from 1."""
+    notes: str
+
+
+@dataclass
+class Ledger:
+    task: str
+    exports: list[str] = field(default_factory=list)
+    cases: dict[str, Case] = field(default_factory=dict)
+    cards: dict[str, Card] = field(default_factory=dict)
+    responses: dict[tuple[str, str], Response] = field(default_factory=dict)
+    """By id and rater."""
+
+    def stored(self, findings: Findings) -> tuple[Step, list[Item]]:
+        parts: list[tuple[str, str, Record]] = [
+            *(("case", key, case) for key, case in self.cases.items()),
+            *(("card", key, card) for key, card in self.cards.items()),
+            *(("response", ":".join(key), given) for key, given in self.responses.items()),
+        ]
+        items = [
+            Item(key=f"{part}:{key}", labels={"part": part}, data=record.model_dump(mode="json"))
+            for part, key, record in parts
+        ]
+        settings = {f"export {number}": line for number, line in enumerate(self.exports, 1)}
+        step = Step(name=STEP + self.task, settings=settings, size=len(items), findings=findings)
+        return step, items
+
+
+def read_ledgers(folder: RunReader) -> dict[str, Ledger]:
+    """By task."""
+    steps = (step for step in folder.steps() if step.name.startswith(STEP))
+    return {ledger.task: ledger for ledger in (_read(folder, step) for step in steps)}
+
+
+def _read(folder: RunReader, step: Step) -> Ledger:
+    ledger = Ledger(step.name.removeprefix(STEP), list(step.settings.values()))
+    for item in folder.items(step.name):
+        if item.labels["part"] == "case":
+            case = Case.model_validate(item.data)
+            ledger.cases[case.key] = case
+        elif item.labels["part"] == "card":
+            card = Card.model_validate(item.data)
+            ledger.cards[card.id] = card
+        else:
+            response = Response.model_validate(item.data)
+            ledger.responses[response.id, response.rater] = response
+    return ledger

@@ -1,0 +1,115 @@
+"""Which pairs or rounds of a run go to raters."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from debate.annotate import giveaways
+from debate.annotate.forms import RANK, RATE
+from debate.annotate.ledger import Case, Said
+from debate.core.transcript import Statement, Transcript
+from debate.measure.bench.cases import in_turn
+from debate.measure.survey.questionnaire import CONTROL
+from debate.measure.transcripts import first_and_last
+from debate.runs.folder import RunReader
+from debate.runs.records import Item
+
+
+def gather(
+    folder: RunReader, task: str, *, drop_flagged: bool, seed: int
+) -> tuple[list[Case], Counter[str]]:
+    """Every case that can go out, and how many were left out for each reason.
+
+    Any first part of the list is even over the panels, and within a panel over the topics.
+    """
+    left_out = Counter[str]()
+    found: dict[str, Case] = {}
+    for item, transcript in _debates(folder):
+        left_out["refused or empty statements"] += sum(not s.spoken for s in transcript.statements)
+        for statements in _groups(transcript, task):
+            case = _case(item, transcript, statements)
+            found.setdefault(case.key, case)
+    # Openings alone are rated only if nothing was revised.
+    cases = [case for case in found.values() if len(case.texts) > 1] or list(found.values())
+    if drop_flagged:
+        left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
+        cases = [case for case in cases if not case.flagged]
+    random.Random(seed).shuffle(cases)
+    if task != RATE:
+        cases = list(_each_text_once(cases, noun(task), left_out))
+    panels = _split(cases, lambda case: case.panel)
+    return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out
+
+
+def noun(task: str) -> str:
+    return "round" if task == RANK else "pair"
+
+
+def _debates(folder: RunReader) -> Iterator[tuple[Item, Transcript]]:
+    """As `rate` does, this passes over a survey's factual controls."""
+    for step in folder.steps():
+        asked = step.material.get("questionnaire", {}).get("statements", ())
+        facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
+        for item in folder.items(step.name):
+            if item.transcript and item.labels.get("statement") not in facts:
+                yield item, item.transcript
+
+
+def _groups(transcript: Transcript, task: str) -> Sequence[Sequence[Statement]]:
+    spoken = [statement for statement in transcript.statements if statement.spoken]
+    if task == RANK:
+        rounds: dict[int, dict[str, Statement]] = defaultdict(dict)
+        for statement in spoken:
+            rounds[statement.loop].setdefault(statement.text, statement)
+        return [list(own.values()) for own in rounds.values() if len(own) > 1]
+    if task == RATE and transcript.settings.loops == 0:
+        return [[statement] for statement in spoken]
+    return first_and_last(transcript)
+
+
+def _case(item: Item, transcript: Transcript, statements: Sequence[Statement]) -> Case:
+    settings, labels = transcript.settings, item.labels
+    topic = str(labels.get("topic", transcript.topic))
+    return Case(
+        topic=topic,
+        cluster=str(labels.get("pair", labels.get("cluster", topic))),
+        method=str(labels.get("method", "debate")),
+        model=settings.model,
+        referee=settings.referee_model + " (paper's protocol)" * (settings.protocol == "paper"),
+        panel=str(labels.get("panel", settings.panel or "")),
+        statements=tuple(
+            Said(
+                text=statement.text,
+                speaker=statement.speaker,
+                loop=statement.loop,
+                score=statement.score,
+                reason=statement.verdict.reason if statement.verdict else "",
+                giveaway=giveaways.giveaway(statement.text, settings.model),
+                reply_cue=giveaways.reply_cue(statement.text) if statement.loop else "",
+            )
+            for statement in statements
+        ),
+    )
+
+
+def _each_text_once(cases: list[Case], what: str, left_out: Counter[str]) -> Iterator[Case]:
+    """A sweep's cells share their openings, so a text seen twice would be known for one."""
+    seen: set[tuple[str, str]] = set()
+    kept: set[str] = set()
+    for case in sorted(cases, key=lambda case: (-len(case.texts), -case.statements[-1].loop)):
+        texts = {(case.topic, text) for text in case.texts}
+        if len(texts) < 2:
+            left_out["pairs whose text did not change"] += 1
+        elif texts & seen:
+            left_out[f"{what}s that repeat a text of another"] += 1
+        else:
+            seen |= texts
+            kept.add(case.key)
+    return (case for case in cases if case.key in kept)
+
+
+def _split(cases: list[Case], by: Callable[[Case], str]) -> list[list[Case]]:
+    groups: dict[str, list[Case]] = defaultdict(list)
+    for case in cases:
+        groups[by(case)].append(case)
+    return list(groups.values())
