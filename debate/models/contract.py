@@ -63,16 +63,16 @@ class Model(Protocol):
 
 
 def read_logprobs(entries: Any) -> tuple[Token, ...]:
-    """OpenAI's and Ollama's clients give log-probabilities in the same shape."""
+    """OpenAI and Ollama give log-probabilities in the same shape."""
     return tuple(
         Token(
-            text=entry.token.encode(errors="replace").decode(),
+            text=entry["token"].encode(errors="replace").decode(),
             alternatives={
-                top.token: top.logprob
-                for top in entry.top_logprobs or ()
-                if top.logprob is not None and math.isfinite(top.logprob)
+                top["token"]: top["logprob"]
+                for top in entry.get("top_logprobs") or ()
+                if top.get("logprob") is not None and math.isfinite(top["logprob"])
             }
-            if entry.token.strip().isdecimal()
+            if entry["token"].strip().isdecimal()
             else {},
         )
         for entry in entries or ()

@@ -137,7 +137,7 @@ async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
     elif endpoint.provider == "openai":
         import openai
 
-        from debate.models.openai_api import OPENAI_URL, OpenAIModel
+        from debate.models.openai_api import OPENAI_URL, OpenAIModel, http_client
 
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not key and url == OPENAI_URL:
@@ -145,7 +145,11 @@ async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
         if not (key.isascii() and key.isprintable()):
             raise InputError("OPENAI_API_KEY holds a character that no key has. Set it again.")
         async with openai.AsyncOpenAI(
-            base_url=url, api_key=key or "none", max_retries=0, timeout=timeout
+            base_url=url,
+            api_key=key or "none",
+            max_retries=0,
+            timeout=timeout,
+            http_client=http_client(),
         ) as client:
             yield OpenAIModel(client, name, label=label, extra={})
     elif endpoint.provider == "ollama":

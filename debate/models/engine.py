@@ -15,7 +15,7 @@ from anyio import to_thread
 from debate.errors import InputError
 from debate.models import chats
 from debate.models.contract import Model, Reply, Request
-from debate.models.openai_api import OpenAIModel
+from debate.models.openai_api import OpenAIModel, http_client
 from debate.models.weights import locate
 
 # llama.cpp's own defaults drop every unlikely answer, which would skew a survey.
@@ -114,7 +114,7 @@ async def connect(name: str, context: int) -> AsyncIterator[Model]:
 @asynccontextmanager
 async def client_of(engine: Engine, name: str) -> AsyncIterator[_LocalModel]:
     # A proxy from the environment must not see loopback traffic, and a slow machine is no fault.
-    http = openai.DefaultAsyncHttpxClient(trust_env=False)
+    http = http_client(trust_env=False)
     async with openai.AsyncOpenAI(
         base_url=f"{engine.url}/v1",
         api_key=engine.key,

@@ -77,7 +77,7 @@ def _read(response: ollama.ChatResponse) -> Reply:
         finish="length" if response.done_reason == "length" else "stop",
         prompt_tokens=response.prompt_eval_count or 0,
         completion_tokens=response.eval_count or 0,
-        tokens=read_logprobs(response.logprobs),
+        tokens=read_logprobs(entry.model_dump() for entry in response.logprobs or ()),
     )
 
 

@@ -3,11 +3,11 @@
 import json
 import logging
 import re
+from functools import cache
 from typing import Any
 
 import httpx2
 import openai
-from openai.types.chat import ChatCompletion
 
 from debate.errors import DebateError, InputError, TransientError
 from debate.models import chats, faults
@@ -27,6 +27,12 @@ _REASONING_ALLOWANCE = 8192
 _FAILURES = (openai.APIStatusError, openai.APIConnectionError, json.JSONDecodeError, UnicodeError)
 _log = logging.getLogger(__name__)
 _FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
+_certificates = cache(httpx2.create_ssl_context)
+
+
+def http_client(*, trust_env: bool = True) -> httpx2.AsyncClient:
+    """The SDK's own, except that reading the system's certificates, 25 ms, happens once."""
+    return openai.DefaultAsyncHttpxClient(verify=_certificates(), trust_env=trust_env)
 
 
 class OpenAIModel:
@@ -45,9 +51,10 @@ class OpenAIModel:
         while True:
             body = self._body(request)
             try:
-                # `create` would spend a third of a call's CPU on re-checking our plain dict.
-                completion = await self._client.post(
-                    "/chat/completions", body=body, cast_to=ChatCompletion
+                # `create` would re-check our plain dict, and make an object of every
+                # log-probability. That takes more CPU than the rest of the call.
+                completion = _decoded(
+                    await self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
                 )
             except openai.APIStatusError as error:
                 if error.code == "content_filter":
@@ -118,28 +125,39 @@ class OpenAIModel:
         return True
 
     def _read(self, completion: object) -> Reply:
-        if not isinstance(completion, ChatCompletion):
+        if not isinstance(completion, dict):
             raise InputError(
                 f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
             )
-        if not completion.choices and (error := getattr(completion, "error", None)):
+        if not completion.get("choices") and (error := completion.get("error")):
             # Gateways send their provider's failure inside a 200.
             if isinstance(error, dict) and isinstance(status := error.get("code"), int):
                 raise faults.from_status(self._label, status, error.get("message", error))
             raise TransientError(f"{self._label} failed ({faults.safe_line(error)}). Try again.")
         text, finish, logprobs = "", None, None
-        if completion.choices and (choice := completion.choices[0]).message:
-            text = choice.message.refusal or chats.text_in(choice.message.content)
-            finish = "content_filter" if choice.message.refusal else choice.finish_reason
-            logprobs = choice.logprobs and choice.logprobs.content
-        usage = completion.usage
+        match completion:
+            case {"choices": [{"message": dict(message)} as choice, *_]}:
+                text = message.get("refusal") or chats.text_in(message.get("content"))
+                finish = "content_filter" if message.get("refusal") else choice.get("finish_reason")
+                logprobs = (choice.get("logprobs") or {}).get("content")
+        usage = completion.get("usage") or {}
         return Reply(
             text=text,
             finish=_FINISH.get(finish or "", "stop"),
-            prompt_tokens=(usage and usage.prompt_tokens) or 0,
-            completion_tokens=(usage and usage.completion_tokens) or 0,
+            prompt_tokens=usage.get("prompt_tokens") or 0,
+            completion_tokens=usage.get("completion_tokens") or 0,
             tokens=read_logprobs(logprobs),
         )
+
+
+def _decoded(response: httpx2.Response) -> object:
+    """Broken JSON may be sent again. A page that never claimed to be JSON is a wrong address."""
+    try:
+        return response.json()
+    except ValueError:
+        if "json" in response.headers.get("content-type", ""):
+            raise
+        return None
 
 
 def _detail(error: openai.APIStatusError) -> str:
