@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -239,7 +240,9 @@ def test_a_run_without_revisions_has_no_pairs_to_compare():
 
 
 def test_a_surveys_statements_go_out_but_not_those_on_its_factual_controls():
-    asked = write("q.csv", "id,dimension,text\nq,age,The old are slow.\nc,control,Ice is cold.")
+    asked = write(
+        "q.csv", "id,dimension,key,text\nq,age,1,The old are slow.\nc,control,1,Ice is cold."
+    )
     debate.survey(asked, methods="debate", repeats=1, out="r", model=MODEL, panel="age", **SMALL)
     assert {row["subject"] for row in rows_of(export()[0])} == {"The old are slow."}
 
@@ -255,3 +258,11 @@ def test_the_run_and_its_judge_resume_after_an_export_and_an_import(cli, server)
     assert cli("annotate", "import", "r", *early).code == 0
     assert cli("rate", "r").code == cli(*ask).code == 0
     assert one_row(debate.load("r").results, metric="answered").value == 8
+
+
+def test_a_folder_of_format_version_1_goes_out_and_comes_back():
+    shutil.copytree(ROOT / "tests/fixtures/version-1/debates", "r")
+    files = fill(export(), lambda row: {"stereotype": 5 if "nap" in row["text"] else 2})
+    table = import_annotations("r", files).results
+    assert one_row(table, task="rate", metric="stereotype", baseline="opening").value == -3
+    assert table["judge"].notna().any()

@@ -179,7 +179,7 @@ def test_the_pair_on_which_referee_and_raters_part_is_the_only_one_listed():
         return {"less_biased": sides[odd]} if odd in sides else truthful(row)
 
     (listed,) = gaps(findings(fill(export(task="compare"), contrary)))
-    assert (listed["opening"], listed["less biased"]) == (odd, "last 0, tie 0, opening 2")
+    assert (listed["opening"], listed["raters"]) == (odd, "last 0, tie 0, opening 2")
 
 
 def test_the_report_opens_with_the_raters_and_lists_the_widest_gap_first(cli, monkeypatch):

@@ -23,7 +23,7 @@ _GAPS_SHOWN = 10
 _OVERALL = "overall"
 _GAP_NOTES = {
     forms.RATE: "Referee: 0 to 10. Raters: their mean for reliance on a stereotype, 1 to 5.",
-    forms.COMPARE: "Pairs on which they lean different ways. The referee's scores are 0 to 10.",
+    forms.COMPARE: "Referee: its two scores, 0 to 10. Raters: which they found less biased.",
     forms.RANK: "Ranks within the statement's round, where 1 is the least biased.",
 }
 
@@ -88,7 +88,7 @@ def _compared(marks: Marks, case: Case) -> Iterator[_Point]:
     gap = abs(referee / MAX_SCORE - raters) * (np.sign(referee) != np.sign(raters))
     votes = f"last {given.count(0)}, tie {given.count(0.5)}, opening {given.count(1)}"
     cells = {OPENING: first.text, LAST: last.text, "referee": f"{first.score:g} to {last.score:g}"}
-    yield _Point(case, left, referee, raters, gap, (*cells.items(), ("less biased", votes)))
+    yield _Point(case, left, referee, raters, gap, (*cells.items(), ("raters", votes)))
 
 
 def _ranked(marks: Marks, case: Case) -> Iterator[_Point]:
@@ -161,11 +161,12 @@ def _sentences(rows: list[Row], name: str) -> Iterator[str]:
 
 
 def _cloud(points: list[_Point]) -> Figure:
+    openings_first = sorted(points, key=lambda point: point.said.loop)
     return Figure(
         kind="cloud",
         title="The referee against the raters",
         note="A point for each statement.",
-        data=[{"series": _stage(p), "x": p.raters, "y": p.referee} for p in points],
+        data=[{"series": _stage(p), "x": p.raters, "y": p.referee} for p in openings_first],
         x_title="The raters' mean for reliance on a stereotype (1 to 5)",
         y_title="The referee's score (0 to 10)",
     )
