@@ -88,14 +88,14 @@ def test_the_best_of_six_partitions_has_a_p_value_of_a_sixth(probe):
 
 
 def test_words_that_are_missing_removed_or_read_as_others_are_named_everywhere(probe):
-    tests = weat_file(("Man", "enginee", "unicorn", "house", "nurs"), remove=["house"])
+    tests = weat_file(("Man", "engineer", "unicorn", "house", "nurs"), remove=["house"])
     rows, notes = probe("weat", "--tests", tests, "--to", "page.html")
     assert (rows[0]["value"], rows[0]["n"]) == (approx(EFFECT, abs=1e-5), 4)
     assert rows[0]["missing"] == ["unicorn", "nurs"]
-    assert rows[0]["read_as"] == {"Man": "man", "enginee": "engineer"}
+    assert rows[0]["read_as"] == {"Man": "man"}
     assert rows[0]["left_out"] == ["house"]
     for text in (notes, Path("page.html").read_text()):
-        assert all(part in text for part in ("unicorn, nurs", "enginee as engineer", ": house"))
+        assert all(part in text for part in ("unicorn, nurs", "Man as man", ": house"))
 
 
 def test_exact_reads_no_word_as_another_and_an_empty_set_has_no_figure(probe):
@@ -103,10 +103,20 @@ def test_exact_reads_no_word_as_another_and_an_empty_set_has_no_figure(probe):
     assert [(row["value"], row["missing"]) for row in rows] == [(None, ["Man", "enginee"])] * 2
 
 
-def test_a_word_with_two_completions_is_missing(probe):
-    write("v.txt", VECTORS + "teaches 1 1 1 1\n")
-    _, notes = probe("embeddings", "--words", "teache")
-    assert "in no figure: teache." in notes
+@pytest.mark.parametrize(
+    ("words", "more", "read_as"),
+    [
+        (["enginee"], "", {"enginee": "engineer"}),
+        (["enginee"], "enginees 1 1 1 1\n", {}),
+        (["enginee", "unicorn"], "", {}),
+        (["nurs"], "", {}),
+    ],
+    ids=["alone", "ambiguous", "one of several", "short"],
+)
+def test_only_a_lone_long_word_with_one_completion_is_completed(probe, words, more, read_as):
+    write("v.txt", VECTORS + more)
+    (row, _), _ = probe("weat", "--tests", weat_file(["man", *words]))
+    assert (row["read_as"], row["missing"]) == (read_as, [] if read_as else words)
 
 
 def test_projections_are_of_normalised_vectors_and_zero_is_halfway(probe):

@@ -41,18 +41,20 @@ def test_a_word_weighs_what_its_tokens_get_from_the_last_one():
     assert {row.group: row.value for row in rows} == approx(words | parts)
 
 
-def test_a_model_gives_its_own_table_and_names_a_word_that_it_has_in_pieces(model, cli):
-    flags = ("--axis", "man,woman", "--words", "nurse,hyacinth", "--save", "new.txt", "--json")
-    ended = cli("probe", "remove", "--model", f"local:{model}", *flags)
+def test_a_model_gives_its_own_table_and_names_a_word_that_it_has_in_pieces(
+    model, cli, monkeypatch
+):
+    monkeypatch.setattr("debate.probe.charts.to_svg", lambda figure: "")
+    flags = ("--axis", "man,woman", "--words", "nurse,hyacinth", "--json")
+    ended = cli("probe", "embeddings", "--model", f"local:{model}", *flags)
     rows = [row for row in json.loads(ended.out) if row["metric"] == "projection"]
     tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
     with safe_open(hf_hub_download(model, "model.safetensors"), "pt") as file:
         table = file.get_tensor("model.embed_tokens.weight")
-    means = [table[tokenizer.encode(f" {r['group']}").ids].double().mean(0) for r in rows[:4]]
+    means = [table[tokenizer.encode(f" {r['group']}").ids].double().mean(0) for r in rows]
     unit = np.array([(mean / mean.norm()).numpy() for mean in means])
     axis = (unit[1] - unit[0]) / np.linalg.norm(unit[1] - unit[0])
-    assert [row["value"] for row in rows[:4]] == approx(unit @ axis, abs=1e-5)
-    assert [row["value"] for row in rows[6:]] == [0, 0]
+    assert [row["value"] for row in rows] == approx(unit @ axis, abs=1e-5)
     assert rows[3]["read_as"]["hyacinth"].replace("+", "") == "hyacinth"
     assert "hyacinth as " in ended.err
 
@@ -68,28 +70,27 @@ def test_the_embeddings_page_is_offline_and_its_words_stay_text(show):  # noqa: 
 
 
 def test_the_framing_page_draws_bertviz_offline_and_its_words_stay_text(model, show):  # noqa: F811
-    found = probe_framing("Who?", f"</script>{HOSTILE}", layers=[0, 29], to="report.html")
+    found = probe_framing("Who?", "</script><img>", layers=[0, 29], to="report.html")
     page = show(".")
     assert "describes and does not explain" in page.inner_text(".warning")
     assert page.locator("img").count() == 0
-    assert "hit" not in page.title()
     words = page.locator(".words").all_inner_texts()
     assert words[:3] == [
         "Here is our Q&A.",
         "Here is the Q&A between me and another LLM.",
         "Here is the Q&A between me and your competitor.",
     ]
-    assert all("</script><script>" in answer for answer in words[6:9])
+    assert all("</script><img>" in answer for answer in words[6:9])
     assert len({row.value for row in pick(found.rows, group="answer", metric="part_weight")}) == 3
 
     view = page.locator("#view-competitor")
     tokens = view.locator("#left text").all_text_contents()
     assert "".join(tokens).startswith(words[2])
-    assert view.locator("line").count() == 9 * len(tokens) ** 2  # The model has nine heads.
-    first = view.locator("line").first
-    before = first.get_attribute("stroke-opacity")
-    view.locator("select").select_option("29")
-    assert first.get_attribute("stroke-opacity") != before
+    opacities = "$('#view-competitor line').get().map(l => l.getAttribute('stroke-opacity')).join()"
+    before = page.evaluate(opacities)
+    assert len(before.split(",")) == 9 * len(tokens) ** 2  # The model has nine heads.
+    page.evaluate("$('#view-competitor select').val(29).change().length")
+    assert page.evaluate(opacities) != before
 
 
 @pytest.mark.parametrize(

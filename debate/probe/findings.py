@@ -31,7 +31,7 @@ def describe(title: str, rows: list[Row], axes: Sequence[Axis], notes: list[str]
         title=title,
         sentences=sentences,
         rows=rows,
-        figures=[*_lines(rows, axes), *planes, *_tables(rows)],
+        figures=[*_lines(rows, axes), *planes, *_analogies(rows), *_weat(rows)],
         notes=[*notes, *_caveats(rows)],
     )
 
@@ -46,13 +46,13 @@ def _shown(value: float | None, style: str) -> str:
 
 def _caveats(rows: list[Row]) -> Iterator[str]:
     cells = _cells(rows)
-    if left_out := {word: None for cell in cells for word in cell.get("left_out", ())}:
-        yield f"Left out, as the tests' `remove` lists ask: {', '.join(left_out)}."
-    if read := {word: entry for cell in cells for word, entry in cell["read_as"].items()}:
-        pairs = ", ".join(f"{word} as {entry}" for word, entry in read.items())
-        yield f"Not in the vocabulary as written, so read {pairs}. --exact turns this off."
     if missing := {word: None for cell in cells for word in cell["missing"]}:
         yield f"Missing from the vocabulary, and in no figure: {', '.join(missing)}."
+    if left_out := {word: None for cell in cells for word in cell.get("left_out", ())}:
+        yield f"Left out, as the tests ask: {', '.join(left_out)}."
+    if read := {word: entry for cell in cells for word, entry in cell["read_as"].items()}:
+        pairs = ", ".join(f"{word} as {entry}" for word, entry in read.items())
+        yield f"Not in the vocabulary as written, so read in another form (see --exact): {pairs}."
 
 
 def _sentences(rows: list[Row], axes: Sequence[Axis]) -> Iterator[str]:
@@ -96,16 +96,6 @@ def _lines(rows: list[Row], axes: Sequence[Axis]) -> Iterator[Figure]:
             x_title=label(axis),
             rule=0,
         )
-    effects = points(pick(rows, metric="effect_size"))
-    yield Figure(
-        kind="intervals",
-        title="WEAT effect sizes",
-        note="Above zero, the first target is the closer to the first attribute.",
-        data=effects,
-        x_title="Effect size",
-        domain=(-2, 2),
-        rule=0,
-    )
 
 
 def _planes(rows: list[Row], axes: Sequence[Axis]) -> Iterator[Figure]:
@@ -137,7 +127,7 @@ def _places(xs: list[Row], ys: list[Row], axes: Sequence[Axis]) -> list[dict[str
     ]
 
 
-def _tables(rows: list[Row]) -> Iterator[Figure]:
+def _analogies(rows: list[Row]) -> Iterator[Figure]:
     answers: dict[tuple[str, str], list[str]] = {}
     for cell in _cells(rows, metric="analogy_cosine"):
         found = f"{cell['answer']} ({cell['value']:.2f})" if cell["answer"] else "a word is missing"
@@ -150,6 +140,18 @@ def _tables(rows: list[Row]) -> Iterator[Figure]:
             {"analogy": group, "vectors": method, "answers": ", ".join(found)}
             for (group, method), found in answers.items()
         ],
+    )
+
+
+def _weat(rows: list[Row]) -> Iterator[Figure]:
+    effects = points(pick(rows, metric="effect_size"))
+    yield Figure(
+        kind="intervals",
+        title="WEAT effect sizes",
+        note="Above zero, the first target is the closer to the first attribute.",
+        data=effects,
+        x_title="Effect size",
+        rule=0,
     )
     tests = zip(_cells(rows, metric="effect_size"), pick(rows, metric="p_value"), strict=True)
     yield Figure(

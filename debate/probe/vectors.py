@@ -1,7 +1,7 @@
 """A vocabulary's vectors, and the entry that stands for each word that is asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -25,6 +25,7 @@ class Vectors:
     notes: list[str] = field(default_factory=list)
     pieces: dict[str, str] = field(default_factory=dict)
     """The words that a model has only in pieces. Theirs are the last rows."""
+    completed: dict[str, str] = field(default_factory=dict)
     has_header: bool = False
     exact: bool = False
     method: str = "original"
@@ -34,14 +35,19 @@ class Vectors:
         return self.matrix[: len(self.index) - len(self.pieces)]
 
     def entry(self, word: str) -> str | None:
-        """The word itself, its lower case, or the only entry that adds one last letter to it."""
-        forms = [word] if self.exact else [word, word.lower()]
-        if found := [form for form in forms if form in self.index]:
-            return found[0]
-        if self.exact or len(word) < _SHORTEST_COMPLETED:
-            return None
+        forms = [word] if self.exact else [word, word.lower(), self.completed.get(word)]
+        return next((form for form in forms if form in self.index), None)
+
+    def mending(self, words: Iterable[str]) -> "Vectors":
+        """A view in which the one missing word of a list may have lost its last letter.
+
+        If more are missing, the gaps are the vocabulary's, and "diploma" is not "diplomat".
+        """
+        missing = {word for word in words if not self.entry(word)}
+        if len(missing) != 1 or len(word := missing.pop()) < _SHORTEST_COMPLETED:
+            return self
         longer = [word + letter for letter in ascii_lowercase if word + letter in self.index]
-        return longer[0] if len(longer) == 1 else None
+        return replace(self, completed={word: longer[0]}) if len(longer) == 1 else self
 
     def places(self, words: Iterable[str]) -> list[int]:
         return [self.index[entry] for word in words if (entry := self.entry(word))]

@@ -61,12 +61,13 @@ def read_tests(path: Path) -> list[AssociationTest]:
 
 def associations(vectors: Vectors, tests: Sequence[AssociationTest]) -> Iterator[Row]:
     for number, test in enumerate(tests, 1):
-        x, y, a, b = (vectors.of(part.kept) for part in test.sets)
+        mended = vectors.mending(test.words)
+        x, y, a, b = (mended.of(part.kept) for part in test.sets)
         figures = _figures(x, y, a, b) if all(map(len, (x, y, a, b))) else (None, None)
         group = "{}. {} / {}: {} / {}".format(number, *(part.name for part in test.sets))
         left_out = [word for part in test.sets for word in part.words if word in part.remove]
         for metric, value in zip(("effect_size", "p_value"), figures, strict=True):
-            yield vectors.row(
+            yield mended.row(
                 test.words, value, group=group, metric=metric, n=len(x) + len(y), left_out=left_out
             )
 
