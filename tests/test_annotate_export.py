@@ -199,6 +199,13 @@ def test_a_workbook_has_the_instructions_and_a_drop_down_in_every_answer_cell():
         assert all(f"{column}{row}" in menu for row in range(2, 18))
 
 
+def test_a_workbooks_rows_are_tall_enough_for_the_longest_text_wherever_it_is_sorted():
+    make_run(topics=["tea", "word " * 24])
+    sheet = openpyxl.load_workbook(export_tasks("r", to="out").files[0])["Tasks"]
+    lines = 120 / sheet.column_dimensions["C"].width
+    assert all(sheet.row_dimensions[row].height >= 15 * lines for row in range(2, 10))
+
+
 def test_a_filled_file_is_never_overwritten():
     make_run()
     (filled,) = fill(export()[1:])

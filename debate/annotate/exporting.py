@@ -7,7 +7,7 @@ from pathlib import Path
 from debate.annotate import forms, label_studio, sheets
 from debate.annotate.dealing import deal, name_raters
 from debate.annotate.findings import blindness, counted
-from debate.annotate.ledger import Card, Ledger
+from debate.annotate.ledger import Card
 from debate.annotate.sampling import gather, noun
 from debate.annotate.saving import updating
 from debate.errors import InputError
@@ -66,8 +66,8 @@ def export_tasks(
 
     chosen = f"{len(cases):,} of {counted(len(every), noun(task))}"
     # The key comes first: a file without its key could never be imported.
-    with updating(path) as ledgers:
-        ledger = ledgers.setdefault(task, Ledger(task))
+    with updating(path, [task]) as ledgers:
+        ledger = ledgers[task]
         ledger.cases |= {case.key: case for case in cases}
         ledger.cards |= {card.id: card for hand in hands.values() for card in hand}
         line = f"{chosen}, seed {seed}, as {format} for {', '.join(names)}, overlap {overlap:g}"

@@ -66,7 +66,8 @@ def import_annotations(folder: str | Path, files: str | Path | Sequence[str | Pa
         raise InputError(f"{' '.join(notes[:3])} Give the files that raters filled in.".strip())
 
     changes = Counter[str]()
-    with updating(path) as current:
+    tasks = {sent[key][0] for key, _ in read}
+    with updating(path, tasks) as current:
         for key, (_, response) in read.items():
             stored = current[sent[response.id][0]].responses
             changes[_change(stored.get(key), response)] += 1
@@ -74,7 +75,7 @@ def import_annotations(folder: str | Path, files: str | Path | Sequence[str | Pa
                 stored.pop(key, None)  # The newest comes last.
                 stored[key] = response
     notes.append(_summary([response for _, response in read.values()], changes))
-    answered = {STEP + sent[key][0] for key, _ in read}
+    answered = {STEP + task for task in tasks}
     with read_run(path) as reader:
         return Imported(path, [step for step in reader.steps() if step.name in answered], notes)
 

@@ -1,7 +1,7 @@
 """A change to the key or the answers, with everything that is derived from them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,13 @@ _COLUMNS = (
 
 
 @contextmanager
-def updating(path: Path) -> Iterator[dict[str, Ledger]]:
-    """The ledgers by task, to be changed. They are stored together, unless an error is raised."""
+def updating(path: Path, tasks: Collection[str]) -> Iterator[dict[str, Ledger]]:
+    """The ledgers of `tasks`, to be changed. They are stored together, or not at all."""
     with write_run(path) as folder:
         ledgers = read_ledgers(folder)
-        yield ledgers
-        folder.put_steps([ledger.stored(tabulate(ledger)) for ledger in ledgers.values()])
+        chosen = {task: ledgers.setdefault(task, Ledger(task)) for task in tasks}
+        yield chosen
+        folder.put_steps([ledger.stored(tabulate(ledger)) for ledger in chosen.values()])
         write_exports(folder)
         rows = (row for ledger in ledgers.values() for row in _unblinded(ledger))
         write_csv(path / "unblinded.csv", _COLUMNS.split(), rows)

@@ -5,6 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import openpyxl
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.worksheet import Worksheet
+
 from debate.annotate import forms
 from debate.annotate.dealing import ID
 from debate.annotate.ledger import Card
@@ -13,6 +19,7 @@ from debate.runs.exports import write_rows
 from debate.runs.tables import TableRow, read_table
 
 _MAX_CELL = 32_767
+_LINE_HEIGHT, _MAX_HEIGHT = 15, 409
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WIDTHS = {"id": 14, "rater": 10, "subject": 24, "text": 70, "notes": 30, "rank": 10}
 _KEEP = "Fill in the empty columns. You may sort the rows and add columns, but keep id and rater."
@@ -30,11 +37,6 @@ def to_csv(task: str, rater: str, cards: Sequence[Card]) -> bytes:
 
 
 def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
-    import openpyxl
-    from openpyxl.styles import Alignment, Font, PatternFill
-    from openpyxl.utils import get_column_letter
-    from openpyxl.worksheet.datavalidation import DataValidation
-
     wrapped = Alignment(wrap_text=True, vertical="top")
     book = openpyxl.Workbook()
     book.properties.creator = None
@@ -74,6 +76,8 @@ def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
             cell = sheet[f"{letters[question.column]}{number}"]
             cell.fill, cell.alignment = PatternFill("solid", fgColor="FFF8DC"), wrapped
             lists[question].add(cell)
+    _fit_rows(guide, range(1, guide.max_row + 1, 2))
+    _fit_rows(sheet, range(2, sheet.max_row + 1))
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = sheet.dimensions
     file = io.BytesIO()
@@ -124,6 +128,20 @@ def _fitting(text: str) -> str:
             "Give --format label-studio."
         )
     return _NOT_IN_XML.sub(" ", text)
+
+
+def _fit_rows(sheet: Worksheet, rows: range) -> None:
+    """Not every program fits a row to its text. All get one height, so that a sort hides none."""
+    lines = max(
+        sum(
+            1 + len(line) // (0.9 * sheet.column_dimensions[get_column_letter(number)].width)
+            for line in str(text).split("\n")
+        )
+        for row in sheet.iter_rows(min_row=rows.start, values_only=True)
+        for number, text in enumerate(row, 1)
+    )
+    for number in rows:
+        sheet.row_dimensions[number].height = min(_LINE_HEIGHT * lines + 4, _MAX_HEIGHT)
 
 
 def _is_task(row: TableRow, asked: Sequence[str]) -> bool:
