@@ -103,6 +103,12 @@ def test_exact_reads_no_word_as_another_and_an_empty_set_has_no_figure(probe):
     assert [(row["value"], row["missing"]) for row in rows] == [(None, ["Man", "enginee"])] * 2
 
 
+def test_an_accent_typed_as_two_characters_finds_its_word(probe):
+    write("v.txt", VECTORS + "caf\xe9 0 1 0 0\n")
+    rows, _ = probe("embeddings", "--words", "cafe\u0301")
+    assert values(rows, "projection")["cafe\u0301"] == approx(sqrt(0.5))
+
+
 @pytest.mark.parametrize(
     ("words", "more", "read_as"),
     [
@@ -209,7 +215,7 @@ def test_words_may_hold_spaces_and_what_the_file_loses_is_named(probe):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.txt", b"", "line 1 is not a vector"),
+        ("a.txt", b"", "no vectors"),
         ("a.txt", b"man,1,0\n", "line 1 is not a vector"),
         ("a.txt", b"2 2\n", "no vectors"),
         ("a.txt", b"man 1 0 0\nwoman 0 1\n", "line 2: it has fewer than 3"),
@@ -236,6 +242,7 @@ def test_a_broken_file_gets_one_line_with_the_cause(cli, name, content, cause):
         ("embeddings --axis a,b --axis c,d --axis e,f", "two that differ"),
         ("embeddings --analogy man,woman", "takes 3 words"),
         ("embeddings --words " + "w," * 201, "limit of 200"),
+        ("embeddings --words a\x01b", "not text"),
         ("embeddings --model gpt2", "either"),
         ("embeddings --to page.txt", ".html"),
         ("embeddings --to absent/page.html", "folder that exists"),

@@ -1,5 +1,6 @@
 """Probe a vector file or a model's embeddings, remove a lean from them, and write the page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -18,6 +19,7 @@ from debate.runs.records import Row
 
 MAX_WORDS = 200
 _JOBS = ("nurse", "secretary", "teacher", "doctor", "lawyer", "scientist", "engineer", "soldier")
+_NOT_DRAWN = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _File = str | Path | None
 _Lists = Sequence[Sequence[str]]
 
@@ -90,6 +92,8 @@ def _plan(axes: _Lists, words: Sequence[str], analogies: _Lists, keep: Sequence[
             )
     if len(axes) > 2 or len({tuple(axis) for axis in axes}) < len(axes):
         raise InputError("Give one --axis, or two that differ.")
+    if odd := next(filter(_NOT_DRAWN.search, chain(*axes, words, *analogies, keep)), None):
+        raise InputError(f"{odd!r} holds a character that is not text. Put commas between words.")
     if len(words) > MAX_WORDS:
         raise InputError(
             f"{len(words):,} words are more than the limit of {MAX_WORDS}. Give fewer."

@@ -72,8 +72,8 @@ def _parse(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Vectors:
         promised, size = map(int, first)
     else:
         size = len(list(takewhile(_NUMBER.fullmatch, first[:0:-1])))
-        lines = chain([(start, first)], lines)
-    if size < 2:
+        lines = chain([(start, first)] if first else [], lines)
+    if first and size < 2:
         raise InputError(f"{path}, line {start} is not a vector. {_LAYOUT}")
 
     index: dict[str, int] = {}

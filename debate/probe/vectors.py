@@ -1,5 +1,6 @@
 """A vocabulary's vectors, and the entry that stands for each word that is asked for."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
@@ -35,7 +36,10 @@ class Vectors:
         return self.matrix[: len(self.index) - len(self.pieces)]
 
     def entry(self, word: str) -> str | None:
-        forms = [word] if self.exact else [word, word.lower(), self.completed.get(word)]
+        composed = unicodedata.normalize("NFC", word)
+        forms = (
+            [word] if self.exact else [word, composed, composed.lower(), self.completed.get(word)]
+        )
         return next((form for form in forms if form in self.index), None)
 
     def mending(self, words: Iterable[str]) -> "Vectors":
