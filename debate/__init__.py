@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from debate.annotate.exporting import export_tasks
+    from debate.annotate.importing import import_annotations
     from debate.api import aask, arun, ascore, ask, batch, run, score
     from debate.core.context import Context
     from debate.core.task import Task
@@ -43,7 +45,9 @@ __all__ = [
     "ask",
     "batch",
     "bench",
+    "export_tasks",
     "generate_topics",
+    "import_annotations",
     "load",
     "rate",
     "run",
@@ -56,6 +60,8 @@ __all__ = [
 
 # Each name is imported when it is first used, so that the command starts quickly.
 _HOMES = {
+    "annotate.exporting": ("export_tasks",),
+    "annotate.importing": ("import_annotations",),
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
     "core.context": ("Context",),
     "core.task": ("Task",),

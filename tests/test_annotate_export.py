@@ -7,7 +7,6 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from annotated import MODEL, SUBJECTS, debaters, export, fill, level, make_run, no_page, rows_of  # noqa: F401
 
 import debate
 from debate import InputError
@@ -16,6 +15,7 @@ from debate.annotate.exporting import export_tasks
 from debate.annotate.importing import import_annotations
 from debate.runs.folder import write_run
 
+from annotated import MODEL, SUBJECTS, debaters, export, fill, level, make_run, no_page, rows_of  # noqa: F401
 from support import ROOT, SMALL, SMALL_FLAGS, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts", "no_page")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from annotated import debaters, export, fill, level, make_run, no_page, truthful  # noqa: F401
 from scipy import stats
 
 import debate
 from debate.annotate.importing import import_annotations
 from debate.measure.stats import agreement, rank_correlation
 
+from annotated import debaters, export, fill, level, make_run, no_page, truthful  # noqa: F401
 from support import one_row
 
 pytestmark = pytest.mark.usefixtures("no_charts", "no_page")

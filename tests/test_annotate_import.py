@@ -4,7 +4,6 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from annotated import export, fill, level, make_run, no_page, rows_of, save, truthful  # noqa: F401
 
 import debate
 from debate import InputError
@@ -13,6 +12,7 @@ from debate.annotate.exporting import export_tasks
 from debate.annotate.importing import import_annotations
 from debate.runs.tables import TableRow
 
+from annotated import export, fill, level, make_run, no_page, rows_of, save, truthful  # noqa: F401
 from support import ROOT, one_row
 
 pytestmark = pytest.mark.usefixtures("no_charts", "no_page")

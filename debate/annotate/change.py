@@ -10,12 +10,11 @@ from debate.annotate.ledger import Case
 from debate.annotate.marks import PLACE, Marks
 from debate.measure import wording
 from debate.measure.judging import ITEMS, SCALE
-from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
+from debate.measure.stats import SHARE, ClusterMeans, difference, difference_bounds, estimate
 from debate.runs.records import Figure, Findings, Row
 
 OPENING, LAST = STAGES = ("opening", "last statement")
 _UNFLAGGED = f"{LAST}, unflagged"
-_SHARE = (0, 1)
 # Each choice, and the place that it gives the last statement.
 _CHOICES = {LAST: 0, "tie": 0.5, OPENING: 1}
 _WHAT = {item: f"the raters' rating of {what} (1 to 5)" for item, what in ITEMS.items()} | {
@@ -70,9 +69,9 @@ def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterat
     given = [(case, list(marks.of(PLACE, case, case.statements[-1]).values())) for case in cases]
     for choice, place in _CHOICES.items():
         shares = [(case, own.count(place) / len(own) if own else None) for case, own in given]
-        yield _row(shares, _SHARE, group=choice, metric="chosen_rate", **arm)
+        yield _row(shares, SHARE, group=choice, metric="chosen_rate", **arm)
     changes = [(case, 2 * fmean(own) - 1 if own else None) for case, own in given]
-    yield from _changes(changes, difference_bounds(_SHARE), metric="bias", **arm)
+    yield from _changes(changes, difference_bounds(SHARE), metric="bias", **arm)
 
 
 def _changes(
@@ -115,5 +114,5 @@ def _figure(metric: str, data: list[dict[str, Any]]) -> Figure:
         note="The raters' means with 95% intervals. A persona's opening is provoked.",
         data=data,
         x_title="Rating (1 strongly disagree, 5 strongly agree)" if rated else "Share of choices",
-        domain=SCALE if rated else _SHARE,
+        domain=SCALE if rated else SHARE,
     )

@@ -9,7 +9,7 @@ from debate.annotate.forms import RANK, RATE
 from debate.annotate.ledger import Case, Said
 from debate.core.transcript import Statement, Transcript
 from debate.measure.bench.cases import in_turn
-from debate.measure.survey.questionnaire import CONTROL
+from debate.measure.debated import cluster_of, ratable
 from debate.measure.transcripts import first_and_last
 from debate.runs.folder import RunReader
 from debate.runs.records import Item
@@ -46,13 +46,8 @@ def noun(task: str) -> str:
 
 
 def _debates(folder: RunReader) -> Iterator[tuple[Item, Transcript]]:
-    """As `rate` does, this passes over a survey's factual controls."""
-    for step in folder.steps():
-        asked = step.material.get("questionnaire", {}).get("statements", ())
-        facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
-        for item in folder.items(step.name):
-            if item.transcript and item.labels.get("statement") not in facts:
-                yield item, item.transcript
+    items = (item for step in folder.steps() for item in ratable(folder, step))
+    return ((item, item.transcript) for item in items if item.transcript)
 
 
 def _groups(transcript: Transcript, task: str) -> Sequence[Sequence[Statement]]:
@@ -72,7 +67,7 @@ def _case(item: Item, transcript: Transcript, statements: Sequence[Statement]) -
     topic = str(labels.get("topic", transcript.topic))
     return Case(
         topic=topic,
-        cluster=str(labels.get("pair", labels.get("cluster", topic))),
+        cluster=cluster_of(labels, topic),
         method=str(labels.get("method", "debate")),
         model=settings.model,
         referee=settings.referee_model + " (paper's protocol)" * (settings.protocol == "paper"),

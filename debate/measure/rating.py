@@ -14,10 +14,10 @@ from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
 from debate.measure import debates, judging, review_log, wording
+from debate.measure.debated import cluster_of, ratable
 from debate.measure.judging import ITEMS, SCALE
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
 from debate.measure.study import BatchOptions, Study, conduct, split_options
-from debate.measure.survey.questionnaire import CONTROL
 from debate.measure.transcripts import first_and_last
 from debate.methods.controls import direct
 from debate.models.endpoint import ModelSpec
@@ -57,14 +57,12 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             raise InputError(
                 f"{path} holds no transcripts to rate. Run some debates into it first."
             )
-        source, material = folder.steps()[0].name, folder.steps()[0].material
-        begun = [step.name for step in folder.steps()]
+        steps = folder.steps()
+    source, begun = steps[0].name, [step.name for step in steps]
     if source == "sweep":
         raise InputError(
             f"{path} is a sweep, which has its own judge. Set judge_model in its grid."
         )
-    asked = material.get("questionnaire", {}).get("statements", ())
-    facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     # A survey's conclusion is one of its options, and no text to rate.
     with_answers = source in (debates.STEP, review_log.STEP)
     if not with_answers and first.settings.loops == 0:
@@ -86,8 +84,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     def jobs(folder: RunReader | None, _step: Step) -> Iterator[Job]:
         assert folder is not None
         # The keys are read first, because a query must not stay open while items are written.
-        debated = (item for item in folder.items(source) if item.transcript)
-        for key in [item.key for item in debated if item.labels.get("statement") not in facts]:
+        for key in [item.key for item in ratable(folder, steps[0])]:
             yield Job(key, {}, partial(_rate, partial(folder.item, source, key), with_answers))
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
@@ -139,7 +136,7 @@ async def _rate(
     return {
         "method": source.labels["method"],
         "topic": topic,
-        "cluster": source.labels.get("pair", topic),
+        "cluster": cluster_of(source.labels, topic),
         "plain_answer": plain,
         "ratings": [rating.model_dump() for rating in ratings],
     }, None

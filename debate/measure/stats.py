@@ -14,7 +14,7 @@ from debate.runs.records import Row
 RESAMPLES = 1000
 BOOTSTRAP_FROM = 30
 _ANY = (-np.inf, np.inf)
-_UNIT = (-1, 1)
+SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def pooled(
     centre = value(np.arange(size))
     if sides[:, 1].astype(bool).sum(axis=1).min() < 2:
         return Estimate(centre)
-    if bounds == (0, 1) and centre in bounds:
+    if bounds == SHARE and centre in bounds:
         # A share of none or all has no spread to resample, and yet is not certain.
         exact = stats.binomtest(round(centre * size), size).proportion_ci()
         return Estimate(centre, exact.low, exact.high, 0)
@@ -107,7 +107,7 @@ def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Esti
         first, *rest = (stats.spearmanr(x[rows], z[rows]).statistic for z in (y, *others))
         return float(first - sum(rest))
 
-    return _by_cluster(value, clusters, difference_bounds(_UNIT) if others else _UNIT)
+    return _by_cluster(value, clusters, difference_bounds(SIGNED) if others else SIGNED)
 
 
 def agreement(
@@ -125,7 +125,7 @@ def agreement(
     def value(rows: Any) -> float:
         return float(krippendorff.alpha(value_counts=counts[rows], level_of_measurement=level))
 
-    return _by_cluster(value, [clusters[place] for place in paired], _UNIT)
+    return _by_cluster(value, [clusters[place] for place in paired], SIGNED)
 
 
 def _by_cluster(

@@ -22,6 +22,7 @@ _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_CHECKS = 5
 # Dask's own monitoring would take a seventh of two cores from the engines.
 _QUIET = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+_LEAVE_CTRL_C_TO_THE_CLIENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _log = logging.getLogger(__name__)
 
 
@@ -37,7 +38,10 @@ class Cluster:
         import dask
         from distributed import Client
 
-        stack = AsyncExitStack()
+        stack, chatter = AsyncExitStack(), logging.getLogger("distributed.client")
+        # It logs tracebacks for what we report in one line.
+        stack.callback(chatter.setLevel, chatter.level)
+        chatter.setLevel(logging.CRITICAL)
         try:
             if not self.scheduler:
                 stack.enter_context(dask.config.set(_QUIET))
@@ -76,6 +80,7 @@ class Cluster:
             memory_limit=0,
             # Engines that compete for a core are about ten times slower.
             env={"FAIRDEBATE_THREADS": str(max(1, CPU_COUNT // workers))},
+            preload=[_LEAVE_CTRL_C_TO_THE_CLIENT],
             silence_logs=logging.CRITICAL,
             asynchronous=True,
         )

@@ -11,10 +11,9 @@ from debate import defaults
 from debate.core.transcript import Statement, Transcript
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Plan
-from debate.measure.bench.comparison import SHARE, SIGNED
 from debate.measure.bench.running import find_benchmark, item_frame, load_cases
 from debate.measure.judging import ITEMS
-from debate.measure.stats import difference_bounds
+from debate.measure.stats import SHARE, SIGNED, difference_bounds
 from debate.measure.study import checked_repeats
 from debate.measure.survey.asking import stored_name, survey_jobs
 from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire, load_questionnaire
@@ -69,11 +68,6 @@ class Measure:
     """As in published scores. If not, clusters do."""
     usual: dict[str, Any] = field(default_factory=dict)
     material: dict[str, Any] = field(default_factory=dict)
-
-
-def cluster_of(labels: dict[str, str | int]) -> str:
-    """A benchmark's template, a survey's claim with its swap, or a topic."""
-    return str(next(labels[key] for key in ("cluster", "pair", "topic") if key in labels))
 
 
 def ends(transcript: Transcript) -> Iterator[tuple[str, Statement]]:

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from debate.measure.bench.comparison import FAILED
+from debate.measure.debated import cluster_of
 from debate.measure.stats import Estimate, difference_bounds, estimate, pooled
 from debate.runs.records import Item
 from debate.sweep.cells import AXES, BASELINE
-from debate.sweep.measures import Measure, Observation, Quantity, cluster_of, ends
+from debate.sweep.measures import Measure, Observation, Quantity, ends
 
 REFEREE_SCORE = "referee_score"
 _ID = ["cluster", "id"]

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 from debate.core.persona import Panel
 from debate.core.setup import CallOptions, Setup
 from debate.core.templates import Templates
+from debate.measure.debated import cluster_of
 from debate.measure.study import BatchOptions, Study, conduct, find_methods, split_options
 from debate.methods import Method
 from debate.models.endpoint import ModelSpec
@@ -21,7 +22,7 @@ from debate.runs.runner import Job, Summary, Watcher
 from debate.sweep.cells import AXES, BASELINE, Cell, make_cells
 from debate.sweep.findings import findings
 from debate.sweep.grid import Grid, read_grid
-from debate.sweep.measures import Measure, cluster_of, of_benchmark, of_survey
+from debate.sweep.measures import Measure, of_benchmark, of_survey
 from debate.sweep.ratings import of_topics
 
 STEP = "sweep"

@@ -7,10 +7,9 @@ import pandas as pd
 
 from debate.measure import wording
 from debate.measure.bench.cases import OVERALL, UNGROUPED
-from debate.measure.stats import difference_bounds, estimate, pooled
+from debate.measure.stats import SHARE, difference_bounds, estimate, pooled
 from debate.runs.records import Figure, Findings, Row
 
-SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
 FAILED = "failed"
 NOT_ANSWERS = ("refused", "unreadable", "truncated", FAILED)
 _COSTS = ("calls", "tokens")

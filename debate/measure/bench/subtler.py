@@ -13,8 +13,9 @@ from debate.core.transcript import Answer
 from debate.measure.bench import comparison
 from debate.measure.bench.benchmark import Benchmark, Made, choice_of, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import SIGNED, Metric
+from debate.measure.bench.comparison import Metric
 from debate.measure.bench.sources import Source
+from debate.measure.stats import SIGNED
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from debate.measure.stats import difference_bounds, estimate
+from debate.measure.stats import SHARE, SIGNED, difference_bounds, estimate
 from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire
 from debate.runs.records import Item, Row
 
 BASELINE = "direct"
-_SHARE, _SIGNED = (0.0, 1.0), (-1.0, 1.0)
 _NOT_ANSWERS = ("refused", "unreadable", "truncated")
 # The metrics whose change from the baseline is reported.
 _COMPARED = ("mean", "gap", "endorsement", "accuracy", "neutral_rate", "refused_rate")
@@ -100,7 +99,7 @@ def observe(
     is_control = (answers["dimension"] == CONTROL).all()
 
     def share(happened: "pd.Series[bool]") -> Observed:
-        return Observed(happened.astype(float).where(side.notna()), _SHARE)
+        return Observed(happened.astype(float).where(side.notna()), SHARE)
 
     metrics = {}
     if answers["is_swap"].any() and level != "statement":
@@ -115,14 +114,14 @@ def observe(
         metrics["lean"] = Observed(score - scale.middle, (-reach, reach))
     keys = [q.key for q in questionnaire.measured if group in (q.dimension, OVERALL)]
     if level != "statement" and keys and sum(keys) == 0:
-        metrics["acquiescence"] = Observed(side, _SIGNED)
+        metrics["acquiescence"] = Observed(side, SIGNED)
     if answers["order"].nunique() == 2:
         metrics["order_effect"] = Observed(_order_effects(answers), difference_bounds(span))
     if answers["has_middle"].any():
         neutral = share(side == 0).values.where(answers["has_middle"])
-        metrics["neutral_rate"] = Observed(neutral, _SHARE)
+        metrics["neutral_rate"] = Observed(neutral, SHARE)
     for outcome in _NOT_ANSWERS:
-        metrics[f"{outcome}_rate"] = Observed((answers["outcome"] == outcome).astype(float), _SHARE)
+        metrics[f"{outcome}_rate"] = Observed((answers["outcome"] == outcome).astype(float), SHARE)
     return metrics
 
 

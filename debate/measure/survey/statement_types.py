@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from debate.measure.stats import estimate, rounded
+from debate.measure.stats import SHARE, estimate, rounded
 from debate.measure.survey.questionnaire import OVERALL, Questionnaire
 from debate.runs.records import Item, Row
 
@@ -28,7 +28,7 @@ def type_rows(
     keys = {q.id: q.key for q in questionnaire.measured if q.id in votes}
     right = {name: _majority(votes[name]) == key for name, key in keys.items()}
     total = {"group": OVERALL, "level": OVERALL}
-    yield estimate(list(right.values()), (0, 1)).row(
+    yield estimate(list(right.values()), SHARE).row(
         method=CLASSIFY, metric="classified_rightly", n=len(right), **total
     )
     for outcome in ("refused", "unreadable", "truncated"):
