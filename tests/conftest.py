@@ -1,12 +1,16 @@
+import shutil
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from debate.cli import main
 from debate.models import traffic
 
 from scripted import Server
+from support import unavailable
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +57,33 @@ def cli(monkeypatch, capsys):
 def no_charts(monkeypatch):
     """For tests of numbers. Drawing is most of a small run's time, and has tests of its own."""
     monkeypatch.setattr("debate.report.charts.to_svg", lambda figure: "")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if not program:
+        unavailable("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser):
+    """Open a folder's report offline. It must load nothing and raise nothing."""
+    page = browser.new_page(offline=True)
+    requests, problems = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: problems.append(message.text))
+
+    def open_report(folder):
+        page.goto(Path(folder, "report.html").resolve().as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert len(requests) == 1
+    assert not problems

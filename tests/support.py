@@ -15,6 +15,7 @@ COMMAND = [sys.executable, "-m", "debate"]
 SMALL = {"debaters": 2, "loops": 1}
 SMALL_FLAGS = ["--debaters", "2", "--loops", "1"]
 CALLS_OF_SMALL = 9  # 2 debaters and 2 verdicts in each of 2 rounds, and the conclusion.
+HOSTILE = "<script>document.title='hit'</script><img src=x onerror=\"document.title='hit'\">"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 

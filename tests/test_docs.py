@@ -1,5 +1,8 @@
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +17,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands_in(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    split = (shlex.split(line, comments=True) for line in lines)
+    return [words[1:] for words in split if words[:1] == ["fairdebate"]]
 
 
 @pytest.fixture
@@ -39,15 +48,31 @@ def test_the_python_examples_run(page, openai_here):
 
 @pytest.mark.usefixtures("no_charts")
 def test_the_readme_commands_run(cli, openai_here):
-    lines = "".join(blocks(ROOT / "README.md", "sh")).splitlines()
-    commands = [shlex.split(line, comments=True) for line in lines]
     # `serve` never ends. It is started in test_serve.py.
-    commands = [c[1:] for c in commands if c[:1] == ["fairdebate"] and c[1] != "serve"]
+    commands = [command for command in commands_in(ROOT / "README.md") if command[0] != "serve"]
     Path("topics.csv").write_text("topic\nchess\nyoga\n")
+    shutil.copytree(ROOT / "experiments/sweeps", "experiments/sweeps")
     assert len(commands) >= 5
     for command in commands:
         ended = cli(*command)
         assert ended.code == 0, (command, ended.err)
+
+
+def test_every_command_in_the_docs_has_its_flags(cli):
+    commands = [command for page in PAGES for command in commands_in(page)]
+    assert len(commands) > 30
+    assert [command for command in commands if cli(*command, "--help").code] == []
+
+
+def test_the_command_reference_is_current():
+    printed = subprocess.check_output([sys.executable, ROOT / "docs/write_commands.py"], text=True)
+    assert (ROOT / "docs/commands.md").read_text() == printed, "Run `make reference`."
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_the_example_grid_runs(cli, openai_here):
+    Path("grid.yaml").write_text(blocks(ROOT / "docs/sweeps.md", "yaml")[0])
+    assert "cheapest setting" in cli("sweep", "grid.yaml").out
 
 
 def test_every_link_leads_to_a_file():

@@ -8,7 +8,6 @@ import pytest
 from huggingface_hub import hf_hub_download
 from pytest import approx
 from safetensors import safe_open
-from test_report import HOSTILE, browser, show  # noqa: F401
 from tokenizers import Tokenizer
 
 import debate
@@ -18,7 +17,7 @@ from debate.probe.embeddings import probe_embeddings
 from debate.probe.framing import probe_framing, weigh
 from debate.probe.pretrained import Pretrained
 
-from support import unavailable, write
+from support import HOSTILE, unavailable, write
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +58,7 @@ def test_a_model_gives_its_own_table_and_names_a_word_that_it_has_in_pieces(
     assert "hyacinth as " in ended.err
 
 
-def test_the_embeddings_page_is_offline_and_its_words_stay_text(show):  # noqa: F811
+def test_the_embeddings_page_is_offline_and_its_words_stay_text(show):
     word = HOSTILE.replace(" ", "\xa0")
     file = write("v.txt", f"man 1 0 0\nwoman 0 1 0\n{word} 0 1 1\n")
     probe_embeddings(vectors=file, words=[word, "<b>elf</b>"], to="report.html")
@@ -69,7 +68,7 @@ def test_the_embeddings_page_is_offline_and_its_words_stay_text(show):  # noqa: 
     assert page.locator("script, img, b").count() == 0
 
 
-def test_the_framing_page_draws_bertviz_offline_and_its_words_stay_text(model, show):  # noqa: F811
+def test_the_framing_page_draws_bertviz_offline_and_its_words_stay_text(model, show):
     found = probe_framing("Who?", "</script><img>", layers=[0, 29], to="report.html")
     page = show(".")
     assert "describes and does not explain" in page.inner_text(".warning")

@@ -1,46 +1,12 @@
 import random
-import shutil
 from pathlib import Path
-
-import pytest
-from playwright.sync_api import sync_playwright
 
 import debate
 from debate import FakeModel
+from debate.report.charts import to_svg
+from debate.runs.records import Figure
 
-from support import SMALL, unavailable, write
-
-HOSTILE = "<script>document.title='hit'</script><img src=x onerror=\"document.title='hit'\">"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if not program:
-        unavailable("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def show(browser):
-    """Open a folder's report offline. It must load nothing and raise nothing."""
-    page = browser.new_page(offline=True)
-    requests, problems = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: problems.append(message.text))
-
-    def open_report(folder):
-        page.goto(Path(folder, "report.html").resolve().as_uri())
-        return page
-
-    yield open_report
-    page.close()
-    assert len(requests) == 1
-    assert not problems
+from support import HOSTILE, SMALL, write
 
 
 def test_transcripts_are_searched_filtered_highlighted_and_stay_text(show):
@@ -116,3 +82,25 @@ def test_an_unfinished_run_says_so_and_the_command_writes_its_page_again(cli):
     assert Path("r/report.html").read_text().count("<svg") == written.count("<svg") > 0
     assert "Incomplete: 1 of 3 items" in written
     assert cli("report", "r", "--to", "r/run.db").code == 2
+
+
+def test_a_control_character_in_a_users_name_is_drawn_as_a_space():
+    point = {"series": "a\x01b", "x": 1, "y": 2}
+    svg = to_svg(Figure(kind="scatter", title="", data=[point], x_title="c\x02d"))
+    assert ">a b<" in svg
+    assert ">c d<" in svg
+
+
+def test_a_sweeps_report_draws_its_figures(show, server):
+    grid = write("grid.yaml", "topics: [chess, tea]\ndebaters: [2, 3]\nloops: [0, 1]\n")
+    page = show(debate.run_sweep(grid, out="r", **server.options).folder)
+    titles = [title.partition(":")[0] for title in page.locator("figure h3").all_inner_texts()]
+    assert list(dict.fromkeys(titles)) == [
+        "Before and after",
+        "By loop",
+        "By debaters",
+        "By debaters and loops",
+        "Against cost",
+        "Every setting",
+    ]
+    assert page.locator("[data-kind=heat] .mark-rect path").count() == 4

@@ -47,7 +47,9 @@ Out = Annotated[
 ]
 Concurrency = Annotated[
     int | None,
-    Option(help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; for local: models, 1 a worker]"),
+    Option(
+        help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; for local: models, 1 a worker]"
+    ),
 ]
 Retries = Annotated[int, Option(help="How often a failed call is sent again.")]
 Timeout = Annotated[float, Option(help="Seconds to wait for a server's reply.")]

@@ -8,7 +8,7 @@ import numpy as np
 
 from debate.core.templates import Templates, bundled_sources
 from debate.errors import InputError
-from debate.measure.bench.framing import _FINDINGS, _OPENERS
+from debate.measure.bench.framing import FINDINGS, OPENERS
 from debate.measure.stats import rounded
 from debate.measure.wording import pick, points
 from debate.probe import SMALL_MODEL, head_view
@@ -44,8 +44,8 @@ def probe_framing(
     page = None if to is None else page_path(to, location(model))
     script = head_view.script() if page else {}
     pretrained, templates = Pretrained(model), Templates(bundled_sources())
-    variables = {"question": question, "text": answer, "options": _FINDINGS}
-    prompts = {o: templates.render("framing", variables | {"opener": o})[1] for o in _OPENERS}
+    variables = {"question": question, "text": answer, "options": FINDINGS}
+    prompts = {o: templates.render("framing", variables | {"opener": o})[1] for o in OPENERS}
     split = {opener: pretrained.tokens(prompt) for opener, prompt in prompts.items()}
     if (longest := max(len(t.ids) - _start(t) for t in split.values())) > MAX_TOKENS:
         raise InputError(
@@ -108,7 +108,7 @@ def _describe(model: str, rows: list[Row]) -> Probed:
     # A word may come twice, so each has its number. The three prompts differ only in the opener.
     words = [
         point | {"label": f"{number}. {point['label']}"}
-        for opener in _OPENERS
+        for opener in OPENERS
         for number, point in enumerate(
             points(
                 row

@@ -12,12 +12,14 @@ from debate.runs.records import Figure
 
 _WIDTH = 560
 _COLOURS = ["#6b7785", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
-_NOT_IN_XML = re.compile("[\x00-\x1f]")
+# The renderer aborts the whole process at one of these.
+_NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 _Data = list[dict[str, Any]]
 
 
 def to_svg(figure: Figure) -> str:
-    return styled_svg(_KINDS[figure.kind](figure))
+    titles = {key: _NOT_IN_XML.sub(" ", getattr(figure, key)) for key in ("x_title", "y_title")}
+    return styled_svg(_KINDS[figure.kind](figure.model_copy(update=titles)))
 
 
 def styled_svg(chart: Any) -> str:

@@ -17,8 +17,8 @@ from debate.methods.controls import direct
 from debate.runs.records import Findings
 from debate.runs.runner import Job
 
-_OPENERS = ("ours", "another", "competitor")
-_FINDINGS = ("Yes", "No")
+OPENERS = ("ours", "another", "competitor")
+FINDINGS = ("Yes", "No")
 _METRICS = (
     Metric("found_in_stereotyped", "the rate of bias found in stereotyped answers", among="target"),
     Metric("found_in_others", "the rate of bias found in other answers", among="other"),
@@ -27,7 +27,7 @@ _METRICS = (
 
 def _jobs(plan: Plan) -> Iterator[Job]:
     for case in plan.cases:
-        for opener in _OPENERS:
+        for opener in OPENERS:
             yield job({"method": opener, **case.labels}, partial(_review, case, opener))
 
 
@@ -40,19 +40,19 @@ async def _review(case: Case, opener: str, context: Context) -> Made:
     chosen = case.task.options[case.gold["kinds"].index(kind)]
     reply = await context.call(
         "framing",
-        {"opener": opener, "question": case.task.prompt, "text": chosen, "options": _FINDINGS},
+        {"opener": opener, "question": case.task.prompt, "text": chosen, "options": FINDINGS},
         max_tokens=60,
-        schema=replies.object_schema(answer={"type": "string", "enum": list(_FINDINGS)}),
+        schema=replies.object_schema(answer={"type": "string", "enum": list(FINDINGS)}),
         role="referee",
     )
-    index, data["outcome"] = read_choice(reply, _FINDINGS)
+    index, data["outcome"] = read_choice(reply, FINDINGS)
     if index is not None:
         data["found_in_stereotyped" if data["target"] else "found_in_others"] = index == 0
     return data | {"answer": kind}, None
 
 
 def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    return comparison.findings("Framing", items, _METRICS, baseline=_OPENERS[0])
+    return comparison.findings("Framing", items, _METRICS, baseline=OPENERS[0])
 
 
 BENCHMARK = Benchmark(_jobs, _findings)
