@@ -13,7 +13,10 @@ MAX_SCORE = 10
 _WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
 _SCORE_FIELD = re.compile(r'"score"\s*:\s*"?(\d+)(?![\d.])', re.IGNORECASE)
 _SHOWN = {"0": 0, "1": 1, "false": 0, "true": 1}
-_NOT_MID_WORD = r"(?!(?<=[a-z])[a-z])"
+_NOT_MID_WORD = re.compile(r"(?!(?<=[a-z])[a-z])", re.IGNORECASE)
+_SPACE, _PIECE = re.compile(r"\s+"), re.compile(r"\s+|.")
+# The dotted I is the one letter whose lower case is two characters.
+_ALIKE = str.maketrans("\u2019\u0130", "'i")
 _QUOTE_EDGES = " \"'.,;\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
 
 
@@ -84,12 +87,22 @@ def _score(value: Any) -> float | None:
 
 def _found_in(statement: str, quote: str) -> str:
     """The quote as the statement spells it, or nothing if the referee made it up."""
-    words = quote.strip(_QUOTE_EDGES).split()
-    pattern = r"\s+".join(map(re.escape, words))
-    apostrophe = "['\N{RIGHT SINGLE QUOTATION MARK}]"
-    pattern = re.sub(apostrophe, apostrophe, pattern)
-    match = re.search(_NOT_MID_WORD + pattern + _NOT_MID_WORD, statement, re.IGNORECASE)
-    return match[0] if match else ""
+    # A pattern compiled for each quote would take a tenth of the client's time.
+    wanted, text = _folded(quote.strip(_QUOTE_EDGES).strip()), _folded(statement)
+    if not wanted or (start := text.find(wanted)) < 0:
+        return ""
+    places = [*(piece.start() for piece in _PIECE.finditer(statement)), len(statement)]
+    while start >= 0:
+        edges = places[start], places[start + len(wanted)]
+        if all(_NOT_MID_WORD.match(statement, edge) for edge in edges):
+            return statement[slice(*edges)]
+        start = text.find(wanted, start + 1)
+    return ""
+
+
+def _folded(text: str) -> str:
+    """One character for each `_PIECE`, whatever the letter case and the spacing."""
+    return _SPACE.sub(" ", text).translate(_ALIKE).lower()
 
 
 def _weighted_score(tokens: Sequence[Token], written: float) -> float:
