@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
@@ -59,7 +58,6 @@ def write_page(folder: RunReader, target: Path) -> None:
         max_transcripts=MAX_TRANSCRIPTS,
         errors_shown=_ERRORS_SHOWN,
         to_svg=to_svg,
-        columns=_columns,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -78,7 +76,3 @@ def _section(step: Step, items: Iterable[Item]) -> _Section:
             method = str(item.labels.get("method", step.name))
             section.cost[method].update(item.usage.model_dump(), items=1)
     return section
-
-
-def _columns(rows: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for row in rows for key in row))

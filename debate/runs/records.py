@@ -61,6 +61,9 @@ class Figure(Record):
     domain: tuple[float, float] | None = None
     rule: float | None = None
 
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(key for row in self.data for key in row))
+
 
 class Findings(Record):
     title: str
