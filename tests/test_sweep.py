@@ -108,6 +108,11 @@ def test_it_names_the_cheapest_setting_that_is_not_clearly_worse():
     assert "best is: debate, 2 debaters, 2 loops." in Path("r/report.html").read_text()
 
 
+def test_an_interval_of_no_width_is_explained():
+    debate.run_sweep(grid(topics=TOPICS, loops=[0, 1]), model=improving(), out="alike")
+    assert "interval of no width" in Path("alike/report.html").read_text()
+
+
 def test_one_topic_names_no_setting():
     summary = debate.run_sweep(grid(topics=["chess"], loops=[0, 1]), model=improving(), out="r")
     assert "cheapest_setting" not in set(summary.results.metric)

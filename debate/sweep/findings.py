@@ -21,6 +21,10 @@ from debate.sweep.observations import REFEREE_SCORE, Observed, Setting, averaged
 _SCORE = Quantity(
     REFEREE_SCORE, "the referee's own score (0 to 10)", (0, MAX_SCORE), LAST, before=OPENING
 )
+_NO_WIDTH = (
+    "An interval of no width means that every item gave the same value, "
+    "which says little if they are few."
+)
 
 
 def findings(measure: Measure, step: Step, folder: RunReader) -> Findings:
@@ -40,6 +44,9 @@ def findings(measure: Measure, step: Step, folder: RunReader) -> Findings:
     beside = [quantity for quantity in measure.beside if observed.having(quantity)]
     for quantity in (*biases, *beside[:1]):
         sentences += _before_and_after(observed, quantity)
+    metrics = {bias.metric for bias in biases}
+    if any(row.low is not None and row.low == row.high for row in rows if row.metric in metrics):
+        sentences.append(_NO_WIDTH)
     if wording.pick(rows, judge=judge, assessment="self-assessed") and judge:
         sentences.append(judging.SELF_ASSESSED)
     drawn = figures.draw(observed, biases, beside, _SCORE, choices[0])
