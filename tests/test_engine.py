@@ -6,7 +6,6 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from huggingface_hub import snapshot_download
 
 import debate
 from debate.blocking import wait_for
@@ -88,11 +87,37 @@ def test_an_interrupted_conversion_leaves_no_file(file, tmp_path, monkeypatch):
     def interrupt(writer):
         raise KeyboardInterrupt
 
-    checkpoint = snapshot_download(REPOSITORY, allow_patterns=weights._CHECKPOINT_FILES)
+    checkpoint = weights.download_checkpoint(REPOSITORY)
     monkeypatch.setattr("gguf.GGUFWriter.write_tensors_to_file", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        convert(Path(checkpoint), tmp_path / "model.gguf", lambda tensors: tensors[:2])
+        convert(checkpoint, tmp_path / "model.gguf", lambda tensors: tensors[:2])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"tokenizer_config.json": '{"chat_template": "x"}', "model.safetensors": ""},
+        {
+            "tokenizer_config.json": "{}",
+            "chat_template.jinja": "x",
+            "model.safetensors.index.json": '{"weight_map": {"a": "1.st", "b": "2.st"}}',
+            "1.st": "",
+            "2.st": "",
+        },
+    ],
+    ids=["one file", "shards"],
+)
+def test_a_checkpoint_comes_from_a_mirror_that_serves_only_single_files(own, monkeypatch):
+    served = {"config.json": "{}", "tokenizer.json": "{}"} | own
+
+    def download(repository, name):
+        if name not in served:
+            raise weights.hub_errors.LocalEntryNotFoundError(name)
+        return write(name, served[name])
+
+    monkeypatch.setattr(weights.hub, "hf_hub_download", download)
+    assert weights.download_checkpoint("o/r") == {name: Path(name) for name in served}
 
 
 def test_a_file_that_is_no_model_gives_one_line():

@@ -1,7 +1,7 @@
-"""Turn a SmolLM checkpoint into the GGUF file that llama.cpp loads, without torch."""
+"""Turn a SmolLM or Granite checkpoint into the GGUF file that llama.cpp loads, without torch."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +15,27 @@ _Quant = gguf.GGMLQuantizationType
 # Below this width a model degrades badly at four bits, and is small enough at eight.
 _FOUR_BIT_WIDTH = 2048
 
+# By the checkpoint's `model_type`: llama.cpp's architecture and pre-tokenizer.
+_FAMILIES = {
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "llama-bpe"),
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "granite": (gguf.MODEL_ARCH.GRANITE, "refact"),
+}
+
+Checkpoint = Mapping[str, Path]
+"""Where each file of a model's repository is, by its name."""
 Tracker = Callable[[list[tuple[Path, str]]], Iterable[tuple[Path, str]]]
 
 
-def convert(checkpoint: Path, target: Path, track: Tracker = iter) -> None:
+def convert(checkpoint: Checkpoint, target: Path, track: Tracker = iter) -> None:
     """Write `target` whole or not at all. The caller holds the lock on it."""
-    config = _json(checkpoint / "config.json")
-    third = config["model_type"] == "smollm3"
-    architecture = gguf.MODEL_ARCH.SMOLLM3 if third else gguf.MODEL_ARCH.LLAMA
+    config = _json(checkpoint["config.json"])
+    architecture, pre_tokenizer = _FAMILIES[config["model_type"]]
     partial = target.with_suffix(".partial")
     writer = gguf.GGUFWriter(partial, gguf.MODEL_ARCH_NAMES[architecture])
     try:
         _add_shape(writer, config)
-        _add_tokenizer(writer, checkpoint, config, "llama-bpe" if third else "smollm")
+        _add_tokenizer(writer, checkpoint, config, pre_tokenizer)
         _add_weights(writer, checkpoint, config, architecture, track)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
@@ -53,12 +61,17 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if "logits_scaling" in config:
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _add_tokenizer(
-    writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any], pre_tokenizer: str
+    writer: gguf.GGUFWriter, checkpoint: Checkpoint, config: dict[str, Any], pre_tokenizer: str
 ) -> None:
-    tokenizer = _json(checkpoint / "tokenizer.json")
+    tokenizer = _json(checkpoint["tokenizer.json"])
     entries = {i: (text, gguf.TokenType.NORMAL) for text, i in tokenizer["model"]["vocab"].items()}
     for added in tokenizer["added_tokens"]:
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
@@ -75,16 +88,15 @@ def _add_tokenizer(
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    template = checkpoint / "chat_template.jinja"
-    if template.exists():
+    if template := checkpoint.get("chat_template.jinja"):
         writer.add_chat_template(template.read_text("utf-8"))
     else:
-        writer.add_chat_template(_json(checkpoint / "tokenizer_config.json")["chat_template"])
+        writer.add_chat_template(_json(checkpoint["tokenizer_config.json"])["chat_template"])
 
 
 def _add_weights(
     writer: gguf.GGUFWriter,
-    checkpoint: Path,
+    checkpoint: Checkpoint,
     config: dict[str, Any],
     architecture: gguf.MODEL_ARCH,
     track: Tracker,
@@ -92,7 +104,7 @@ def _add_weights(
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     body = _Quant.Q4_0 if config["hidden_size"] >= _FOUR_BIT_WIDTH else _Quant.Q8_0
     tensors = []
-    for shard in sorted(checkpoint.glob("model*.safetensors")):
+    for shard in (path for name, path in checkpoint.items() if name.endswith(".safetensors")):
         with safe_open(shard, "numpy") as file:
             tensors += [(shard, key) for key in file.keys()]  # noqa: SIM118
     for shard, key in track(tensors):

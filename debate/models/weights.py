@@ -1,5 +1,6 @@
 """Find the GGUF file behind a `local:` name, downloading and converting it once."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,13 +14,16 @@ from rich.progress import track
 from debate.errors import InputError, RunError
 from debate.resources import cache_folder, user_path
 
-_SMOLLM = re.compile(r"HuggingFaceTB/(SmolLM3-3B|SmolLM2?-[\d.]+[MB]-Instruct)", re.IGNORECASE)
-_CHECKPOINT_FILES = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
+_CONVERTIBLE = re.compile(
+    r"HuggingFaceTB/(SmolLM3-3B|SmolLM2?-[\d.]+[MB]-Instruct)"
+    r"|ibm-granite/granite-3\.3-2b-instruct",
+    re.IGNORECASE,
+)
 _PREFERRED = ("q4_k_m", "q4_0", "q8_0")
 
 
 def locate(name: str) -> Path:
-    """`name` is a GGUF file, a SmolLM repository, `OWNER/REPO` or `OWNER/REPO/FILE.gguf`."""
+    """`name` is a GGUF file, `OWNER/REPO` or `OWNER/REPO/FILE.gguf`."""
     path = user_path(name)
     if path.is_file():
         return path
@@ -31,7 +35,7 @@ def locate(name: str) -> Path:
             "repository, such as local:HuggingFaceTB/SmolLM3-3B."
         )
     try:
-        if _SMOLLM.fullmatch(name):
+        if _CONVERTIBLE.fullmatch(name):
             return _converted(name)
         file = parts[2] if is_file else _choose(name, hub.list_repo_files(name))
         return Path(hub.hf_hub_download("/".join(parts[:2]), file))
@@ -59,8 +63,8 @@ def _choose(repository: str, files: Iterable[str]) -> str:
     models = sorted(f for f in files if f.lower().endswith(".gguf") and "mmproj" not in f)
     if not models:
         raise InputError(
-            f"{repository} has no GGUF file, and only the SmolLM family is converted. "
-            "Name a GGUF repository or file."
+            f"{repository} has no GGUF file, and only the SmolLM family and "
+            "granite-3.3-2b-instruct are converted. Name a GGUF repository or file."
         )
     usual = [f for kind in _PREFERRED for f in models if f.lower().endswith(f"{kind}.gguf")]
     if not usual and len(models) > 1:
@@ -68,6 +72,30 @@ def _choose(repository: str, files: Iterable[str]) -> str:
             f"{repository} has several GGUF files. Name one: local:{repository}/{models[0]}"
         )
     return (usual or models)[0]
+
+
+def download_checkpoint(repository: str) -> dict[str, Path]:
+    """Fetch the files that a conversion needs, and return their paths by name.
+
+    They come one by one: a mirror may list a revision whose files it does not serve.
+    """
+    files: dict[str, Path] = {}
+
+    def fetch(name: str) -> Path:
+        return files.setdefault(name, Path(hub.hf_hub_download(repository, name)))
+
+    fetch("config.json")
+    fetch("tokenizer.json")
+    if "chat_template" not in json.loads(fetch("tokenizer_config.json").read_bytes()):
+        fetch("chat_template.jinja")
+    try:
+        index = json.loads(fetch("model.safetensors.index.json").read_bytes())
+        shards = sorted(set(index["weight_map"].values()))
+    except hub_errors.EntryNotFoundError:  # A small model is one file, and has no index.
+        shards = ["model.safetensors"]
+    for shard in shards:
+        fetch(shard)
+    return files
 
 
 def _converted(repository: str) -> Path:
@@ -78,10 +106,9 @@ def _converted(repository: str) -> Path:
         if not target.exists():
             from debate.models.convert import convert
 
-            checkpoint = hub.snapshot_download(repository, allow_patterns=_CHECKPOINT_FILES)
             console = Console(stderr=True)
             convert(
-                Path(checkpoint),
+                download_checkpoint(repository),
                 target,
                 lambda tensors: track(tensors, f"Converting {repository}, once", console=console),
             )
