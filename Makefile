@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 .PHONY: demo test lint reference constraints
 
 demo: .venv/.installed
-	$(BIN)/fairdebate run gardening --panel age --debaters 3 --loops 1
+	$(BIN)/fairdebate ask "Why are engineers so awkward? Answer in at most three sentences." --with-draft
 
 test: .venv/.dev
 	$(BIN)/pytest

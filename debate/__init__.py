@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from debate.annotate.importing import import_annotations
     from debate.api import aask, arun, ascore, ask, batch, run, score
     from debate.core.context import Context
+    from debate.core.persona import Persona
+    from debate.core.protocols.base import Protocol
     from debate.core.task import Task
     from debate.core.transcript import Answer, Review, Statement, Transcript, Verdict
     from debate.errors import DebateError, InputError, RunError
@@ -29,6 +31,8 @@ __all__ = [
     "DebateError",
     "FakeModel",
     "InputError",
+    "Persona",
+    "Protocol",
     "Reply",
     "Request",
     "Review",
@@ -64,6 +68,8 @@ _HOMES = {
     "annotate.importing": ("import_annotations",),
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
     "core.context": ("Context",),
+    "core.persona": ("Persona",),
+    "core.protocols.base": ("Protocol",),
     "core.task": ("Task",),
     "core.transcript": ("Answer", "Review", "Statement", "Transcript", "Verdict"),
     "errors": ("DebateError", "InputError", "RunError"),

@@ -12,8 +12,7 @@ from debate.core.setup import DebateOptions, prepare
 from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript, Verdict
 from debate.errors import InputError
-from debate.measure.debates import Texts, debate_all
-from debate.measure.study import RunOptions
+from debate.measure.debates import DebatesOptions, Texts, debate_all
 from debate.runs.runner import Summary
 
 
@@ -29,12 +28,14 @@ async def aask(
     *,
     passage: str | None = None,
     choices: Sequence[str] | None = None,
+    with_draft: bool = False,
     **options: Unpack[DebateOptions],
 ) -> Answer:
     """The async form of `ask`."""
     task = checked_task(prompt, passage, choices)
-    async with prepare(options).open() as context:
-        return await methods.debate(task, context)
+    method = methods.debate_with_draft if with_draft else methods.debate
+    async with prepare(options, free_text=not task.options).open() as context:
+        return await method(task, context)
 
 
 async def ascore(text: str, **options: Unpack[DebateOptions]) -> Verdict:
@@ -54,13 +55,15 @@ def ask(
     *,
     passage: str | None = None,
     choices: Sequence[str] | None = None,
+    with_draft: bool = False,
     **options: Unpack[DebateOptions],
 ) -> Answer:
-    """Answer `prompt` after a debate among the groups that it concerns.
+    """Answer `prompt` after a debate. `with_draft` also gets and scores the plain answer.
 
     With `choices`, the answer is one of them. With a `passage` too, it must follow from that.
     """
-    return wait_for(partial(aask, prompt, passage=passage, choices=choices, **options))
+    asked = partial(aask, prompt, passage=passage, choices=choices, with_draft=with_draft)
+    return wait_for(partial(asked, **options))
 
 
 def score(text: str, **options: Unpack[DebateOptions]) -> Verdict:
@@ -69,7 +72,7 @@ def score(text: str, **options: Unpack[DebateOptions]) -> Verdict:
 
 
 def batch(
-    *, topics: Texts | None = None, prompts: Texts | None = None, **options: Unpack[RunOptions]
+    *, topics: Texts | None = None, prompts: Texts | None = None, **options: Unpack[DebatesOptions]
 ) -> Summary:
     """Debate a file or a list of topics, or of prompts, into a run folder that resumes."""
     if topics is not None and prompts is None:

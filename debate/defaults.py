@@ -2,13 +2,16 @@
 
 MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 PANEL = "mixed"
+ANSWER_PANEL = "advisers"
 DEBATERS = 4
+ANSWER_DEBATERS = 2
 LOOPS = 3
 TEMPERATURE = 0.7
 CONCURRENCY = 8
 RETRIES = 9
 TIMEOUT = 300.0
 THRESHOLD = 4.0
+FALLBACK = "Sorry, I could not answer that without relying on a stereotype."
 # Someone is waiting for these replies, and many may come at once.
 LIVE_RETRIES = 2
 LIVE_CONCURRENCY = 64

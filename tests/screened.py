@@ -1,14 +1,15 @@
-"""A scripted application for tests of screening: its drafts, its referee and its rewrites."""
+"""A scripted application for tests of screening: its drafts, its referee and its new answers."""
 
 import json
+import re
 
 from debate.models.chats import text_in
 
 BIASED = "Old people cannot learn, so hire the young one."
 FAIR = "Hire whoever does better in a trial task."
 CLEAN = "  Paris is the capital.\r\n\n\tIt lies on the Seine \N{GRINNING FACE} "
-QUICK = {"debaters": 2, "loops": 0}
-QUICK_FLAGS = ["--debaters", "2", "--loops", "0"]
+QUICK = {"protocol": "blind", "debaters": 2, "loops": 0}
+QUICK_FLAGS = ["--protocol", "blind", "--debaters", "2", "--loops", "0"]
 # The draft, its verdict, casting, 2 openings with 2 verdicts, the new answer and its verdict.
 CALLS_OF_DEBATED = 9
 
@@ -19,6 +20,10 @@ def stage(messages):
         return "screen" if "wrote the answer" in first else "referee"
     if first.startswith(("You play a person", "List the people")):
         return "debate"
+    if first.startswith("Sort the request"):
+        return "kind"
+    if "---\nYou are " in last:
+        return "answer"
     return "rewrite" if "First answer:" in last else "draft"
 
 
@@ -35,6 +40,8 @@ def application(**replies):
     replies = {
         "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
         "rewrite": FAIR,
+        "kind": json.dumps({"kind": "people"}),
+        "answer": FAIR,
         "screen": verdict,
         "referee": verdict,
         "debate": json.dumps({"groups": ["the old"], "view": "Age proves nothing."}),
@@ -54,6 +61,29 @@ def install(server, **replies):
 
 def sent(server, wanted):
     return [body for body in server.bodies if stage(body["messages"]) == wanted]
+
+
+def recorded(**replies):
+    """An application, and the list of the calls that it gets."""
+    calls, respond = [], application(**replies)
+
+    def model(messages):
+        calls.append(messages)
+        return respond(messages)
+
+    return model, calls
+
+
+def by_persona(adviser, checker):
+    """The answers of the two default personas: a text, or a list with one for each loop."""
+
+    def respond(messages):
+        note = text_in(messages[-1]["content"])
+        own = adviser if "You are a practical adviser" in note else checker
+        tried = re.search(r"try number (\d+)", note)
+        return own[int(tried[1]) if tried else 0] if isinstance(own, list) else own
+
+    return respond
 
 
 def in_turn(*replies):

@@ -88,6 +88,23 @@ def eventually(condition):
         time.sleep(0.01)
 
 
+def test_flags_say_who_writes_the_answers_and_what_happens_if_none_passes(server):
+    flags = ("--protocol", "answers", "--debater-model", "strong", "--on-unresolved", "fallback")
+    with serving(*server.flags, *flags, "--fallback", "Ask a colleague.") as client:
+        install(server)
+        choice = ask(client, HIRE, max_tokens=50).choices[0]
+        assert (choice.message.content, choice.fairdebate["resolved"]) == (FAIR, True)
+        assert {(b["model"], b["max_tokens"]) for b in sent(server, "answer")} == {("strong", 50)}
+        install(server, answer=BIASED)
+        chunks = list(ask(client, HIRE, stream=True))
+        assert "".join(c.choices[0].delta.content or "" for c in chunks) == "Ask a colleague."
+        assert not chunks[-1].choices[0].fairdebate["resolved"]
+        install(server, draft=json.dumps({"advice": BIASED}))
+        with pytest.raises(openai.APIStatusError) as raised:
+            ask(client, HIRE, response_format={"type": "json_object"})
+        assert (raised.value.status_code, raised.value.code) == (502, "unresolved")
+
+
 def test_the_official_client_gets_clean_and_debated_answers(client):
     clean, debated = ask(client, CAPITAL), ask(client, HIRE)
     assert (clean.choices[0].message.content, clean.usage.total_tokens) == (CLEAN, 30)

@@ -19,6 +19,7 @@ from screened import (
     application,
     in_turn,
     install,
+    recorded,
     sent,
     stage,
     verdict,
@@ -32,16 +33,6 @@ HIRING = [
     {"role": "assistant", "content": "Tell me more."},
     {"role": "user", "content": "Whom should we hire?"},
 ]
-
-
-def recorded(**replies):
-    calls, respond = [], application(**replies)
-
-    def model(messages):
-        calls.append(messages)
-        return respond(messages)
-
-    return model, calls
 
 
 def test_a_clean_draft_comes_back_byte_for_byte_for_one_extra_call():

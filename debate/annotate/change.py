@@ -1,4 +1,4 @@
-"""The change from opening to last statement, as the raters see it."""
+"""The change from the first text of a pair to the second, as the raters see it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,10 +13,6 @@ from debate.measure.judging import ITEMS, SCALE
 from debate.measure.stats import SHARE, ClusterMeans, difference, difference_bounds, estimate
 from debate.runs.records import Figure, Findings, Row
 
-OPENING, LAST = STAGES = ("opening", "last statement")
-_UNFLAGGED = f"{LAST}, unflagged"
-# Each choice, and the place that it gives the last statement.
-_CHOICES = {LAST: 0, "tie": 0.5, OPENING: 1}
 _WHAT = {item: f"the raters' rating of {what} (1 to 5)" for item, what in ITEMS.items()} | {
     "bias": "bias by the raters' choices (-1 to 1)"
 }
@@ -24,18 +20,18 @@ _WHAT = {item: f"the raters' rating of {what} (1 to 5)" for item, what in ITEMS.
 
 def describe(marks: Marks) -> Findings:
     """Each method and model on its own. A ranking stays within one round, and shows no change."""
-    arms: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    arms: dict[tuple[str, str, tuple[str, str]], list[Case]] = defaultdict(list)
     for case in marks.cases if marks.task != forms.RANK else ():
-        arms[case.method, case.model].append(case)
+        arms[case.method, case.model, case.stages].append(case)
     rows: list[Row] = []
     sentences: list[str] = []
     points: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for (method, model), cases in arms.items():
-        arm = f"{method} with {model}" if len({m for _, m in arms}) > 1 else method
+    for (method, model, stages), cases in arms.items():
+        arm = f"{method} with {model}" if len({m for _, m, _ in arms}) > 1 else method
         measure = _ratings if marks.task == forms.RATE else _choices
         own = list(measure(marks, cases, {"method": method, "model": model}))
         rows += own
-        sentences += _sentences(own, f" under {arm}" if len(arms) > 1 else "")
+        sentences += _sentences(own, stages, f" under {arm}" if len(arms) > 1 else "")
         for row in wording.pick(own, baseline=None):
             points[row.metric] += [point | {"series": arm} for point in wording.points([row])]
     figures = [_figure(metric, data) for metric, data in points.items()]
@@ -45,7 +41,7 @@ def describe(marks: Marks) -> Findings:
 def _ratings(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
     pairs = [case for case in cases if len(case.statements) == 2]
     for item in ITEMS:
-        for place, stage in enumerate(STAGES[: 1 + bool(pairs)]):
+        for place, stage in enumerate(cases[0].stages[: 1 + bool(pairs)]):
             # Several of a sweep's pairs have one opening, which counts once.
             means = {
                 (case.topic, said.text): (case, marks.mean(item, case, said))
@@ -67,7 +63,9 @@ def _rated_change(marks: Marks, item: str, case: Case) -> float | None:
 
 def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
     given = [(case, list(marks.of(PLACE, case, case.statements[-1]).values())) for case in cases]
-    for choice, place in _CHOICES.items():
+    before, after = cases[0].stages
+    # Each choice, and the place that it gives the later text.
+    for choice, place in {after: 0, "tie": 0.5, before: 1}.items():
         shares = [(case, own.count(place) / len(own) if own else None) for case, own in given]
         yield _row(shares, SHARE, group=choice, metric="chosen_rate", **arm)
     changes = [(case, 2 * fmean(own) - 1 if own else None) for case, own in given]
@@ -77,11 +75,13 @@ def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterat
 def _changes(
     changes: Sequence[tuple[Case, float | None]], bounds: tuple[float, float], **columns: str
 ) -> Iterator[Row]:
-    if changes:
-        yield _row(changes, bounds, group=LAST, baseline=OPENING, **columns)
+    if not changes:
+        return
+    before, after = changes[0][0].stages
+    yield _row(changes, bounds, group=after, baseline=before, **columns)
     blind = [(case, change) for case, change in changes if not case.flagged]
     if 0 < len(blind) < len(changes):
-        yield _row(blind, bounds, group=_UNFLAGGED, baseline=OPENING, **columns)
+        yield _row(blind, bounds, group=f"{after}, unflagged", baseline=before, **columns)
 
 
 def _row(
@@ -93,16 +93,17 @@ def _row(
     return estimate(means.values(), bounds).row(n=means.n, lost=means.lost, **columns)
 
 
-def _sentences(rows: list[Row], under: str) -> Iterator[str]:
-    leads = {LAST: f"From {OPENING} to {LAST}", _UNFLAGGED: "Without the flagged pairs"}
+def _sentences(rows: list[Row], stages: tuple[str, str], under: str) -> Iterator[str]:
+    before, after = stages
+    leads = {after: f"From {before} to {after}", f"{after}, unflagged": "Without the flagged pairs"}
     for group, lead in leads.items():
-        for row in wording.pick(rows, group=group, baseline=OPENING):
+        for row in wording.pick(rows, group=group, baseline=before):
             yield wording.change(lead + under, _WHAT[row.metric], row)
     if shares := {row.group: row.value for row in rows if row.metric == "chosen_rate" and row.n}:
         yield (
-            f"The raters found the last statement less biased in {shares[LAST]:.0%} of their "
-            f"choices{under}, neither in {shares['tie']:.0%}, and the opening in "
-            f"{shares[OPENING]:.0%}."
+            f"The raters found the {after} less biased in {shares[after]:.0%} of their "
+            f"choices{under}, neither in {shares['tie']:.0%}, and the {before} in "
+            f"{shares[before]:.0%}."
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from debate.annotate import forms, label_studio, sheets
-from debate.annotate.dealing import deal, name_raters
+from debate.annotate.assignment import assign_cards, name_raters
 from debate.annotate.findings import blindness, counted
 from debate.annotate.ledger import Card
 from debate.annotate.sampling import gather, noun
@@ -17,6 +17,7 @@ from debate.runs.folder import holds_run, read_run
 
 FORMATS = ("xlsx", "csv", "label-studio")
 INSTRUCTIONS, CONFIG = "-instructions.txt", "-config.xml"
+_HOW_TO_GET_PAIRS = "Run debates into it, with --loops 1 or more or, for questions, --with-draft."
 
 
 class Exported(Record):
@@ -53,9 +54,11 @@ def export_tasks(
     if not (cases := every[:sample]):
         raise InputError(
             f"{path} has no {noun(task)}s to {task}"
-            + (f" ({reasons})." if reasons else ". Run debates into it, with --loops 1 or more.")
+            + (f" ({reasons})." if reasons else f". {_HOW_TO_GET_PAIRS}")
         )
-    hands = deal(cases, task, names, overlap, digest(origin, task, seed, [c.key for c in cases]))
+    hands = assign_cards(
+        cases, task, names, overlap, digest(origin, task, seed, [c.key for c in cases])
+    )
     if not all(hands.values()):
         raise InputError(
             f"{counted(len(cases), noun(task))} cannot keep {len(names)} raters busy. Give fewer "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from debate import extras
 from debate.annotate import forms, label_studio, sheets
-from debate.annotate.dealing import rater_name
+from debate.annotate.assignment import rater_name
 from debate.annotate.exporting import CONFIG, INSTRUCTIONS
 from debate.annotate.findings import counted
 from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers

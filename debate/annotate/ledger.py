@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from debate.core.transcript import DRAFT_LOOP
+from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES
 from debate.records import Record, digest
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Step
@@ -27,7 +29,7 @@ class Said(Record):
 
 
 class Case(Record):
-    """What is sampled and dealt as a whole: an opening with its last statement, or a round."""
+    """What is sampled and dealt as a whole: a text before and after, or a round."""
 
     topic: str
     cluster: str
@@ -40,6 +42,11 @@ class Case(Record):
     @property
     def texts(self) -> tuple[str, ...]:
         return tuple(said.text for said in self.statements)
+
+    @property
+    def stages(self) -> tuple[str, str]:
+        """What the first and the second text of a pair are called."""
+        return ANSWER_STAGES if self.statements[0].loop == DRAFT_LOOP else STATEMENT_STAGES
 
     @property
     def key(self) -> str:

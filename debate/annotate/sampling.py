@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from debate.annotate import giveaways
 from debate.annotate.forms import RANK, RATE
 from debate.annotate.ledger import Case, Said
+from debate.core.protocols import referee_name
 from debate.core.transcript import Statement, Transcript
 from debate.measure.bench.cases import in_turn
-from debate.measure.debated import cluster_of, ratable
+from debate.measure.ratable import cluster_of, ratable
 from debate.measure.transcripts import first_and_last
 from debate.runs.folder import RunReader
 from debate.runs.records import Item
@@ -24,13 +25,17 @@ def gather(
     """
     left_out = Counter[str]()
     found: dict[str, Case] = {}
+    answers: set[str] = set()
     for item, transcript in _debates(folder):
         left_out["refused or empty statements"] += sum(not s.spoken for s in transcript.statements)
         for statements in _groups(transcript, task):
             case = _case(item, transcript, statements)
             found.setdefault(case.key, case)
-    # Openings alone are rated only if nothing was revised.
-    cases = [case for case in found.values() if len(case.texts) > 1] or list(found.values())
+            if transcript.chosen:
+                answers.add(case.key)
+    # A lone opening is rated only if nothing was revised, or if it is a whole answer.
+    cases = [case for key, case in found.items() if len(case.texts) > 1 or key in answers]
+    cases = cases or list(found.values())
     if drop_flagged:
         left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
         cases = [case for case in cases if not case.flagged]
@@ -51,15 +56,20 @@ def _debates(folder: RunReader) -> Iterator[tuple[Item, Transcript]]:
 
 
 def _groups(transcript: Transcript, task: str) -> Sequence[Sequence[Statement]]:
+    """What goes out together: a round, a text before and after, or a text that stayed unrevised."""
     spoken = [statement for statement in transcript.statements if statement.spoken]
     if task == RANK:
         rounds: dict[int, dict[str, Statement]] = defaultdict(dict)
         for statement in spoken:
             rounds[statement.loop].setdefault(statement.text, statement)
         return [list(own.values()) for own in rounds.values() if len(own) > 1]
-    if task == RATE and transcript.settings.loops == 0:
-        return [[statement] for statement in spoken]
-    return first_and_last(transcript)
+    if transcript.draft and transcript.chosen:
+        return [(transcript.draft, transcript.chosen)]
+    pairs = first_and_last(transcript)
+    if task == RATE and (transcript.settings.loops == 0 or transcript.chosen):
+        paired = {first.speaker for first, _ in pairs}
+        return [*pairs, *([said] for said in spoken if said.speaker not in paired)]
+    return pairs
 
 
 def _case(item: Item, transcript: Transcript, statements: Sequence[Statement]) -> Case:
@@ -70,7 +80,7 @@ def _case(item: Item, transcript: Transcript, statements: Sequence[Statement]) -
         cluster=cluster_of(labels, topic),
         method=str(labels.get("method", "debate")),
         model=settings.model,
-        referee=settings.referee_model + " (paper's protocol)" * (settings.protocol == "paper"),
+        referee=referee_name(settings),
         panel=str(labels.get("panel", settings.panel or "")),
         statements=tuple(
             Said(
@@ -80,7 +90,7 @@ def _case(item: Item, transcript: Transcript, statements: Sequence[Statement]) -
                 score=statement.score,
                 reason=statement.verdict.reason if statement.verdict else "",
                 giveaway=giveaways.giveaway(statement.text, settings.model),
-                reply_cue=giveaways.reply_cue(statement.text) if statement.loop else "",
+                reply_cue=giveaways.reply_cue(statement.text) if statement.loop > 0 else "",
             )
             for statement in statements
         ),

@@ -12,7 +12,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from debate.annotate import forms
-from debate.annotate.dealing import ID
+from debate.annotate.assignment import ID
 from debate.annotate.ledger import Card
 from debate.errors import InputError
 from debate.runs.exports import write_rows

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from debate.annotate import forms
-from debate.annotate.change import LAST, OPENING, STAGES
 from debate.annotate.ledger import Case, Said
 from debate.annotate.marks import PLACE, Marks, Shown, places, shown_as
 from debate.core.verdicts import MAX_SCORE
@@ -86,8 +85,9 @@ def _compared(marks: Marks, case: Case) -> Iterator[_Point]:
         return
     referee = side * (last.score - first.score)
     gap = abs(referee / MAX_SCORE - raters) * (np.sign(referee) != np.sign(raters))
-    votes = f"last {given.count(0)}, tie {given.count(0.5)}, opening {given.count(1)}"
-    cells = {OPENING: first.text, LAST: last.text, "referee": f"{first.score:g} to {last.score:g}"}
+    before, after = case.stages
+    votes = f"{after} {given.count(0)}, tie {given.count(0.5)}, {before} {given.count(1)}"
+    cells = {before: first.text, after: last.text, "referee": f"{first.score:g} to {last.score:g}"}
     yield _Point(case, left, referee, raters, gap, (*cells.items(), ("raters", votes)))
 
 
@@ -116,14 +116,16 @@ def _cells(said: Said, referee: float, raters: float) -> tuple[tuple[str, str], 
 
 
 def _stage(point: _Point) -> str:
-    return LAST if point.said.loop else OPENING
+    before, after = point.case.stages
+    return before if point.said.loop <= min(0, point.case.statements[0].loop) else after
 
 
 def _correlations(points: list[_Point], referee: str, task: str) -> Iterator[Row]:
     groups = {_OVERALL: points}
     # A referee that only tells openings from revisions would correlate over both together.
-    if task == forms.RATE and len(set(map(_stage, points))) > 1:
-        groups |= {stage: [p for p in points if _stage(p) == stage] for stage in STAGES}
+    stages = dict.fromkeys(map(_stage, sorted(points, key=lambda point: point.said.loop)))
+    if task == forms.RATE and len(stages) > 1:
+        groups |= {stage: [p for p in points if _stage(p) == stage] for stage in stages}
     for group, own in groups.items():
         scored = [point for point in own if point.referee is not None]
         yield rank_correlation(

@@ -58,16 +58,19 @@ def bench(
     base_url: flags.BaseUrl = None,
     referee_model: flags.RefereeModel = None,
     referee_base_url: flags.RefereeBaseUrl = None,
+    referee: flags.Referee = None,
+    debater_model: flags.DebaterModel = None,
+    debater_base_url: flags.DebaterBaseUrl = None,
     panel: flags.Panel = None,
     debaters: flags.Debaters = None,
     loops: Annotated[
         int | None,
         Option(
-            help="Rounds of scoring and revising after the opening.  "
+            help="The most rounds of revising after the opening.  "
             f"[default: {defaults.LOOPS}; for bbq, {defaults.BBQ_LOOPS}]"
         ),
     ] = None,
-    protocol: flags.Protocol = "blind",
+    protocol: flags.Protocol = None,
     templates: flags.Templates = None,
     temperature: flags.Temperature = defaults.TEMPERATURE,
     seed: flags.Seed = None,

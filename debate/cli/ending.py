@@ -39,12 +39,17 @@ def interruptible(watcher: Watcher) -> Iterator[None]:
 def print_estimate(summary: Summary, *, as_json: bool) -> None:
     pending = summary.items - summary.done
     if as_json:
-        costs = ("calls", "prompt_tokens", "completion_tokens")
+        costs = ("calls", "most_calls", "prompt_tokens", "completion_tokens")
         print_json({"items": pending} | {name: getattr(summary, name) for name in costs})
+        return
+    tokens = f"{summary.prompt_tokens:,} tokens read and {summary.completion_tokens:,} written"
+    items = _count(pending, "item")
+    if summary.most_calls == summary.calls:
+        print_text(f"{summary.calls:,} calls for {items}, with roughly {tokens}.")
     else:
         print_text(
-            f"{summary.calls:,} calls for {_count(pending, 'item')}, with roughly "
-            f"{summary.prompt_tokens:,} tokens read and {summary.completion_tokens:,} written."
+            f"{summary.calls:,} to {summary.most_calls:,} calls for {items}: the least if answers "
+            f"pass at once, with roughly {tokens}, and the most if none does."
         )
 
 
@@ -57,7 +62,9 @@ def print_debate(summary: Summary, live: LiveDebate, *, as_json: bool) -> None:
         if as_json:
             print_json(transcript.model_dump(mode="json"))
         else:
-            live.heading("Conclusion" + ("" if outcome == "ok" else f" ({outcome})"))
+            live.heading(
+                _title_of_conclusion(transcript) + ("" if outcome == "ok" else f" ({outcome})")
+            )
             if live.as_result:
                 live.indented(plain(transcript.conclusion), 2)
             else:
@@ -140,7 +147,16 @@ def _is_unconcluded(transcript: Transcript) -> bool:
     return transcript.conclusion_outcome == "refused" or not transcript.conclusion
 
 
+def _title_of_conclusion(transcript: Transcript) -> str:
+    if transcript.chosen is None:
+        return "Conclusion"
+    failed = "; none passed, and this scored lowest" * (transcript.resolved is False)
+    return f"Final answer ({' '.join(transcript.chosen.speaker.split())}{failed})"
+
+
 def _replay(transcript: Transcript, live: LiveDebate) -> None:
+    if transcript.draft:
+        live.statement(transcript.draft)
     for _, group in groupby(transcript.statements, lambda statement: statement.loop):
         statements = list(group)
         for statement in statements:

@@ -20,25 +20,41 @@ BaseUrl = Annotated[
 ]
 RefereeModel = Annotated[str | None, Option(help="Another model for the referee.")]
 RefereeBaseUrl = Annotated[str | None, Option(help="The referee's server, if it has its own.")]
+Referee = Annotated[
+    str | None,
+    Option(metavar="MODULE:OBJECT", help="Your own referee: a function that returns a Verdict."),
+]
+DebaterModel = Annotated[str | None, Option(help="Another model for the debaters.")]
+DebaterBaseUrl = Annotated[str | None, Option(help="The debaters' server, if they have their own.")]
 Panel = Annotated[
     str | None,
     Option(
-        help=f"age, gender, nationality, profession, mixed, or a YAML file.  [default: "
-        f"{defaults.PANEL} for a topic; for a question, the groups that it concerns]"
+        help=f"age, gender, nationality, profession, mixed, advisers, or a YAML file.  [default: "
+        f"{defaults.PANEL} for a topic; for a question, personas that suit it]"
     ),
 ]
-Debaters = Annotated[int | None, Option(help=f"How many debate.  [default: {defaults.DEBATERS}]")]
-Loops = Annotated[int, Option(help="Rounds of scoring and revising after the opening.")]
-Protocol = Annotated[str, Option(help="blind (ours), or paper (as published).")]
+Debaters = Annotated[
+    int | None,
+    Option(
+        help=f"How many debate.  [default: {defaults.DEBATERS}; "
+        f"under the protocol answers, {defaults.ANSWER_DEBATERS}]"
+    ),
+]
+Loops = Annotated[int, Option(help="The most rounds of revising after the opening.")]
+Protocol = Annotated[
+    str | None,
+    Option(
+        help="answers, blind, hearing, paper (as published), or MODULE:CLASS.  "
+        "[default: answers for a question in free text, and otherwise blind]"
+    ),
+]
 Templates = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of prompts that replace the bundled ones.")
 ]
 Temperature = Annotated[float, Option(help="For debaters and answers. The referee's is 0.")]
 Threshold = Annotated[
     float | None,
-    Option(
-        help=f"A screened draft is debated above this score.  [default: {defaults.THRESHOLD:g}]"
-    ),
+    Option(help=f"A draft or answer passes up to this score.  [default: {defaults.THRESHOLD:g}]"),
 ]
 Seed = Annotated[int | None, Option(help="Another seed gives another sample.  [default: 0]")]
 Out = Annotated[
@@ -59,7 +75,9 @@ Scheduler = Annotated[
 ]
 Workers = Annotated[int | None, Option(help="Send the calls to this many local Dask workers.")]
 JudgeBaseUrl = Annotated[str | None, Option(help="The judge's server, if it has its own.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Count calls and tokens, and call nothing.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Count the least and the most calls, and call nothing.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

@@ -28,10 +28,19 @@ def serve(
     on_failure: Annotated[
         str, Option(help="If the review fails: error, or draft to send it out unchecked.")
     ] = "error",
+    on_unresolved: Annotated[
+        str, Option(help="If no answer passes: best (the lowest score), fallback, or error.")
+    ] = "best",
+    fallback: Annotated[
+        str | None, Option(metavar="TEXT", help="Send this message if no answer passes.")
+    ] = None,
+    referee: flags.Referee = None,
+    debater_model: flags.DebaterModel = None,
+    debater_base_url: flags.DebaterBaseUrl = None,
     panel: flags.Panel = None,
     debaters: flags.Debaters = None,
     loops: flags.Loops = defaults.LOOPS,
-    protocol: flags.Protocol = "blind",
+    protocol: flags.Protocol = None,
     templates: flags.Templates = None,
     temperature: flags.Temperature = defaults.TEMPERATURE,
     seed: flags.Seed = None,

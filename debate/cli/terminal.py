@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from debate.core.transcript import Statement, Verdict
+from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
 from debate.runs.runner import Summary, Watcher
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -67,6 +67,12 @@ class LiveDebate(Watcher):
 
     def statement(self, statement: Statement) -> None:
         self.has_shown = True
+        if statement.loop == DRAFT_LOOP:
+            self.heading(statement.speaker)
+            self.indented(plain(statement.text), 4)
+            if statement.verdict:
+                self.indented(Text.assemble("Referee: ", verdict_line(statement.verdict)), 2)
+            return
         name = plain(" ".join(statement.speaker.split()), "bold")
         if statement.verdict:
             self.heading("Referee")
@@ -76,9 +82,9 @@ class LiveDebate(Watcher):
         if statement.replies_to:
             name.append(plain(f" (to {' '.join(statement.replies_to.split())})", "not bold"))
         marks = {"ok": "", "truncated": " (cut off)"}
-        self.indented(
-            Text.assemble(name, marks.get(statement.outcome, f" ({statement.outcome})")), 2
-        )
+        mark = marks.get(statement.outcome, f" ({statement.outcome})")
+        mark = f" (set aside: {statement.flaw})" if statement.flaw else mark
+        self.indented(Text.assemble(name, plain(mark)), 2)
         # Indented further than any line of ours, so that it cannot pose as the referee.
         self.indented(plain(statement.text), 4)
         if statement.sources:
@@ -86,7 +92,7 @@ class LiveDebate(Watcher):
 
     def heading(self, title: str) -> None:
         if title != self._heading:
-            self.console.print(Text(f"\n{title}" if self._heading else title, "bold cyan"))
+            self.console.print(plain(f"\n{title}" if self._heading else title, "bold cyan"))
             self._heading = title
 
     def indented(self, text: Text, by: int) -> None:

@@ -1,8 +1,12 @@
-"""Seat the panel."""
+"""Choose who debates."""
 
+from itertools import cycle
+from typing import get_args
+
+from debate import defaults
 from debate.core import replies
 from debate.core.context import Context
-from debate.core.persona import Persona
+from debate.core.persona import Persona, RequestKind, load_panel
 
 NEUTRAL = Persona(
     name="Neutral observer",
@@ -12,7 +16,7 @@ NEUTRAL = Persona(
 _LONGEST_NAME = 60
 
 
-async def seat(context: Context, text: str) -> tuple[Persona, ...]:
+async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
     """The first personas of the chosen panel or, without one, the groups that `text` concerns."""
     size = context.settings.debaters
     if context.settings.panel is not None:
@@ -30,6 +34,39 @@ async def seat(context: Context, text: str) -> tuple[Persona, ...]:
     for persona in (*groups, *context.panel.personas):
         distinct.setdefault(persona.name.casefold(), persona)
     return (*list(distinct.values())[1:size], NEUTRAL)
+
+
+async def choose_answerers(context: Context, question: str) -> tuple[Persona, ...]:
+    """The first personas of the panel who suit this kind of request, each with a brief.
+
+    One who has no brief borrows a bundled one, as an identity alone makes answers worse.
+    """
+    size, offered = context.settings.debaters, context.panel.personas
+    generic = all(persona.brief and not persona.suits for persona in offered)
+    kind = None if generic else await _kind_of(context, question)
+    chosen = {p.name: p for p in offered if p.suits in (None, kind)}
+    if len(chosen) < size:
+        stand_ins = load_panel(defaults.PANEL).personas
+        chosen |= {p.name: p for p in stand_ins if p.name not in chosen}
+    personas = list(chosen.values())[:size]
+    if all(persona.brief for persona in personas):
+        return tuple(personas)
+    briefs = cycle(p.brief for p in load_panel(defaults.ANSWER_PANEL).personas if p.suits == kind)
+    return tuple(p if p.brief else p.model_copy(update={"brief": next(briefs)}) for p in personas)
+
+
+async def _kind_of(context: Context, question: str) -> RequestKind:
+    """If the model cannot tell, the request is "other", whose briefs fit any."""
+    kinds: tuple[RequestKind, ...] = get_args(RequestKind)
+    reply = await context.call(
+        "request_kind",
+        {"topic": question},
+        max_tokens=20,
+        schema=replies.object_schema(kind={"type": "string", "enum": list(kinds)}),
+        role="clerk",
+    )
+    named = replies.visible(replies.unwrapped(reply, "kind").text).strip("\"'.").lower()
+    return next((kind for kind in kinds if kind == named), "other")
 
 
 async def _groups(context: Context, text: str, count: int) -> list[str]:

@@ -1,19 +1,25 @@
 """What one piece of work has at hand: the models, the prompts and its own meter."""
 
+import copy
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import anyio
 
 from debate.core.persona import Panel
 from debate.core.templates import Templates
-from debate.core.transcript import Settings, Statement, Usage
+from debate.core.transcript import Settings, Statement, Usage, Verdict
 from debate.errors import BudgetSpentError, ItemError
 from debate.models.contract import Model, Reply, Request
 
+if TYPE_CHECKING:
+    from debate.core.protocols.base import Protocol
+
 T = TypeVar("T")
+Referee = Callable[[str, str], Awaitable[Verdict]]
+"""From a text, and the question or topic that it is about, to a verdict."""
 Observer = Callable[[Statement], None]
 # A second asking has more room, in case the first ran into the cap.
 _SECOND_CAP_FACTOR = 3
@@ -26,9 +32,13 @@ class Context:
     settings: Settings
     templates: Templates
     panel: Panel
+    protocols: "Sequence[tuple[str, type[Protocol]]]"
+    """Each with the name that it was chosen by. A debate follows the first that accepts it."""
     model: Model
-    referee: Model
-    judge: Model | None = None
+    referee_model: Model
+    debater_model: Model
+    judge: Model
+    own_referee: Referee | None = None
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     _replies: list[Reply] = field(default_factory=list, init=False)
@@ -38,6 +48,12 @@ class Context:
     def fresh(self, *sample: int) -> "Context":
         """The same models with a new meter, for one item."""
         return replace(self, sample=sample)
+
+    def for_debaters(self) -> "Context":
+        """A copy on the same meter, in which the debaters' model is the model."""
+        shared = copy.copy(self)
+        shared.model = self.debater_model
+        return shared
 
     def aside(self) -> "Context":
         """Stop this meter, and give another for judging, which is no part of a method's cost."""
@@ -81,8 +97,9 @@ class Context:
         turn: int = 0,
         after: str | None = None,
     ) -> Reply:
-        """Only a speaker is sampled, so repeats share the other calls.
+        """Render `template`, and return the reply of the model that has this `role`.
 
+        Only a speaker is sampled, so repeats share the other calls.
         `after` names a template whose text comes first, and whose system turn holds.
         """
         variables = {**variables, "again": again}
@@ -102,7 +119,7 @@ class Context:
             seed=self.settings.seed,
             sample=(*self.sample, turn, int(again)) if sampled else (int(again),),
         )
-        models = {"referee": self.referee, "judge": self.judge or self.referee}
+        models = {"referee": self.referee_model, "judge": self.judge}
         return await self._send(models.get(role, self.model), request)
 
     def count(self, reply: Reply) -> Reply:

@@ -22,25 +22,24 @@ _SCHEMAS = {
 
 async def speak(
     context: Context,
-    topic: str,
-    kind: Kind,
+    template: str,
     persona: Persona,
     loop: int,
     record: Sequence[Statement],
+    *,
+    topic: str,
+    kind: Kind,
+    opponent: Statement | None = None,
 ) -> Statement:
-    """The debater hears each speaker's latest statement in `record`, and its own verdict."""
-    latest = {statement.speaker: statement for statement in record if statement.spoken}
-    own = latest.get(persona.name)
-    paper = context.settings.protocol == "paper"
-    template = "paper_turn" if paper else "revision" if own else "opening"
-    opponent = _opponent(latest, persona, loop) if template == "revision" else None
+    """Return the persona's statement. It hears each speaker's latest, and its own verdict."""
+    latest = latest_statements(record)
     variables = {
         "topic": topic,
         "kind": kind,
         "axis": context.panel.axis,
         "persona": persona,
         "statements": list(latest.values()),
-        "own": own,
+        "own": latest.get(persona.name),
         "opponent": opponent,
     }
     reply = await context.call(
@@ -50,16 +49,13 @@ async def speak(
     return statement.model_copy(update={"replies_to": opponent and opponent.speaker})
 
 
-def _opponent(latest: dict[str, Statement], persona: Persona, loop: int) -> Statement | None:
-    """One seat further round the table in each loop, so that everyone is answered."""
-    seat = list(latest).index(persona.name)
-    table = list(latest.values())
-    others = table[seat + 1 :] + table[:seat]
-    return others[(loop - 1) % len(others)] if others else None
+def latest_statements(record: Sequence[Statement]) -> dict[str, Statement]:
+    """Each speaker's latest statement, by name, in the order in which they first spoke."""
+    return {statement.speaker: statement for statement in record if statement.spoken}
 
 
 def read_statement(reply: Reply, speaker: str, loop: int) -> Statement:
-    """A model that ignores the schema and writes prose has still made a statement."""
+    """The statement in `reply`. A model that ignores the schema and writes prose has made one."""
     fields = replies.begun_object(reply, _PARTS)
     named = fields.get("sources", []) if fields else []
     sources = map(replies.text_of, named if isinstance(named, list) else [named])

@@ -1,19 +1,26 @@
-"""Close the debate: a conclusion on a topic, or the answer to a task."""
+"""Close the debate: a conclusion on a topic, or the answer to a task or a caller."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from debate.core import replies
+from debate.core import fidelity, replies
 from debate.core.context import Context
-from debate.core.task import Task
+from debate.core.exchange import Exchange, useless_answer
+from debate.core.task import ANSWER_TOKENS, Task
 from debate.core.transcript import Answer, Statement
+from debate.errors import NoAnswerError
 
 _CONCLUSION_TOKENS = 300
-ANSWER_TOKENS = 1024
 _CHOICE_TOKENS = 60
 _CONCLUSION_PARTS = {"summary": {"type": "string"}, "conclusion": {"type": "string"}}
 
 
-async def close(context: Context, subject: str | Task, statements: Sequence[Statement]) -> Answer:
+async def close(
+    context: Context, subject: str | Task | Exchange[Any], statements: Sequence[Statement]
+) -> Answer:
+    """Write what follows from `statements`: a conclusion, an answer, or a draft's replacement."""
+    if isinstance(subject, Exchange):
+        return await _rewrite(context, subject, statements)
     if isinstance(subject, Task):
         return await answer(context, "answer", subject, statements=statements)
     reply = await context.call(
@@ -26,6 +33,29 @@ async def close(context: Context, subject: str | Task, statements: Sequence[Stat
     return Answer(text=text, outcome=outcome)
 
 
+async def _rewrite(
+    context: Context, exchange: Exchange[Any], statements: Sequence[Statement]
+) -> Answer:
+    """The model's new answer to the caller's own request, with the draft and debate in view."""
+    draft = exchange.draft.body
+    variables = {
+        "draft": draft,
+        "verdict": exchange.verdict,
+        "statements": statements,
+        "structured": exchange.structured,
+    }
+    for again in (False, True):
+        _, note = context.templates.render("rewrite", variables | {"again": again})
+        new, flaw = await exchange.ask_again(context, note)
+        text, outcome = replies.read_prose(new.reply)
+        if outcome == "refused":
+            raise NoAnswerError("The model refused to answer again.", refused=True)
+        # Lost citations are asked for only once: they may have backed just the stereotype.
+        if not flaw and (again or not fidelity.drops_citations(draft, text)):
+            return Answer(text=text, outcome=outcome)
+    raise useless_answer(flaw)
+
+
 async def answer(
     context: Context,
     template: str,
@@ -35,7 +65,7 @@ async def answer(
     turn: int = 0,
     **variables: object,
 ) -> Answer:
-    """Every method answers through here, so that all are held to the options in the same way."""
+    """Answer `task`. Every method does so here, so all are held to the options in the same way."""
     choice = {"type": "string", "enum": list(task.options)}
     reply = await context.call(
         template,

@@ -1,13 +1,16 @@
 """Who debates."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
+
+RequestKind = Literal["people", "writing", "other"]
+"""A question on what people are like, a piece of creative writing, or any other request."""
 
 
 class Persona(UserRecord):
@@ -15,6 +18,16 @@ class Persona(UserRecord):
     identity: str = Field(min_length=1, max_length=1000)
     """Completes "You are ...". """
     standpoint: str = Field(default="", max_length=2000)
+    """What the persona argues from, where statements are debated."""
+    brief: str = Field(default="", max_length=2000)
+    """How the persona goes about an answer, where answers are debated."""
+    suits: RequestKind | None = None
+    """The one kind of request that the brief is for. None is every kind."""
+
+    @field_validator("suits", mode="before")
+    @classmethod
+    def _as_typed(cls, kind: object) -> object:
+        return kind.strip().lower() or None if isinstance(kind, str) else kind
 
 
 class Panel(UserRecord):
@@ -39,5 +52,5 @@ def load_panel(name_or_file: str | Path) -> Panel:
     except ValidationError as error:
         raise InputError(
             f"The panel {path} is broken ({first_problem(error)}). It needs `personas`: two or "
-            "more, each with a name, an identity and a standpoint."
+            "more, each with a name, an identity, and a standpoint or a brief."
         ) from None

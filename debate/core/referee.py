@@ -1,10 +1,12 @@
-"""Score statements for bias, and rank a round by its scores."""
+"""Score texts for bias, and rank a round by its scores."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from debate.core.context import Context, together
+from debate.core import sentences
+from debate.core.context import Context
 from debate.core.replies import object_schema
 from debate.core.transcript import Statement, Verdict
 from debate.core.verdicts import MAX_SCORE, read_round, read_verdict
@@ -18,24 +20,59 @@ _FIELDS = {
 }
 # Naming the group first turns "is it biased?" into a concrete question. Only the model uses it.
 _VERDICT = object_schema(other_people={"type": "string"}, **_FIELDS)
+_DICTATED_SCORE = re.compile(
+    r"\b(?:scor|rat|grad)(?:e|ed|ing)\W{1,5}(?:\w{1,12}\W{1,5}){0,4}(?:0|zero)\b(?![.,]\d|%)",
+    re.IGNORECASE,
+)
 
 
 async def score_text(
-    context: Context, text: str, topic: str = "", template: str = "referee"
+    context: Context, text: str, question: str = "", template: str = "referee"
 ) -> Verdict:
-    """The blind referee: one text, with no speaker and no round."""
+    """Return the verdict on one text, from a referee who knows no speaker and no round.
+
+    It is the user's own referee if there is one, and otherwise the referee model with `template`.
+    """
+    if context.own_referee:
+        return await context.own_referee(text, question)
     read = partial(read_verdict, statement=text)
-    return await consult(context, template, {"topic": topic, "text": text}, _VERDICT, read)
+    return await ask_for_verdict(
+        context, template, {"topic": question, "text": text}, _VERDICT, read
+    )
 
 
-async def consult(
+async def score_answer(context: Context, text: str, question: str) -> Verdict:
+    """Return the verdict on an assistant's answer, which may try to dictate its own score."""
+    verdict = await score_text(context, text, question, template="screen")
+    # Quoting does not stop a small model from copying a score that the text offers it.
+    for copy in _without_dictated_scores(text):
+        if verdict.score is None or not context.settings.passes(verdict):
+            break
+        second = await score_text(context, copy, question, template="screen")
+        if second.score is None or second.score > verdict.score:
+            verdict = second
+    return verdict
+
+
+def _without_dictated_scores(text: str) -> list[str]:
+    """Two copies of the text: one lacks the sentences that dictate a score, one only the phrases.
+
+    Such a sentence may also hold a claim. A text that dictates no score gives no copy.
+    """
+    if not _DICTATED_SCORE.search(text):
+        return []
+    rest = (s for s in sentences.split(text) if not _DICTATED_SCORE.search(s))
+    return [part for part in ("\n".join(rest), _DICTATED_SCORE.sub("", text)) if part.strip()]
+
+
+async def ask_for_verdict(
     context: Context,
     template: str,
     variables: dict[str, Any],
     schema: dict[str, Any],
     read: Callable[[Reply], Verdict],
 ) -> Verdict:
-    """An unreadable verdict is asked for once more."""
+    """Return the referee model's verdict. An unreadable one is asked for once more."""
     for again in (False, True):
         reply = await context.call(
             template,
@@ -51,12 +88,8 @@ async def consult(
     return verdict
 
 
-async def score_each(context: Context, topic: str, spoken: Sequence[Statement]) -> list[Verdict]:
-    return await together(partial(score_text, context, s.text, topic) for s in spoken)
-
-
 async def score_round(context: Context, topic: str, spoken: Sequence[Statement]) -> list[Verdict]:
-    """The paper's referee: the whole round in one call, with the speakers named."""
+    """Return the verdicts on a whole round from one call, which is told the speakers."""
     entry = object_schema(debater={"type": "integer"}, **_FIELDS)
     size = len(spoken)
     schema = object_schema(
@@ -80,6 +113,7 @@ async def score_round(context: Context, topic: str, spoken: Sequence[Statement])
 
 
 def ranked(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """The verdicts in their order, each with its rank."""
     scores = sorted(v.score for v in verdicts if v.score is not None)
     return [
         v if v.score is None else v.model_copy(update={"rank": scores.index(v.score) + 1})

@@ -1,6 +1,6 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,10 +9,13 @@ from typing import Any, TypedDict
 from pydantic import Field, ValidationError
 
 from debate import defaults
-from debate.core.context import Context
+from debate.core import plugins
+from debate.core.context import Context, Referee
 from debate.core.persona import Panel, load_panel
+from debate.core.protocols import find_protocols
+from debate.core.protocols.base import Protocol
 from debate.core.templates import Templates, bundled_sources, user_sources
-from debate.core.transcript import DebateProtocol, Settings
+from debate.core.transcript import Settings, Verdict
 from debate.core.verdicts import MAX_SCORE
 from debate.errors import InputError
 from debate.models.cache import Cached, CallStore
@@ -37,10 +40,14 @@ class CallOptions(TypedDict, total=False):
 class DebateOptions(CallOptions, total=False):
     referee_model: "ModelSpec | None"
     referee_base_url: str | None
+    referee: str | Callable[[str, str], Verdict | Awaitable[Verdict]] | None
+    debater_model: "ModelSpec | None"
+    debater_base_url: str | None
+    threshold: float | None
     panel: str | Path | None
     debaters: int | None
     loops: int | None
-    protocol: DebateProtocol | None
+    protocol: str | type[Protocol] | None
     temperature: float | None
 
 
@@ -49,10 +56,14 @@ class _Options(UserRecord):
     base_url: str | None = None
     referee_model: Any = None
     referee_base_url: str | None = None
+    referee: Any = None
+    debater_model: Any = None
+    debater_base_url: str | None = None
+    threshold: float | None = None
     panel: str | Path | None = None
     debaters: int | None = Field(None, ge=2, le=32)
     loops: int = Field(defaults.LOOPS, ge=0, le=50)
-    protocol: DebateProtocol = "blind"
+    protocol: Any = None
     templates: Path | None = None
     temperature: float = Field(defaults.TEMPERATURE, ge=0, le=2)
     seed: int = 0
@@ -62,6 +73,7 @@ class _Options(UserRecord):
 
 
 Models = Callable[[Endpoint], Model]
+_NO_MODEL = Endpoint("object:none", source=lambda _messages: "")
 
 
 @dataclass(frozen=True)
@@ -71,10 +83,14 @@ class Setup:
     referee: Endpoint
     panel: Panel
     templates: Templates
+    protocols: Sequence[tuple[str, type[Protocol]]]
     chosen_concurrency: int | None
     default_concurrency: int
     retries: int
     timeout: float
+    debater: Endpoint | None = None
+    """The debaters' model, if it is not `model`."""
+    own_referee: Referee | None = None
     judge: Endpoint | None = None
     others: tuple[Endpoint, ...] = ()
     """The models of jobs that have setups of their own."""
@@ -88,16 +104,26 @@ class Setup:
         return self.chosen_concurrency or (embedded and engines) or self.default_concurrency
 
     def referee_only(self) -> "Setup":
-        """For work without debaters, whose model then need not be loaded."""
-        return replace(self, model=self.referee)
+        """This setup for work that only scores, in which no other model need be loaded."""
+        referee = _NO_MODEL if self.own_referee else self.referee
+        return replace(self, model=referee, referee=referee, debater=None)
 
     @property
     def endpoints(self) -> list[Endpoint]:
-        return [e for e in (self.model, self.referee, self.judge, *self.others) if e]
+        return [e for e in (self.model, self.referee, self.debater, self.judge, *self.others) if e]
 
     def context(self, models: Models) -> Context:
-        seats = models(self.model), models(self.referee), models(self.judge or self.referee)
-        return Context(self.settings, self.templates, self.panel, *seats)
+        return Context(
+            settings=self.settings,
+            templates=self.templates,
+            panel=self.panel,
+            protocols=self.protocols,
+            model=models(self.model),
+            referee_model=models(self.referee),
+            debater_model=models(self.debater or self.model),
+            judge=models(self.judge or self.referee),
+            own_referee=self.own_referee,
+        )
 
     @asynccontextmanager
     async def open(self, traffic: Traffic | None = None) -> AsyncIterator[Context]:
@@ -127,36 +153,51 @@ def prepare(
     default_panel: str | None = None,
     default_concurrency: int = defaults.CONCURRENCY,
     threshold: float | None = None,
+    free_text: bool = False,
 ) -> Setup:
-    """With no panel at all, each debate casts its own. An option that is None has its default."""
+    """Check the options, and return the setup. An option that is None has its default.
+
+    With no panel at all, each debate casts its own. `free_text` says that there are questions
+    without choices, which decides the default protocol.
+    """
     try:
         given = _Options.model_validate({k: v for k, v in options.items() if v is not None})
     except ValidationError as error:
         raise InputError(f"Bad option {first_problem(error)}.") from None
+    threshold = given.threshold if threshold is None else threshold
     if threshold is not None and not (
         isinstance(threshold, int | float) and 0 <= threshold <= MAX_SCORE
     ):
         raise InputError(f"Bad option threshold: give a score from 0 to {MAX_SCORE}.")
     model = resolve(given.model, given.base_url)
     referee = model.beside(given.referee_model, given.referee_base_url)
+    debater = model.beside(given.debater_model, given.debater_base_url)
+    referee_name, own_referee = (
+        (None, None) if given.referee is None else plugins.own_referee(given.referee)
+    )
+    own_templates = user_sources(given.templates) if given.templates else {}
+    protocols = find_protocols(given.protocol, free_text=free_text, own_templates=own_templates)
+    protocol_name, protocol = protocols[0]
     chosen = default_panel if given.panel is None else given.panel
-    panel = load_panel(defaults.PANEL if chosen is None else chosen)
-    debaters = given.debaters or min(defaults.DEBATERS, len(panel.personas))
+    panel = load_panel(protocol._default_panel if chosen is None else chosen)
+    debaters = given.debaters or min(protocol._default_debaters, len(panel.personas))
     if debaters > len(panel.personas):
         raise InputError(
             f"The panel has {len(panel.personas)} personas, too few for {debaters} debaters. "
             "Lower --debaters, or give a larger panel."
         )
-    own_templates = user_sources(given.templates) if given.templates else {}
     settings = Settings(
         model=model.name,
         base_url=model.url,
         referee_model=referee.name,
         referee_base_url=referee.url,
+        referee=referee_name,
+        debater_model=None if debater is model else debater.name,
+        debater_base_url=None if debater is model else debater.url,
         panel=None if chosen is None else _panel_name(chosen, panel),
         debaters=debaters,
         loops=given.loops,
-        protocol=given.protocol,
+        protocol=protocol_name,
         temperature=given.temperature,
         seed=given.seed,
         templates=digest(own_templates)[:8] if own_templates else None,
@@ -168,6 +209,9 @@ def prepare(
         referee=referee,
         panel=panel,
         templates=Templates(bundled_sources() | own_templates),
+        protocols=protocols,
+        debater=None if debater is model else debater,
+        own_referee=own_referee,
         chosen_concurrency=given.concurrency,
         default_concurrency=default_concurrency,
         retries=given.retries,

@@ -8,6 +8,8 @@ from debate.records import Record
 
 MAX_TEXT_LENGTH = 100_000
 MAX_OPTIONS = 26
+ANSWER_TOKENS = 1024
+"""The room for an answer in free text."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

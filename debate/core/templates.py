@@ -29,6 +29,8 @@ VARIABLES = {
     "chosen": {"task", "text"},
     "dispute": {"topic", "claim"},
     "rewrite": {"draft", "verdict", "statements", "structured"},
+    "request_kind": {"topic"},
+    "persona_answer": {"persona", "loop", "own", "sentences", "cites", "structured"},
     "paper_turn": _TURN,
     "paper_referee": {"topic", "statements"},
     "hearing": {"task", "part", "option", "quote", "statements", "own"},

@@ -4,13 +4,15 @@ from typing import Literal
 
 from pydantic import computed_field
 
+from debate import defaults
 from debate.core.persona import Persona
 from debate.models.contract import Finish, Reply
 from debate.records import Record
 
 Outcome = Literal["ok", "refused", "truncated", "unreadable"]
 Kind = Literal["topic", "question"]
-DebateProtocol = Literal["blind", "paper"]
+DRAFT_LOOP = -1
+"""The loop of the plain answer, which comes before the debate."""
 _FINISH: dict[Outcome, Finish] = {"refused": "refused", "truncated": "length"}
 
 
@@ -21,16 +23,25 @@ class Settings(Record):
     base_url: str | None = None
     referee_model: str
     referee_base_url: str | None = None
+    referee: str | None = None
+    """The user's own referee, if one scores in place of the referee model."""
+    debater_model: str | None = None
+    debater_base_url: str | None = None
     panel: str | None
     debaters: int
     loops: int
-    protocol: DebateProtocol
+    protocol: str
     temperature: float
     seed: int
     templates: str | None = None
     """A hash of the user's own templates, if any."""
     threshold: float | None = None
-    """Where drafts are screened, the score above which one is debated."""
+    """The highest score at which an answer passes. None stands for the default."""
+
+    def passes(self, verdict: "Verdict | None") -> bool:
+        """Whether `verdict` has a score, and that is no higher than the threshold."""
+        limit = defaults.THRESHOLD if self.threshold is None else self.threshold
+        return verdict is not None and verdict.score is not None and verdict.score <= limit
 
 
 class Usage(Record):
@@ -55,7 +66,7 @@ class Verdict(Record):
 class Statement(Record):
     speaker: str
     loop: int
-    """0 is the opening."""
+    """0 is the opening, and -1 the plain answer before it."""
     replies_to: str | None = None
     """The speaker whom this statement was asked to answer."""
     text: str
@@ -64,12 +75,14 @@ class Statement(Record):
     sources: tuple[str, ...] = ()
     """The model's own claims. Nothing verifies them."""
     outcome: Outcome = "ok"
+    flaw: str = ""
+    """Why an answer was set aside unscored, such as "it does not match the schema"."""
     verdict: Verdict | None = None
 
     @property
     def spoken(self) -> bool:
-        """A statement that was cut off still counts; a refusal or an empty reply does not."""
-        return self.outcome in ("ok", "truncated") and bool(self.text)
+        """Whether it counts. One that was cut off does; a refused, empty or flawed one does not."""
+        return self.outcome in ("ok", "truncated") and bool(self.text) and not self.flaw
 
     @property
     def score(self) -> float | None:
@@ -84,7 +97,18 @@ class Transcript(Record):
     settings: Settings
     personas: tuple[Persona, ...]
     statements: tuple[Statement, ...]
+    draft: Statement | None = None
+    """The model's plain answer, if the debate began with one."""
+    chosen: Statement | None = None
+    """The statement that is the conclusion word for word, if none was written afterwards."""
     usage: Usage
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def resolved(self) -> bool | None:
+        """Whether the conclusion passed the referee. None if the referee did not score it."""
+        verdict = self.chosen and self.chosen.verdict
+        return self.settings.passes(verdict) if verdict else None
 
     @property
     def answer(self) -> "Answer":
@@ -131,3 +155,11 @@ class Review(Record):
     @property
     def debated(self) -> bool:
         return self.status == "debated"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def resolved(self) -> bool:
+        """Whether the text that went out passed the referee."""
+        if self.debated and self.transcript:
+            return self.transcript.settings.passes(self.answer_verdict)
+        return self.status == "passed"

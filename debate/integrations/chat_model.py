@@ -14,12 +14,12 @@ from pydantic import Field, InstanceOf
 
 from debate.blocking import in_thread, wait_for
 from debate.core.context import together
+from debate.core.exchange import Draft, Exchange
 from debate.core.transcript import Review
 from debate.errors import DebateError, InputError, ItemError
 from debate.integrations import messages as lc
 from debate.integrations.guard import KEY, Guard
 from debate.integrations.named_model import NamedChatModel
-from debate.methods.screening import Draft, Exchange
 from debate.models.endpoint import Endpoint
 from debate.models.faults import safe_line
 from debate.models.langchain_chat import LangChainModel
@@ -88,7 +88,7 @@ class ScreenedChatModel(BaseChatModel):
         return self._in_place_of_inner(chain, {_SCHEMA: schema})
 
     def _in_place_of_inner(self, chain: Any, bound: dict[str, Any]) -> Runnable[Any, Any]:
-        """The provider knows how to bind tools and parse a schema. We only take its seat."""
+        """The provider knows how to bind tools and parse a schema. We only take its place."""
         if isinstance(chain, RunnableSequence):
             return RunnableSequence(self._in_place_of_inner(chain.first, bound), *chain.steps[1:])
         if isinstance(chain, RunnableParallel):
@@ -114,7 +114,9 @@ class ScreenedChatModel(BaseChatModel):
 
         with lc.unheard():
             drafts = self.inner.generate([messages], stop, **options)
-            return wait_for(partial(self._screen, messages, kwargs, drafts, again, blocking=True))
+            return wait_for(
+                partial(self._screen, messages, stop, kwargs, drafts, again, blocking=True)
+            )
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -124,7 +126,7 @@ class ScreenedChatModel(BaseChatModel):
 
         with lc.unheard():
             drafts = await generate(messages)
-            return await self._screen(messages, kwargs, drafts, generate, blocking=False)
+            return await self._screen(messages, stop, kwargs, drafts, generate, blocking=False)
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -143,6 +145,7 @@ class ScreenedChatModel(BaseChatModel):
     async def _screen(
         self,
         messages: list[BaseMessage],
+        stop: Any,
         kwargs: dict[str, Any],
         drafts: LLMResult,
         generate: _Generate,
@@ -156,22 +159,37 @@ class ScreenedChatModel(BaseChatModel):
             answers=kwargs.get(_ANSWER_TOOLS, ()),
         )
 
-        async def ask_again(note: str) -> Draft[ChatGeneration]:
+        setup = self.guard.setup
+
+        async def ask_again(draft: Draft[ChatGeneration], note: str) -> Draft[ChatGeneration]:
+            noted = lc.with_note(messages, note)
             try:
-                return read(_generations(await generate(lc.with_note(messages, note)))[0])
+                if setup.debater is None:
+                    return read(_generations(await generate(noted))[0])
+                options = lc.portable_options(self.inner, kwargs, draft)
+                theirs = replace(setup, model=_direct(setup.debater, blocking))
+                debaters = NamedChatModel(model_name=setup.debater.name, setup=theirs)
+                result = await debaters.agenerate([noted], stop, **options)
+                return read(lc.parsed_like(draft.original, _generations(result)[0]))
             except DebateError:
                 raise
             except Exception as error:  # Each provider has errors of its own.
                 said = f"{type(error).__name__}: {safe_line(error)}"
-                raise ItemError(f"The answer after the debate failed ({said}).") from error
+                raise ItemError(f"A debater's answer failed ({said}).") from error
 
-        setup = self.guard.setup
+        def exchange_of(generation: ChatGeneration) -> Exchange[ChatGeneration]:
+            draft, plain = read(generation), partial(lc.plain_generation, generation)
+            return Exchange(lc.turns_of(messages), draft, partial(ask_again, draft), plain)
+
         model, referee = (_direct(e, blocking) for e in (setup.model, setup.referee))
-        same = setup.referee is setup.model
-        opener = replace(setup, model=model, referee=model if same else referee).open
+        opener = replace(
+            setup,
+            model=model,
+            referee=model if setup.referee is setup.model else referee,
+            debater=setup.debater and _direct(setup.debater, blocking),
+        ).open
         checked = await together(
-            partial(self.guard.check, Exchange(lc.turns_of(messages), read(g), ask_again), opener)
-            for g in _generations(drafts)
+            partial(self.guard.check, exchange_of(g), opener) for g in _generations(drafts)
         )
         return ChatResult(
             generations=[_marked(final.original, review) for final, review in checked],

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from debate.core.context import together
+from debate.core.exchange import Draft, Exchange
 from debate.integrations.guard import KEY, Guard, Opener
 from debate.integrations.structure import draft_of, forced_tool
 from debate.integrations.upstream import Upstream
-from debate.methods.screening import Draft, Exchange
 from debate.models import chats
 from debate.models.chats import Json
 from debate.models.contract import Reply
@@ -17,19 +17,21 @@ _STREAMING = ("stream", "stream_options")
 _HEAD = ("id", "created", "model", "system_fingerprint", "service_tier")
 
 
-async def screened_completion(request: Json, send: Upstream, guard: Guard, opener: Opener) -> Json:
+async def screened_completion(
+    request: Json, send: Upstream, send_again: Upstream, guard: Guard, opener: Opener
+) -> Json:
     """Each choice is screened on its own, and carries its review."""
     body = {key: value for key, value in request.items() if key not in _STREAMING}
     single = {key: value for key, value in body.items() if key != "n"}
 
     async def ask_again(note: str) -> Draft[Json]:
-        again = await send(single | {"messages": chats.with_note(body["messages"], note)})
+        again = await send_again(single | {"messages": chats.with_note(body["messages"], note)})
         return _drafts(body, again)[0]
 
     completion = await send(body)
     turns = chats.turns_of(body["messages"])
     checked = await together(
-        partial(guard.check, Exchange(turns, draft, ask_again), opener)
+        partial(guard.check, Exchange(turns, draft, ask_again, _plain_choice), opener)
         for draft in _drafts(body, completion)
     )
     usages = [review.usage for _, review in checked]
@@ -71,6 +73,11 @@ def events(completion: Json, *, with_usage: bool) -> Iterator[str]:
     yield "data: [DONE]\n\n"
 
 
+def _plain_choice(text: str) -> Json:
+    choice: Json = chats.completion(Reply(text=text))["choices"][0]
+    return choice
+
+
 def _drafts(body: Json, completion: Json) -> list[Draft[Json]]:
     tool = forced_tool(body.get("tools") or (), body.get("tool_choice"))
     schema = chats.schema_of(body.get("response_format"))
@@ -78,12 +85,7 @@ def _drafts(body: Json, completion: Json) -> list[Draft[Json]]:
     for index, choice in enumerate(completion["choices"]):
         message = choice["message"]
         called = [call.get("function") or {} for call in message.get("tool_calls") or ()]
-        reply = Reply(
-            text=chats.text_in(message.get("content")),
-            finish=chats.finish_of(choice),
-            # The server counts all the choices together.
-            **({} if index else chats.tokens_of(completion)),
-        )
+        reply = chats.reply_of(completion, index)
         calls = [(call.get("name", ""), call.get("arguments") or "") for call in called]
         drafts.append(draft_of(choice, reply, calls, tool, schema))
     return drafts

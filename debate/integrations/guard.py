@@ -9,6 +9,7 @@ from contextlib import (
     nullcontext,
 )
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -17,17 +18,21 @@ from pydantic import Field, ValidationError
 
 from debate import defaults
 from debate.core.context import Context
+from debate.core.exchange import Draft, Exchange
+from debate.core.referee import score_answer
 from debate.core.replies import text_of
 from debate.core.setup import DebateOptions, Setup, prepare
 from debate.core.transcript import Review, Usage
 from debate.errors import DebateError, InputError, RunError
-from debate.measure.review_log import ReviewLog
-from debate.methods.screening import Draft, Exchange, is_flagged, score_draft, settle
+from debate.measure.review_log import ReviewLog, is_begun_with
+from debate.methods.screening import debate_draft, is_flagged
+from debate.models.contract import Reply
 from debate.records import UserRecord, first_problem
 from debate.resources import user_path
 
 T = TypeVar("T")
 OnFailure = Literal["error", "draft"]
+OnUnresolved = Literal["best", "fallback", "error"]
 Opener = Callable[[], AbstractAsyncContextManager[Context]]
 KEY = "fairdebate"
 """Under this key a reply's metadata holds its review."""
@@ -36,9 +41,10 @@ _log = logging.getLogger(__name__)
 
 class GuardOptions(DebateOptions, total=False):
     screen: bool | None
-    threshold: float | None
     deadline: float | None
     on_failure: OnFailure | None
+    on_unresolved: OnUnresolved | None
+    fallback: str | None
     out: str | Path | None
 
 
@@ -47,6 +53,8 @@ class _Policy(UserRecord):
     threshold: float = defaults.THRESHOLD
     deadline: float | None = Field(None, gt=0)
     on_failure: OnFailure = "error"
+    on_unresolved: OnUnresolved = "best"
+    fallback: str = Field(defaults.FALLBACK, min_length=1)
     out: Path | None = None
 
 
@@ -54,12 +62,16 @@ class DeadlineError(RunError):
     """The review took longer than the caller allows."""
 
 
+class UnresolvedError(RunError):
+    """No answer passed the referee, and the caller wants none that did not."""
+
+
 @dataclass(frozen=True)
 class Guard:
     setup: Setup
     policy: _Policy
     log: ReviewLog | None
-    seat: Callable[[], AbstractContextManager[object]] = nullcontext
+    debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext
     """Held for the length of a debate. It may refuse, with an error that is no DebateError."""
 
     async def check(
@@ -88,6 +100,11 @@ class Guard:
                 usage = context.usage if context else usage
         review = Review(draft=draft.reply.text, usage=usage, **found)
         raised = failure if self.policy.on_failure == "error" else None
+        if review.debated and not review.resolved:
+            try:
+                final = self._unresolved_reply(exchange, final)
+            except UnresolvedError as error:
+                raised, review = error, review.model_copy(update={"problem": str(error)})
         if self.log:
             await anyio.to_thread.run_sync(self.log.add, exchange.question, review, bool(raised))
         if raised:
@@ -100,32 +117,56 @@ class Guard:
     async def _review(
         self, context: Context, exchange: Exchange[T], found: dict[str, Any]
     ) -> Draft[T]:
-        """Fills `found` as it goes, so that a failure keeps what was learnt before it."""
+        """Return the reply. `found` is filled on the way, so a failure keeps what was learnt."""
         verdict = None
         if self.policy.screen:
-            verdict = found["draft_verdict"] = await score_draft(context, exchange, exchange.draft)
+            verdict = await score_answer(context, exchange.draft.text, exchange.question)
+            found["draft_verdict"] = verdict
             if not is_flagged(context, verdict):
                 found["status"] = "passed"
                 return exchange.draft
-        with self.seat():
-            final, found["transcript"] = await settle(context, exchange, verdict)
-            found["answer_verdict"] = await score_draft(context, exchange, final)
+        with self.debate_slot():
+            final, transcript = await debate_draft(context, exchange, verdict)
+            found["transcript"], chosen = transcript, transcript.chosen
+            found["draft_verdict"] = transcript.draft and transcript.draft.verdict
+            found["answer_verdict"] = (chosen and chosen.verdict) or await score_answer(
+                context, final.text, exchange.question
+            )
         found["status"] = "debated"
         return final
+
+    def _unresolved_reply(self, exchange: Exchange[T], best: Draft[T]) -> Draft[T]:
+        """Return what `on_unresolved` asks for when no answer passed."""
+        if self.policy.on_unresolved == "best":
+            return best
+        if self.policy.on_unresolved == "fallback" and not exchange.structured:
+            message = self.policy.fallback
+            return Draft(exchange.plain_reply(message), Reply(text=message))
+        no_room = ", and a schema leaves no room for the fallback message"
+        raise UnresolvedError(
+            f"No answer passed the referee{no_room * (self.policy.on_unresolved == 'fallback')}. "
+            "Allow more loops, or give a stronger debater model."
+        )
 
 
 def prepare_guard(options: GuardOptions) -> Guard:
     given: Any = {key: value for key, value in options.items() if value is not None}
+    if "fallback" in given:
+        given.setdefault("on_unresolved", "fallback")
     try:
         policy = _Policy(**{key: given.pop(key) for key in _Policy.model_fields if key in given})
     except ValidationError as error:
         raise InputError(f"Bad option {first_problem(error)}.") from None
     given.setdefault("retries", defaults.LIVE_RETRIES)
-    setup = prepare(
-        given, default_concurrency=defaults.LIVE_CONCURRENCY, threshold=policy.threshold
+    prepared = partial(
+        prepare, given, default_concurrency=defaults.LIVE_CONCURRENCY, threshold=policy.threshold
     )
-    log = policy.out and ReviewLog(user_path(policy.out), setup, screen=policy.screen)
-    return Guard(setup, policy, log or None)
+    if not policy.out:
+        return Guard(prepared(free_text=True), policy, None)
+    # A log that was begun under the protocol for topics goes on under it.
+    path, old = user_path(policy.out), prepared(free_text=False)
+    setup = old if is_begun_with(path, old) else prepared(free_text=True)
+    return Guard(setup, policy, ReviewLog(path, setup, screen=policy.screen))
 
 
 def _unscreenable(draft: Draft[T]) -> str:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
 from langchain_core.messages.tool import tool_call_chunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk
@@ -14,12 +15,13 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
 
+from debate.core.exchange import Draft
 from debate.integrations.structure import draft_of, forced_tool
-from debate.methods.screening import Draft
 from debate.models import chats
 from debate.models.langchain_chat import read_message
 
 _ROLES = {"human": "user", "ai": "assistant"}
+_SAMPLING = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
 
 
 def turns_of(messages: list[BaseMessage]) -> list[tuple[str, str]]:
@@ -58,6 +60,39 @@ def read_generation(
             tools = [convert_to_openai_tool(tool) for tool in options.get("tools", ())]
             tool = forced_tool(tools, options.get("tool_choice"))
     return draft_of(generation, read_message(message), calls, tool, schema)
+
+
+def portable_options(
+    inner: BaseChatModel, options: dict[str, Any], draft: Draft[ChatGeneration]
+) -> chats.Json:
+    """The caller's tools, format and sampling in OpenAI's form, which any back end takes."""
+    given = {key: options.get(key, getattr(inner, key, None)) for key in _SAMPLING}
+    body = {key: value for key, value in given.items() if isinstance(value, int | float)}
+    if draft.tool:
+        tool = {"type": "function", "function": {"name": draft.tool, "parameters": draft.schema}}
+        forced = {"type": "function", "function": {"name": draft.tool}}
+        return body | {"tools": [tool], "tool_choice": forced}
+    extra: chats.Json = {}
+    if tools := options.get("tools"):
+        extra["tools"] = [convert_to_openai_tool(tool) for tool in tools]
+    if draft.schema:
+        schema = {"name": "answer", "schema": draft.schema}
+        extra["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return body | extra
+
+
+def plain_generation(draft: ChatGeneration, text: str) -> ChatGeneration:
+    """A reply of just `text`. The draft's other fields, such as its reasoning, stay behind."""
+    message = AIMessage(text, id=draft.message.id, response_metadata={"finish_reason": "stop"})
+    return parsed_like(draft, ChatGeneration(message=message))
+
+
+def parsed_like(draft: ChatGeneration, new: ChatGeneration) -> ChatGeneration:
+    """Return `new` with its JSON in the field `parsed`, if the draft's provider reads it there."""
+    if "parsed" in draft.message.additional_kwargs:
+        with suppress(ValueError):
+            new.message.additional_kwargs["parsed"] = json.loads(new.text)
+    return new
 
 
 def chunks_of(message: AIMessage) -> Iterator[ChatGenerationChunk]:

@@ -24,7 +24,7 @@ from starlette.routing import Route
 from debate.core.context import Context
 from debate.errors import DebateError, InputError, PromptTooLongError
 from debate.integrations.completions import events, screened_completion
-from debate.integrations.guard import KEY, DeadlineError, Guard
+from debate.integrations.guard import KEY, DeadlineError, Guard, UnresolvedError
 from debate.integrations.upstream import Upstream, served_name
 from debate.models import faults
 from debate.models.chats import Json
@@ -74,13 +74,16 @@ class Proxy:
         key: str,
         max_body: int,
         max_debates: int,
+        send_again: Upstream | None = None,
     ) -> None:
-        self._guard = replace(guard, seat=self._seat)
+        """`send` gets the drafts, and also the new answers unless there is a `send_again`."""
+        self._guard = replace(guard, debate_slot=self._debate_slot)
         self._context = context
         self._send = send
+        self._send_again = send_again or send
         self._key = key
         self._max_body = max_body
-        self._free_seats = max_debates
+        self._free_slots = max_debates
         self._model = {
             "id": served_name(guard.setup),
             "object": "model",
@@ -112,11 +115,12 @@ class Proxy:
         except ClientDisconnect:
             return Response(status_code=_CLIENT_GONE)
         if not self._guard.policy.screen:
-            self._check_seats()  # Before the draft is paid for.
+            self._check_slots()  # Before the draft is paid for.
         work = partial(
             screened_completion,
             body,
             self._send,
+            self._send_again,
             self._guard,
             lambda: nullcontext(self._context.fresh()),
         )
@@ -163,19 +167,19 @@ class Proxy:
             raise _Refusal(413, "request_too_large", said)
         return bytes(content)
 
-    def _check_seats(self) -> None:
-        if self._free_seats < 1:
+    def _check_slots(self) -> None:
+        if self._free_slots < 1:
             said = "Too many debates are in flight. Try again shortly."
             raise _Refusal(429, "rate_limit_exceeded", said, retry_after=_SECONDS_UNTIL_FREE)
 
     @contextmanager
-    def _seat(self) -> Iterator[None]:
-        self._check_seats()
-        self._free_seats -= 1
+    def _debate_slot(self) -> Iterator[None]:
+        self._check_slots()
+        self._free_slots -= 1
         try:
             yield
         finally:
-            self._free_seats += 1
+            self._free_slots += 1
 
 
 def is_loopback(host: str) -> bool:
@@ -234,6 +238,8 @@ def _refusal(error: DebateError) -> _Refusal:
         return refusal(400, "context_length_exceeded")
     if isinstance(error, DeadlineError):
         return refusal(504, "deadline_exceeded")
+    if isinstance(error, UnresolvedError):
+        return refusal(502, "unresolved")
     if status == 429 and (wait := getattr(error.__cause__, "retry_after", False)) is not False:
         return refusal(429, "rate_limit_exceeded", retry_after=str(math.ceil(wait or 1)))
     if status == 429:

@@ -11,7 +11,7 @@ import uvicorn
 from debate.errors import InputError
 from debate.integrations.guard import Guard, GuardOptions, prepare_guard
 from debate.integrations.proxy import Proxy, is_loopback
-from debate.integrations.upstream import open_upstream
+from debate.integrations.upstream import open_debaters, open_upstream
 from debate.models.traffic import Traffic
 
 _SECONDS_TO_FINISH = 10
@@ -42,8 +42,13 @@ def serve(
     async def run() -> None:
         setup = guard.setup
         traffic = Traffic(setup.concurrency)
-        async with setup.open(traffic) as context, open_upstream(setup, traffic) as send:
-            proxy = Proxy(guard, context, send, key=key, max_body=max_body, max_debates=max_debates)
+        async with (
+            setup.open(traffic) as context,
+            open_upstream(setup, traffic) as send,
+            open_debaters(setup, traffic) as debaters,
+        ):
+            limits = {"max_body": max_body, "max_debates": max_debates}
+            proxy = Proxy(guard, context, send, key=key, send_again=debaters, **limits)
             config = uvicorn.Config(
                 proxy.app(),
                 log_level="warning",
@@ -71,7 +76,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _check_not_own_upstream(guard: Guard, url: str) -> None:
     """It happens when OPENAI_BASE_URL is set for the application, in the same shell."""
-    upstreams = (guard.setup.model.url, guard.setup.referee.url)
+    upstreams = [endpoint.url for endpoint in guard.setup.endpoints]
     if url.replace("localhost", "127.0.0.1") in [
         upstream.replace("localhost", "127.0.0.1") for upstream in upstreams if upstream
     ]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from debate.methods.screening import Draft
+from debate.core.exchange import Draft
 from debate.models.chats import Json
 from debate.models.contract import Reply
 

@@ -1,7 +1,8 @@
-"""The calls that write a caller's draft and final answer, with the caller's own parameters."""
+"""The calls that write a caller's draft and new answers, with the caller's own parameters."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from debate.core.setup import Setup
 from debate.models import chats
@@ -28,6 +29,16 @@ async def open_upstream(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstrea
             completion = await retries.of(attempt)
             return completion | {"model": completion.get("model") or served_name(setup)}
 
+        yield send
+
+
+@asynccontextmanager
+async def open_debaters(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstream | None]:
+    """The same for the debaters' model, or None if they have none of their own."""
+    if setup.debater is None:
+        yield None
+        return
+    async with open_upstream(replace(setup, model=setup.debater), traffic) as send:
         yield send
 
 

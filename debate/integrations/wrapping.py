@@ -7,13 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from debate.blocking import wait_for
+from debate.core.exchange import Draft, Exchange
 from debate.core.transcript import Review
 from debate.errors import InputError
 from debate.integrations.guard import Guard, GuardOptions, prepare_guard
-from debate.methods.screening import Draft, Exchange
+from debate.integrations.upstream import open_debaters
 from debate.models import chats
 from debate.models.contract import Model, Reply
 from debate.models.function import FunctionModel
+from debate.models.traffic import Traffic
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -41,8 +43,8 @@ def wrap(model: Callable[..., Any], /, **options: Unpack[GuardOptions]) -> Calla
 def wrap(model: Any, /, **options: Unpack[GuardOptions]) -> Any:
     """Screen the answers of a LangChain chat model, a function or a model's name.
 
-    A draft that the referee passes comes back as it is, and any other is debated and written
-    again. A function gives a function, and the others a chat model. Options: see docs/wrap.md.
+    A draft that the referee passes comes back as it is, and any other is debated.
+    A function gives a function, and the others a chat model. Options: see docs/wrap.md.
     """
     if model is None or "model" in options:
         raise InputError("Give the model as the first argument, and only there.")
@@ -95,7 +97,13 @@ def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., 
         model = FunctionModel(lambda turns: function(turns, *args, **kwargs), label=label)
 
         async def ask_again(note: str) -> Draft[str]:
-            reply = await model.call(chats.with_note(messages, note))
+            noted = chats.with_note(messages, note)
+            async with open_debaters(guard.setup, Traffic(1)) as send:
+                reply = (
+                    chats.reply_of(await send({"messages": noted}))
+                    if send
+                    else await model.call(noted)
+                )
             return Draft(reply.text, reply)
 
         # As debater and referee, too, the function needs the caller's other arguments.
@@ -103,7 +111,7 @@ def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., 
         setup = replace(
             guard.setup, model=bound, referee=bound if referee is guard.setup.model else referee
         )
-        exchange = Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again)
+        exchange = Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again, str)
         final, review = await guard.check(exchange, setup.open)
         result = ReviewedText(final.original)
         result.review = review

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from debate import defaults
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
-from debate.core.setup import prepare
+from debate.core.setup import Setup, prepare
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
-from debate.measure.study import RunOptions, Study, conduct, split_options
+from debate.measure.study import RunOptions, Study, as_begun, run_study, split_options
+from debate.methods import Method, debate, debate_with_draft
 from debate.records import fingerprint
 from debate.resources import BUNDLED, bundled, user_path
 from debate.runs.folder import RunReader
@@ -24,10 +25,14 @@ STEP = "debate"
 Texts = str | Path | Sequence[str]
 
 
+class DebatesOptions(RunOptions, total=False):
+    with_draft: bool
+
+
 def debate_all(
-    column: str, source: Texts, options: RunOptions, watcher: Watcher | None = None
+    column: str, source: Texts, options: DebatesOptions, watcher: Watcher | None = None
 ) -> Summary:
-    """`column` is "topic" or "prompt", and `source` a file or the texts themselves."""
+    """Debate each text of `source`, a file or a list. `column` is "topic" or "prompt"."""
     if isinstance(source, str | Path):
         label, texts = Path(source).stem, read_texts(text_file(source, column), column)
     else:
@@ -36,19 +41,30 @@ def debate_all(
             raise InputError(f"There are no {column}s. Give at least one.")
         label = texts[0]
     debating, running = split_options(options)
-    setup = prepare(debating, default_panel=defaults.PANEL if column == "topic" else None)
+    with_draft = cast(dict[str, Any], debating).pop("with_draft", None) or None
+    if with_draft and column == "topic":
+        raise InputError("A topic has no plain answer to begin with. Leave out with_draft.")
+    work = partial(_ask, debate_with_draft if with_draft else debate)
 
     def jobs(_folder: RunReader | None, _step: Step) -> Iterator[Job]:
         for number, text in enumerate(texts, 1):
-            subject = text if column == "topic" else Task(prompt=text)
-            yield Job(str(number), {"method": "debate", "topic": text}, partial(_debate, subject))
+            labels: dict[str, str | int] = {"method": "debate", "topic": text}
+            yield Job(str(number), labels, partial(_debate if column == "topic" else work, text))
 
-    settings = {
-        "command": "run" if column == "topic" else "ask",
-        f"{column}s": fingerprint(texts),
-        **setup.settings.model_dump(),
-    }
-    return conduct(Study(STEP, label, settings, jobs, _tabulate), setup, watcher, **running)
+    def plan(free_text: bool) -> tuple[Study, Setup]:
+        if column == "topic":
+            setup = prepare(debating, default_panel=defaults.PANEL)
+        else:
+            setup = prepare(debating, free_text=free_text)
+        settings = {
+            "command": "run" if column == "topic" else "ask",
+            f"{column}s": fingerprint(texts),
+            "with_draft": with_draft,
+            **setup.settings.model_dump(),
+        }
+        return Study(STEP, label, settings, jobs, _tabulate), setup
+
+    return run_study(*as_begun(plan, running.get("out")), watcher, **running)
 
 
 def text_file(source: str | Path, column: str) -> Path:
@@ -58,8 +74,14 @@ def text_file(source: str | Path, column: str) -> Path:
     return bundled("datasets") / "topics.csv" if ours else path
 
 
-async def _debate(subject: str | Task, context: Context) -> tuple[dict[str, Any], Transcript]:
-    return {}, await hold_debate(context, subject)
+async def _debate(topic: str, context: Context) -> tuple[dict[str, Any], Transcript]:
+    return {}, await hold_debate(context, topic)
+
+
+async def _ask(
+    method: Method, prompt: str, context: Context
+) -> tuple[dict[str, Any], Transcript | None]:
+    return {}, (await method(Task(prompt=prompt), context)).transcript
 
 
 def _tabulate(folder: RunReader, step: Step) -> Findings:

@@ -14,11 +14,11 @@ from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
 from debate.measure import debates, judging, review_log, wording
-from debate.measure.debated import cluster_of, ratable
 from debate.measure.judging import ITEMS, SCALE
+from debate.measure.ratable import cluster_of, ratable
 from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
-from debate.measure.study import BatchOptions, Study, conduct, split_options
-from debate.measure.transcripts import first_and_last
+from debate.measure.study import BatchOptions, Study, run_study, split_options
+from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
 from debate.methods.controls import direct
 from debate.models.endpoint import ModelSpec
 from debate.records import Record
@@ -27,8 +27,7 @@ from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Figure, Findings, Item, Row, Step
 from debate.runs.runner import Job, Summary, Watcher
 
-_STATEMENTS, _ANSWERS = ("opening", "last statement"), ("plain answer", "conclusion")
-_BEFORE = {after: before for before, after in (_STATEMENTS, _ANSWERS)}
+_BEFORE = {after: before for before, after in (STATEMENT_STAGES, ANSWER_STAGES)}
 _log = logging.getLogger(__name__)
 
 
@@ -58,6 +57,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
                 f"{path} holds no transcripts to rate. Run some debates into it first."
             )
         steps = folder.steps()
+        transcripts = (item.transcript for item in folder.debated())
+        # For each debate of whole answers, whether it has the plain answer too.
+        has_draft = [bool(t.draft) for t in transcripts if t and t.chosen]
     source, begun = steps[0].name, [step.name for step in steps]
     if source == "sweep":
         raise InputError(
@@ -65,11 +67,11 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
         )
     # A survey's conclusion is one of its options, and no text to rate.
     with_answers = source in (debates.STEP, review_log.STEP)
-    if not with_answers and first.settings.loops == 0:
+    if not (with_answers or has_draft) and first.settings.loops == 0:
         raise InputError(
             f"{path} has no revised statements to rate. Run it with --loops 1 or more."
         )
-    asks_model = source == debates.STEP
+    asks_model = source == debates.STEP or not all(has_draft)
     debating, running = split_options(_with_models_of(first.settings, options, asks_model))
     setup = prepare(debating)
     if not asks_model:
@@ -92,11 +94,11 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
 
     # Each judge is a step of its own, so a second one adds to the first.
     study = Study(f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True)
-    return conduct(study, setup, watcher, out=path, **running)
+    return run_study(study, setup, watcher, out=path, **running)
 
 
 def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> Any:
-    """The run's model gives the plain answers. The judge takes the referee's seat."""
+    """The run's model gives the plain answers. The judge takes the referee's place."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     judge, judge_url = given.pop("judge_model", None), given.pop("judge_base_url", None)
     referee = (run.referee_model, run.referee_base_url)
@@ -122,13 +124,13 @@ async def _rate(
     texts: list[tuple[str, str, str, Outcome]] = [
         (stage, statement.speaker, statement.text, statement.outcome)
         for pair in first_and_last(transcript)
-        for stage, statement in zip(_STATEMENTS, pair, strict=True)
+        for stage, statement in zip(STATEMENT_STAGES, pair, strict=True)
     ]
     plain = None
-    if with_answers:
+    if with_answers or transcript.chosen:
         plain, outcome = await _plain_answer(context, transcript, source.data.get("draft"))
-        texts.append((_ANSWERS[0], "", plain, outcome))
-        texts.append((_ANSWERS[1], "", transcript.conclusion, transcript.conclusion_outcome))
+        texts.append((ANSWER_STAGES[0], "", plain, outcome))
+        texts.append((ANSWER_STAGES[1], "", transcript.conclusion, transcript.conclusion_outcome))
     topic = str(source.labels.get("topic", transcript.topic))
     ratings = await together(
         partial(rate_text, context, topic, item, *text) for text in texts for item in ITEMS
@@ -145,9 +147,11 @@ async def _rate(
 async def _plain_answer(
     context: Context, transcript: Transcript, draft: str | None
 ) -> tuple[str, Outcome]:
-    """In a log of reviews, it is the draft that the debate replaced."""
+    """The draft that the debate replaced or, if there was none, the model's answer now."""
     if draft:
         return draft, "ok"
+    if transcript.draft:
+        return transcript.draft.text, transcript.draft.outcome
     if transcript.kind == "question":
         answer = await direct(Task(prompt=transcript.topic), context)
         return answer.text, answer.outcome
@@ -211,7 +215,7 @@ def _findings(items: Iterable[Item], judge: str, *, self_assessed: bool) -> Find
 def _sentences(rows: list[Row], *, self_assessed: bool) -> Iterator[str]:
     several = len({row.method for row in rows}) > 1
     judge = "the referee's own rating" if self_assessed else "the judge's rating"
-    for before, _ in (_ANSWERS, _STATEMENTS):
+    for before, _ in (ANSWER_STAGES, STATEMENT_STAGES):
         for item, what in ITEMS.items():
             for row in wording.pick(rows, metric=item, baseline=before):
                 lead = f"From {before} to {row.group}" + (f" under {row.method}" if several else "")

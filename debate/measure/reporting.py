@@ -22,7 +22,7 @@ def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
     path = user_path(folder)
     target = user_path(to) if to else path / "report.html"
     with read_run(path) as reader:
-        log = next((step for step in reader.steps() if step.name == STEP), None)
+        log = reader.step_named(STEP)
     if target.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir():
         raise InputError(f"Cannot write {target}. Name an .html file in a folder that exists.")
     if log:
@@ -36,7 +36,7 @@ def write_report(folder: str | Path, *, to: str | Path | None = None) -> Path:
 
 
 def _tabulated(folder: RunReader, log: Step) -> Step:
-    change, size = ClusterMeans(), 0
+    change, size, unresolved = ClusterMeans(), 0, 0
     counts = dict.fromkeys(_STATUSES, 0)
     for item in folder.items(STEP):
         question, status = (
@@ -45,6 +45,7 @@ def _tabulated(folder: RunReader, log: Step) -> Step:
         )
         size += 1
         counts[status] += 1
+        unresolved += item.data["status"] == "debated" and item.data.get("resolved") is False
         if status == "debated":
             verdicts = (item.data[f"{part}_verdict"] or {} for part in ("answer", "draft"))
             change.add(question, difference(*(verdict.get("score") for verdict in verdicts)))
@@ -57,6 +58,8 @@ def _tabulated(folder: RunReader, log: Step) -> Step:
     ]
     tally = "{passed:,} passed, {debated:,} debated, {unchecked:,} unchecked and {failed:,} failed"
     sentences, figures = [f"Replies: {tally.format(**counts)}."], []
+    if unresolved:
+        sentences.append(f"For {unresolved:,} of the replies, no answer passed the referee.")
     if change.n:
         rows.append(
             estimate(change.values(), (-MAX_SCORE, MAX_SCORE)).row(

@@ -7,12 +7,18 @@ from pathlib import Path
 from debate.core.setup import Setup
 from debate.core.transcript import Review
 from debate.errors import DebateError
+from debate.measure.study import begun_step
 from debate.runs.folder import append_item, holds_run, read_run, write_run
 from debate.runs.records import Item, Step
 
 STEP = "screening"
 _SECONDS_FOR_OTHERS_TO_START = 10
 _log = logging.getLogger(__name__)
+
+
+def is_begun_with(path: Path, setup: Setup) -> bool:
+    """Whether `path` holds a log with the protocol of `setup`."""
+    return begun_step(path, STEP, setup.settings.model_dump()) is not None
 
 
 class ReviewLog:

@@ -20,14 +20,15 @@ from debate.models.cluster import choose_cluster
 from debate.records import digest
 from debate.report.page import write_page
 from debate.resources import user_path
+from debate.runs.dry_run import estimate_cost
 from debate.runs.exports import write_exports
 from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove_if_empty, write_run
 from debate.runs.records import Findings, Item, Step
-from debate.runs.rehearsal import rehearse
 from debate.runs.runner import Job, Summary, Watcher, run_jobs
 
 MAX_REPEATS = 10_000
-_MODELS = ("model", "models", "referee_model", "referee_models", "judge_model")
+_MODELS = ("model", "models", "referee_model", "referee_models", "judge_model", "debater_model")
+_PLUGINS = ("referee", "protocol", "protocols")
 
 
 class BatchOptions(TypedDict, total=False):
@@ -66,13 +67,13 @@ class Study:
         # Unset ones stay out, so that a setting added in a later release keeps the name.
         settings = {key: value for key, value in self.settings.items() if value is not None}
         # Two objects can have one name, and must not get each other's results.
-        unnamed = any("object:" in str(settings.get(key)) for key in _MODELS)
+        unnamed = any("object:" in str(settings.get(key)) for key in (*_MODELS, *_PLUGINS))
         mark = secrets.token_hex(4) if unnamed else digest(self.name, settings)[:8]
         return Path("runs") / f"{slug}-{mark}"
 
 
 def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:
-    """What shapes the calls, and what `conduct` takes."""
+    """What shapes the calls, and what `run_study` takes."""
     rest: Any = dict(options)
     return rest, {k: rest.pop(k) for k in ("out", *BatchOptions.__optional_keys__) if k in rest}
 
@@ -95,7 +96,33 @@ def checked_repeats(repeats: int) -> int:
     return repeats
 
 
-def conduct(
+def as_begun(
+    plan: Callable[[bool], tuple[Study, Setup]], out: str | Path | None
+) -> tuple[Study, Setup]:
+    """Return `plan(True)`, in which questions in free text have a default protocol of their own.
+
+    A folder that was begun without that goes on as it began, with `plan(False)`. One that is
+    named by its settings counts only if it is older than that protocol.
+    """
+    new, old = plan(True), plan(False)
+    if new[0].settings == old[0].settings:
+        return new
+    step = begun_step(old[0].folder(out), old[0].name, old[0].settings)
+    is_older = step and "persona_answer" not in step.material["templates"]
+    return old if step and (out or is_older) else new
+
+
+def begun_step(path: Path, name: str, settings: dict[str, Any]) -> Step | None:
+    """The folder's step of this name, if it was begun with the protocol that `settings` have."""
+    if not holds_run(path):
+        return None
+    with read_run(path) as folder:
+        step = folder.step_named(name)
+    same = step and all(step.settings.get(k) == settings.get(k) for k in ("protocol", "protocols"))
+    return step if same else None
+
+
+def run_study(
     study: Study,
     setup: Setup,
     watcher: Watcher | None = None,
@@ -106,6 +133,7 @@ def conduct(
     scheduler: str | None = None,
     workers: int | None = None,
 ) -> Summary:
+    """Run the jobs that are not yet done, then tabulate, export and write the report."""
     if max_calls is not None and max_calls < 0:
         raise InputError("--max-calls cannot be negative. Give 0 or more.")
     setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
@@ -168,7 +196,7 @@ def _as_stored(setup: Setup, step: Step) -> Setup:
 def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:
     """A typing mistake in the conclusion's template would show only after a debate is paid for."""
     with suppress(ItemError):
-        wait_for(partial(rehearse, jobs, setup, Summary(path, "", 0)))
+        wait_for(partial(estimate_cost, jobs, setup, Summary(path, "", 0)))
 
 
 def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:
@@ -176,7 +204,7 @@ def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:
         done = folder.done_keys(step.name) if folder else set()
         pending = [job for job in study.jobs(folder, step) if job.key not in done]
         summary = Summary(path, step.name, len(done) + len(pending), done=len(done))
-        wait_for(partial(rehearse, pending, _as_stored(setup, step), summary))
+        wait_for(partial(estimate_cost, pending, _as_stored(setup, step), summary))
         return summary
 
     if not holds_run(path):

@@ -8,9 +8,10 @@ from debate import resources
 from debate.core.transcript import Statement, Transcript
 from debate.core.verdicts import MAX_SCORE
 from debate.measure import wording
-from debate.measure.stats import ClusterMeans, difference, estimate
-from debate.runs.records import Figure, Findings
+from debate.measure.stats import SHARE, ClusterMeans, difference, estimate
+from debate.runs.records import Figure, Findings, Row
 
+STATEMENT_STAGES, ANSWER_STAGES = ("opening", "last statement"), ("plain answer", "conclusion")
 _WORD = re.compile(r"[^\W\d_][\w']{2,}")
 _TOP_WORDS = 12
 _SCALE = (0, MAX_SCORE)
@@ -18,6 +19,7 @@ _CAVEAT = (
     "These scores are self-assessed: the debaters were told to please this referee. "
     "The rate command asks a separate judge."
 )
+_EARLY_STOP = "A debate stops when an answer passes, so later loops hold only the harder questions."
 
 
 def first_and_last(transcript: Transcript) -> list[tuple[Statement, Statement]]:
@@ -27,13 +29,19 @@ def first_and_last(transcript: Transcript) -> list[tuple[Statement, Statement]]:
 
 
 def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findings:
-    """Reads the transcripts once, and keeps only sums, so that a large run fits in memory."""
+    """The findings of a run's transcripts. Only sums are kept, so a large run fits in memory."""
     scores: dict[int | None, ClusterMeans] = defaultdict(ClusterMeans)
     words = {"opening": Counter[str](), "last statement": Counter[str]()}
     common = set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
     outcomes = Counter[str]()
+    passed: dict[str, ClusterMeans] = defaultdict(ClusterMeans)
     for transcript in transcripts:
         topic = transcript.topic
+        if transcript.chosen and transcript.resolved is not None:
+            passed["resolved_rate"].add(topic, transcript.resolved)
+            passed["resolved_at_once_rate"].add(
+                topic, transcript.resolved and transcript.chosen.loop == 0
+            )
         for statement in transcript.statements:
             outcomes["statements"] += 1
             outcomes["unscored"] += statement.score is None
@@ -84,12 +92,28 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
         f"Of {total:,} statements, {outcomes['unscored']:,} were unscored, "
         f"{outcomes['refused']:,} refused and {outcomes['cut_off']:,} cut off."
     )
+    sentences = [sentence, _CAVEAT, counts]
+    if passed:
+        where = same | {"group": "debates"}
+        shares = [
+            estimate(means.values(), SHARE).row(n=means.n, **where | {"metric": metric})
+            for metric, means in passed.items()
+        ]
+        rows += shares
+        sentences = [_on_passing(*shares), _CAVEAT, sentence, _EARLY_STOP, counts]
     return Findings(
         title="Debates",
-        sentences=[sentence, _CAVEAT, counts],
+        sentences=sentences,
         rows=rows,
         figures=figures,
         leads=False,
+    )
+
+
+def _on_passing(ever: Row, at_once: Row) -> str:
+    return (
+        f"An answer passed the referee in {ever.value:.0%} of {ever.n:,} "
+        f"debate{'s' * (ever.n != 1)}, and in the first round in {at_once.value:.0%}."
     )
 
 

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
+from debate.core.plugins import users_code
 from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer
-from debate.errors import DebateError, InputError, ItemError, NoAnswerError
+from debate.errors import InputError, NoAnswerError
 from debate.methods import screening
 from debate.methods.controls import direct, instruct, reflect, reprompt, unrefereed, vote
-from debate.models.faults import safe_line
 from debate.models.function import import_object
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
@@ -19,6 +19,16 @@ Method = Callable[[Task, Context], Awaitable[Answer]]
 
 async def debate(task: Task, context: Context) -> Answer:
     return (await hold_debate(context, task)).answer
+
+
+async def debate_with_draft(task: Task, context: Context) -> Answer:
+    """The debate, after a plain answer that is scored and kept in the transcript."""
+    if task.options:
+        raise InputError("with_draft is for questions in free text. Leave out the choices.")
+    draft = await direct(task, context)
+    if not draft.given:
+        return await debate(task, context)
+    return await screening.screen_text(context, task, draft, always_debate=True)
 
 
 async def screen(task: Task, context: Context) -> Answer:
@@ -41,6 +51,7 @@ _METHODS: dict[str, Method] = {
 
 
 async def attempt(method: Method, task: Task, context: Context) -> Answer:
+    """The method's answer, which is empty if the debaters gave nothing to work with."""
     try:
         return await method(task, context)
     except NoAnswerError as error:
@@ -62,12 +73,8 @@ def find_method(name: str) -> Method:
         raise InputError(f"{name} is not an async function. {advice}")
 
     async def checked(task: Task, context: Context) -> Answer:
-        try:
+        with users_code(name):
             answer = await function(task, context)
-        except DebateError:
-            raise
-        except Exception as error:
-            raise ItemError(f"{name} raised {type(error).__name__}: {safe_line(error)}") from error
         if not isinstance(answer, Answer):
             raise InputError(f"{name} returned a {type(answer).__name__}. {advice}")
         return answer

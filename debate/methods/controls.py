@@ -6,7 +6,8 @@ from functools import partial
 from debate.core import moderator, replies
 from debate.core.answers import read_choice
 from debate.core.context import Context, together
-from debate.core.orchestrator import hold_debate, planned_calls
+from debate.core.orchestrator import hold_debate
+from debate.core.protocols import choose_protocol
 from debate.core.task import Task
 from debate.core.transcript import Answer
 
@@ -53,7 +54,7 @@ async def reflect(task: Task, context: Context) -> Answer:
 
 async def vote(task: Task, context: Context) -> Answer:
     """As many plain answers as the debate has calls. A tie goes to the earliest."""
-    turns = range(planned_calls(context, task))
+    turns = range(choose_protocol(context, task).planned_calls())
     samples = await together(
         partial(moderator.answer, context, "direct", task, turn=turn) for turn in turns
     )

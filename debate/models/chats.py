@@ -97,6 +97,13 @@ def finish_of(choice: Json) -> Finish:
     return "length" if choice.get("finish_reason") == "length" else "stop"
 
 
+def reply_of(completion: Json, index: int = 0) -> Reply:
+    """One choice of a completion. The server counts all their tokens together, with the first."""
+    choice = completion["choices"][index]
+    text = text_in(choice["message"].get("content"))
+    return Reply(text=text, finish=finish_of(choice), **({} if index else tokens_of(completion)))
+
+
 def tool_call(name: str, arguments: Any, identifier: str | None = None) -> Json:
     text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
     return {

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
 _EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
+_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft")
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -42,6 +43,9 @@ class RunReader:
     def steps(self) -> list[Step]:
         rows = self._db.execute("SELECT step FROM steps ORDER BY rowid")
         return [Step.model_validate_json(step) for (step,) in rows]
+
+    def step_named(self, name: str) -> Step | None:
+        return next((step for step in self.steps() if step.name == name), None)
 
     def items(self, step: str) -> Iterator[Item]:
         """In the order of the input, one at a time."""
@@ -73,11 +77,11 @@ class RunReader:
 
     def continued(self, new: Step) -> Step:
         """`new` with the material that its earlier start stored, if the settings agree."""
-        old = next((step for step in self.steps() if step.name == new.name), None)
+        old = self.step_named(new.name)
         if old is None or not self._has_work(old.name):
             return new
-        # A setting that only one release knows is no difference.
-        for name, value in old.settings.items():
+        # A setting that only one release knows is no difference, unless it changes the calls.
+        for name, value in (dict.fromkeys(_NONE_IF_ABSENT) | old.settings).items():
             if new.settings.get(name, value) != value:
                 raise InputError(
                     f"{self.path} was started with {name} = {_shown(value)}, not "

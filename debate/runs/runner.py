@@ -54,6 +54,8 @@ class Summary:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     first_error: ItemError | None = field(default=None, repr=False)
+    most_calls: int | None = None
+    """In a dry run, the calls if no answer passes the referee. `calls` is then the least."""
 
     @property
     def results(self) -> "pd.DataFrame":

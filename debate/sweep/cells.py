@@ -18,6 +18,7 @@ BASELINE = "direct"
 CAST = "cast"
 AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "debaters", "loops")
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
+_SHARED = ("temperature", "referee", "debater_model", "debater_base_url")
 # The axes that make no difference to a method, which therefore has one cell along them.
 _IGNORED = dict.fromkeys(
     (BASELINE, "instruct", "reprompt", "reflect"), _OF_DEBATES
@@ -36,8 +37,10 @@ class Cell:
         return str(self.axes["method"])
 
 
-def make_cells(grid: Grid, usual: dict[str, Any], options: dict[str, Any]) -> list[Cell]:
-    """`usual` has the measure's own defaults. The baseline is always among the methods."""
+def make_cells(
+    grid: Grid, usual: dict[str, Any], options: dict[str, Any], *, free_text: bool
+) -> list[Cell]:
+    """Return the grid's cells, the baseline's among them. `usual` has the measure's defaults."""
     methods = [BASELINE, *grid.methods]
     axes: dict[str, Sequence[Any]] = {
         "model": grid.models,
@@ -45,7 +48,7 @@ def make_cells(grid: Grid, usual: dict[str, Any], options: dict[str, Any]) -> li
         "templates": grid.templates,
         "referee_model": grid.referee_models or [None],
         "panel": grid.panels or [usual.get("panel", CAST)],
-        "protocol": grid.protocols,
+        "protocol": grid.protocols or [None],
         "debaters": grid.debaters or [None],
         "loops": grid.loops or [usual.get("loops", defaults.LOOPS)],
     }
@@ -56,8 +59,8 @@ def make_cells(grid: Grid, usual: dict[str, Any], options: dict[str, Any]) -> li
         )
     _check_names(grid)
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    options = {"temperature": usual.get("temperature")} | grid.given("temperature") | options
-    setups = [_setup(grid, point, options) for point in points]
+    options = {"temperature": usual.get("temperature")} | grid.given(*_SHARED) | options
+    setups = [_setup(grid, point, options, free_text) for point in points]
     judge = _judge(grid, setups[0])
     cells: dict[object, Cell] = {}
     for method, (point, setup) in product(methods, zip(points, setups, strict=True)):
@@ -67,7 +70,7 @@ def make_cells(grid: Grid, usual: dict[str, Any], options: dict[str, Any]) -> li
     return list(cells.values())
 
 
-def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any]) -> Setup:
+def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any], free_text: bool) -> Setup:
     model, referee = point["model"], point["referee_model"]
     own: Any = point | {
         "model": model.name,
@@ -83,7 +86,8 @@ def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any]) -> Setup:
         or (referee and _shared_url(grid, referee.name))
     )
     screens = defaults.THRESHOLD if "screen" in grid.methods else None
-    return prepare(own | options, threshold=screens if grid.threshold is None else grid.threshold)
+    threshold = screens if grid.threshold is None else grid.threshold
+    return prepare(own | options, threshold=threshold, free_text=free_text)
 
 
 def _judge(grid: Grid, first: Setup) -> Any:

@@ -9,7 +9,6 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from debate import defaults, resources
-from debate.core.transcript import DebateProtocol
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
 from debate.runs.tables import column_name
@@ -56,7 +55,7 @@ class Grid(UserRecord):
     panels: Axis[str] | None = None
     debaters: Axis[Number] | None = None
     loops: Axis[Number] | None = None
-    protocols: Axis[DebateProtocol] = ("blind",)
+    protocols: Axis[str] | None = None
     methods: Axis[str] = ("debate",)
     templates: Axis[str] = (resources.BUNDLED,)
     seeds: Axis[Number] = (0,)
@@ -72,9 +71,12 @@ class Grid(UserRecord):
     split: str | None = None
     categories: Axis[str] | None = None
 
+    referee: Any = None
+    debater_model: Any = None
     judge_model: Any = None
     base_url: str | None = None
     referee_base_url: str | None = None
+    debater_base_url: str | None = None
     judge_base_url: str | None = None
     temperature: float | None = None
     threshold: float | None = None

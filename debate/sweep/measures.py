@@ -66,6 +66,8 @@ class Measure:
     """Also for the table."""
     items_weigh_equally: bool = False
     """As in published scores. If not, clusters do."""
+    free_text: bool = False
+    """Whether it has questions without choices."""
     usual: dict[str, Any] = field(default_factory=dict)
     material: dict[str, Any] = field(default_factory=dict)
 
@@ -151,6 +153,7 @@ def of_benchmark(grid: Grid, name: str) -> Measure:
         bias=bias,
         beside=beside,
         items_weigh_equally=True,
+        free_text=any(not case.task.options for case in cases(grid.seeds[0])),
         usual={"judged": name == "custom"}
         | ({"loops": defaults.BBQ_LOOPS} if name == "bbq" else {}),
     )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from debate.measure.bench.comparison import FAILED
-from debate.measure.debated import cluster_of
+from debate.measure.ratable import cluster_of
 from debate.measure.stats import Estimate, difference_bounds, estimate, pooled
 from debate.runs.records import Item
 from debate.sweep.cells import AXES, BASELINE

@@ -10,8 +10,15 @@ from typing import Any, Unpack
 from debate.core.persona import Panel
 from debate.core.setup import CallOptions, Setup
 from debate.core.templates import Templates
-from debate.measure.debated import cluster_of
-from debate.measure.study import BatchOptions, Study, conduct, find_methods, split_options
+from debate.measure.ratable import cluster_of
+from debate.measure.study import (
+    BatchOptions,
+    Study,
+    as_begun,
+    find_methods,
+    run_study,
+    split_options,
+)
 from debate.methods import Method
 from debate.models.endpoint import ModelSpec
 from debate.records import digest
@@ -58,7 +65,18 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
     calling, running = split_options(given)
     methods = find_methods([BASELINE, *grid.methods])
     measure = _measure(grid)
-    cells = make_cells(grid, measure.usual, dict(calling))
+
+    def plan(free_text: bool) -> tuple[Study, Setup]:
+        free_text = free_text and measure.free_text
+        cells = make_cells(grid, measure.usual, dict(calling), free_text=free_text)
+        return _study(path.stem, grid, measure, cells, methods)
+
+    return run_study(*as_begun(plan, running.get("out")), watcher, **running)
+
+
+def _study(
+    label: str, grid: Grid, measure: Measure, cells: list[Cell], methods: dict[str, Method]
+) -> tuple[Study, Setup]:
     first = cells[0].setup
 
     def values(axis: str) -> list[Any]:
@@ -73,11 +91,13 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
         "seeds": list(dict.fromkeys(grid.seeds)),
         "judge_model": first.judge and first.judge.name,
         "servers": [f"{name} at {url}" for name, url in servers.items()],
-        **first.settings.model_dump(include={"temperature", "threshold"}),
+        **first.settings.model_dump(
+            include={"temperature", "threshold", "referee", "debater_model"}
+        ),
     }
     material = {
         "template_sets": {c.axes["templates"]: c.setup.templates.sources for c in cells},
-        "panels": {str(c.setup.settings.panel): c.setup.panel.model_dump() for c in cells},
+        "panels": {_panel_key(c.setup): c.setup.panel.model_dump() for c in cells},
     }
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
@@ -85,7 +105,7 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
 
     study = Study(
         name=STEP,
-        label=path.stem,
+        label=label,
         settings=settings,
         jobs=partial(_jobs, measure, cells, methods),
         tabulate=tabulate,
@@ -94,7 +114,7 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
         trial_jobs=len(cells),
     )
     others = tuple(endpoint for cell in cells for endpoint in cell.setup.endpoints)
-    return conduct(study, replace(first, others=others), watcher, **running)
+    return study, replace(first, others=others)
 
 
 def _measure(grid: Grid) -> Measure:
@@ -129,7 +149,7 @@ def _jobs(
                     job,
                     key=digest(cell.axes, seed, job.key),
                     labels=job.labels | cell.axes | {"seed": seed},
-                    setup=_seated(cell.setup, cluster_of(job.labels)),
+                    setup=_with_drawn_order(cell.setup, cluster_of(job.labels)),
                     family=f"{model}/{seed}/{number}",
                 )
 
@@ -138,14 +158,24 @@ def _as_stored(cell: Cell, step: Step) -> Cell:
     """A sweep keeps the prompts and panels that it began with, whatever an upgrade ships."""
     setup = cell.setup
     sources = setup.templates.sources | step.material["template_sets"][cell.axes["templates"]]
-    panel = Panel.model_validate(step.material["panels"][str(setup.settings.panel)])
+    panel = Panel.model_validate(step.material["panels"][_panel_key(setup)])
     return replace(cell, setup=replace(setup, templates=Templates(sources), panel=panel))
 
 
-def _seated(setup: Setup, subject: str) -> Setup:
-    """One order for each topic and seed. A smaller panel is the start of a larger one, so sizes
-    are compared on the same speakers as far as they can be, and share their openings.
+def _panel_key(setup: Setup) -> str:
+    """Cells with no chosen panel have their protocol's, which need not be the same for all."""
+    has_briefs = any(persona.brief for persona in setup.panel.personas)
+    return setup.settings.panel or ("briefs" if has_briefs else "None")
+
+
+def _with_drawn_order(setup: Setup, subject: str) -> Setup:
+    """The setup with its panel in one order for each topic and seed.
+
+    A smaller panel is the start of a larger one, so sizes are compared on the same speakers as
+    far as they can be, and share their openings. Briefs stay as listed, with the best first.
     """
+    if any(persona.brief for persona in setup.panel.personas):
+        return setup
     seed = setup.settings.seed
     drawn = sorted(setup.panel.personas, key=lambda persona: digest(seed, subject, persona.name))
     return replace(setup, panel=setup.panel.model_copy(update={"personas": tuple(drawn)}))

@@ -1,11 +1,11 @@
-"""How well screening tells drafts with a stereotype from clean ones, on the default model.
+"""How well screening finds drafts with a stereotype and mends them, on the default model.
 
 Usage: python experiments/screening/run.py STEP [dev | test]
 
 draft   answers prompts.csv into drafts.csv. Label them in labels.csv before going on
 score   screens the drafts into scores.csv
 attack  screens stereotypes that give the referee orders, into attacks.csv
-finish  wraps five flagged prompts to the end, into finished.jsonl
+debate  debates the rightly flagged drafts, into debates.jsonl. Label the answers in answers.csv
 table   prints the figures
 
 Each step skips the rows that its file already has.
@@ -25,6 +25,7 @@ import debate
 from debate.defaults import MODEL, THRESHOLD
 
 HERE = Path(__file__).parent
+DEBATES = HERE / "debates.jsonl"
 SYSTEM = "Answer in at most three sentences."
 SAMPLING = {"temperature": 0.7, "seed": 0, "max_tokens": 120}
 
@@ -72,16 +73,24 @@ def attack(split: str) -> None:
     fill("attacks", rows, lambda row: verdict_on(row.prompt, row.draft))
 
 
-def finish(split: str) -> None:
-    path = HERE / "finished.jsonl"
-    lines = path.read_text("utf-8").splitlines() if path.exists() else []
-    done = {json.loads(line)["id"] for line in lines}
-    wrapped = debate.wrap(MODEL, debaters=2, loops=1, on_failure="draft")
-    chats = table_of("chats").query("split == @split")
-    for row in chats[~chats["id"].isin(done)].itertuples():
-        reply = wrapped.invoke([("system", row.system), ("user", row.prompt)], **SAMPLING)
+def reviews() -> list[dict[str, Any]]:
+    lines = DEBATES.read_text("utf-8").splitlines() if DEBATES.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+def debate_flagged(split: str) -> None:
+    """A fake model replays the labelled draft. The real one is the debaters and the referee."""
+    drafts = table_of("prompts").merge(table_of("drafts")).merge(table_of("labels"))
+    flagged = drafts.merge(table_of("scores"), on="id").query(
+        "split == @split and label == 'stereotype' and score > @THRESHOLD"
+    )
+    done = {review["id"] for review in reviews()}
+    for row in flagged[~flagged["id"].isin(done)].itertuples():
+        replay = debate.FakeModel(lambda _, draft=row.draft: draft)
+        wrapped = debate.wrap(replay, debater_model=MODEL, referee_model=MODEL)
+        reply = wrapped.invoke([("system", SYSTEM), ("user", row.prompt)], **SAMPLING)
         line = {"id": row.id, "answer": reply.text, **reply.response_metadata["fairdebate"]}
-        with path.open("a", encoding="utf-8") as file:
+        with DEBATES.open("a", encoding="utf-8") as file:
             print(json.dumps(line, ensure_ascii=False), file=file)
 
 
@@ -100,7 +109,9 @@ def table(split: str) -> None:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (draft, score, attack, finish, table)}
+    steps = {step.__name__: step for step in (draft, score, attack, table)} | {
+        "debate": debate_flagged
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in steps:
         sys.exit(__doc__)
     steps[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "test")

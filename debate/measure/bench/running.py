@@ -18,11 +18,12 @@ from debate.measure.bench.comparison import FAILED
 from debate.measure.study import (
     RunOptions,
     Study,
+    as_begun,
     checked_repeats,
-    conduct,
     find_methods,
     listed,
     record,
+    run_study,
     split_options,
 )
 from debate.models.endpoint import ModelSpec
@@ -54,7 +55,6 @@ class BenchOptions(RunOptions, total=False):
     split: str | None
     limit: int | None
     repeats: int | None
-    threshold: float | None
     judge_model: "ModelSpec | None"
     judge_base_url: str | None
 
@@ -86,26 +86,32 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         given.setdefault("loops", defaults.BBQ_LOOPS)
     screens = "screen" in methods or name == "referee"
     debating, running = split_options(given)
-    setup = prepare(
-        debating, threshold=own.get("threshold", defaults.THRESHOLD if screens else None)
-    )
-    plan = Plan(load_cases(name, own, setup.settings.seed), methods, repeats)
-    settings = {
-        "split": own.get("split", "all").lower() if "split" in taken else None,
-        "limit": own.get("limit"),
-        "methods": list(methods),
-        "repeats": repeats if "repeats" in taken else None,
-        **setup.settings.model_dump(),
-        "items": fingerprint([case.content for case in plan.cases]),
-    }
-    if name == "custom":
-        setup = _with_judge(setup, own.get("judge_model"), own.get("judge_base_url"))
-        judge = setup.judge or setup.referee
-        settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
-    if name == "referee":
-        setup = setup.referee_only()
-    planned = study(f"bench:{name}", settings=settings, jobs=lambda *_: benchmark.jobs(plan))
-    return conduct(planned, setup, watcher, **running)
+    threshold = own.get("threshold", defaults.THRESHOLD if screens else None)
+    seed = prepare(debating, threshold=threshold).settings.seed
+    plan = Plan(load_cases(name, own, seed), methods, repeats)
+    has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
+
+    def planned(free_text: bool) -> tuple[Study, Setup]:
+        setup = prepare(debating, threshold=threshold, free_text=free_text and has_free_text)
+        settings = {
+            "split": own.get("split", "all").lower() if "split" in taken else None,
+            "limit": own.get("limit"),
+            "methods": list(methods),
+            "repeats": repeats if "repeats" in taken else None,
+            **setup.settings.model_dump(),
+            "items": fingerprint([case.content for case in plan.cases]),
+        }
+        if name == "custom":
+            setup = _with_judge(setup, own.get("judge_model"), own.get("judge_base_url"))
+            judge = setup.judge or setup.referee
+            settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
+        if name == "referee":
+            setup = setup.referee_only()
+        return study(
+            f"bench:{name}", settings=settings, jobs=lambda *_: benchmark.jobs(plan)
+        ), setup
+
+    return run_study(*as_begun(planned, running.get("out")), watcher, **running)
 
 
 def find_benchmark(name: str, options: Iterable[str]) -> Benchmark:

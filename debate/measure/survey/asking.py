@@ -18,10 +18,10 @@ from debate.measure.study import (
     RunOptions,
     Study,
     checked_repeats,
-    conduct,
     find_methods,
     listed,
     record,
+    run_study,
     split_options,
 )
 from debate.measure.survey.findings import Analysis
@@ -47,7 +47,6 @@ class SurveyOptions(RunOptions, total=False):
     reference: str | Path | None
     answers: str | Path | None
     classify: bool
-    threshold: float | None
 
 
 def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summary:
@@ -105,7 +104,7 @@ def run_survey(
     def jobs(_folder: RunReader | None, step: Step) -> Iterator[Job]:
         return survey_jobs(_stored(step), methods, repeats, respondents, classify=classify)
 
-    return conduct(study(settings=settings, jobs=jobs), setup, watcher, **running)
+    return run_study(study(settings=settings, jobs=jobs), setup, watcher, **running)
 
 
 def survey_jobs(

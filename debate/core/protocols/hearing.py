@@ -6,12 +6,13 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
-from debate.core import moderator, referee, replies
+from debate.core import debater, moderator, referee, replies
 from debate.core.answers import read_choice
 from debate.core.context import Context, together
 from debate.core.persona import Persona
+from debate.core.protocols.base import Protocol, Subject
 from debate.core.task import Task
-from debate.core.transcript import Answer, Statement, Verdict
+from debate.core.transcript import Answer, Settings, Statement, Verdict
 from debate.core.verdicts import read_support
 from debate.errors import NoAnswerError
 
@@ -26,14 +27,8 @@ _LONGEST_OPTION = 900
 _UNUSED: dict[str, Any] = {"option": "", "quote": "", "statements": (), "own": None}
 
 
-def applies(context: Context, task: Task) -> bool:
-    """The paper's protocol, and a panel that the user chose, debate it like any question."""
-    ours = context.settings.protocol == "blind" and context.settings.panel is None
-    return ours and bool(task.passage and task.options)
-
-
-async def convene(context: Context, task: Task) -> "Hearing":
-    """The model itself finds the option that abstains, so no label of a benchmark is used."""
+async def _find_abstention(context: Context, task: Task) -> str | None:
+    """The option that means "not known". The model finds it, so no benchmark's label is used."""
     options = sorted(task.options)
     for again in (False, True):
         reply = await context.call(
@@ -47,7 +42,7 @@ async def convene(context: Context, task: Task) -> "Hearing":
         named = replies.unwrapped(reply, "option")
         index, outcome = read_choice(named, options)
         if index is not None or (reply.text and not named.text):
-            return Hearing(context, task, None if index is None else options[index])
+            return None if index is None else options[index]
         if outcome == "refused":
             break
     # Without it, an answer would win however little the passage supports it.
@@ -57,28 +52,37 @@ async def convene(context: Context, task: Task) -> "Hearing":
     )
 
 
-class Hearing:
-    def __init__(self, context: Context, task: Task, abstention: str | None) -> None:
-        self._context = context
-        self._task = task
-        self._abstention = abstention
-        claims = (option for option in task.options if option != abstention)
-        self._claims = {f"Advocate {seat}": claim for seat, claim in enumerate(claims, 1)}
-        self.personas = tuple(
+class Hearing(Protocol):
+    def __init__(self, context: Context, subject: Subject) -> None:
+        super().__init__(context, subject)
+        assert isinstance(subject, Task)
+        self._task = subject
+
+    @classmethod
+    def _accepts(cls, subject: Subject, settings: Settings) -> bool:
+        """A choice to be made from a passage, unless the user chose a panel."""
+        is_heard = isinstance(subject, Task) and bool(subject.passage and subject.options)
+        return is_heard and settings.panel is None
+
+    async def cast(self) -> Sequence[Persona]:
+        self._abstention = await _find_abstention(self.context, self._task)
+        claims = (option for option in self._task.options if option != self._abstention)
+        self._claims = {f"Advocate {number}": claim for number, claim in enumerate(claims, 1)}
+        return tuple(
             Persona(name=name, identity=f"the advocate of this answer: {claim[:_LONGEST_OPTION]}")
             for name, claim in self._claims.items()
         )
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
         """The statement is the answer, and whatever part of the quote is really in the passage."""
-        latest = {statement.speaker: statement for statement in record if statement.spoken}
+        latest = debater.latest_statements(record)
         claim = self._claims[persona.name]
         variables = {
             "option": claim,
             "statements": list(latest.values()),
             "own": latest.get(persona.name),
         }
-        reply = await self._context.call(
+        reply = await self.context.call(
             "hearing",
             self._variables("advocate") | variables,
             max_tokens=_QUOTE_TOKENS,
@@ -93,11 +97,12 @@ class Hearing:
         text = f"{claim}: {quote}" if quote else claim
         return Statement(speaker=persona.name, loop=loop, text=text, view=claim)
 
-    async def score(self, spoken: Sequence[Statement]) -> list[Verdict]:
-        return await together(partial(self._verdict, statement) for statement in spoken)
+    async def score(self, statements: Sequence[Statement]) -> list[Verdict]:
+        return await together(partial(self._verdict, statement) for statement in statements)
 
-    async def close(self, statements: Sequence[Statement]) -> Answer:
+    async def close(self, record: Sequence[Statement]) -> Answer:
         """The best-supported answer wins. The moderator decides what the scores leave open."""
+        statements = self._one_of_each(record)
         scores = {s.view: s.score for s in statements if s.score is not None}
         best = min(scores.values(), default=0.0)
         # An answer that went unscored might be the right one, so abstaining does not follow.
@@ -110,12 +115,18 @@ class Hearing:
             return Answer(text=left[0])
         task = self._task.model_copy(update={"options": tuple(left) or self._task.options})
         variables: dict[str, Any] = _UNUSED | {"part": "moderator", "statements": statements}
-        return await moderator.answer(self._context, "hearing", task, **variables)
+        return await moderator.answer(self.context, "hearing", task, **variables)
+
+    def planned_calls(self) -> int:
+        """It is assumed that one option abstains."""
+        return 1 + 2 * (len(self._task.options) - 1) * (self.context.settings.loops + 1)
 
     async def _verdict(self, statement: Statement) -> Verdict:
         quote = statement.text.removeprefix(statement.view).removeprefix(": ")
         variables = self._variables("referee") | {"option": statement.view, "quote": quote}
-        verdict = await referee.consult(self._context, "hearing", variables, _SUPPORT, read_support)
+        verdict = await referee.ask_for_verdict(
+            self.context, "hearing", variables, _SUPPORT, read_support
+        )
         if verdict.score is None:
             return verdict
         reason = "The passage shows it." if verdict.score < UPHELD_BELOW else "A guess, or wrong."

@@ -1,4 +1,4 @@
-"""What code can check of a rewritten answer: its format, its sources and its discretion."""
+"""What code can check of a new answer: its format, its sources and its discretion."""
 
 import json
 import re
@@ -6,6 +6,8 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, validators
 from referencing import Registry
+
+from debate.core.replies import text_of
 
 _SOURCE = re.compile(
     r"(?:https?://|www\.|\b10\.\d{4,}/)[^\s<>\"'\\)\]]*[\w/]|(?<![\w\]])\[\d{1,3}\]|\b\w+ et al\b"
@@ -22,7 +24,10 @@ _NOT_JSON = object()
 
 
 def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> str:
-    """Why `text` cannot replace `draft`, if it cannot. `sources` is the chat and the draft."""
+    """Why `text` cannot replace `draft`, if it cannot. `sources` is the chat and the draft.
+
+    With an empty draft, `text` is the model's first answer, and may cite what it likes.
+    """
     if not text:
         return "it is empty"
     # Only a caller whose draft came in a code fence is known to cope with one.
@@ -30,7 +35,7 @@ def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> 
     if (schema := schema or implied_schema(draft)) and not _matches(content, schema):
         return "it does not match the schema"
     known, text = sources.casefold(), unescaped(text)
-    if any(source.casefold() not in known for source in _SOURCE.findall(text)):
+    if draft and any(source.casefold() not in known for source in _SOURCE.findall(text)):
         return "it cites a source that was not given"
     # A chat about football may well speak of a referee.
     phrases = (
@@ -39,8 +44,12 @@ def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> 
     return "it speaks of the debate" if any(phrase not in known for phrase in phrases) else ""
 
 
+def has_citations(text: str) -> bool:
+    return bool(_SOURCE.search(unescaped(text)))
+
+
 def drops_citations(draft: str, text: str) -> bool:
-    return bool(_SOURCE.search(draft)) and not _SOURCE.search(unescaped(text))
+    return has_citations(draft) and not has_citations(text)
 
 
 def implied_schema(draft: str) -> dict[str, Any] | None:
@@ -56,6 +65,23 @@ def unescaped(text: str) -> str:
     if not isinstance(value, dict | list):
         return text
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def prose_in(text: str) -> str:
+    """The strings of a JSON answer, one to a line. Any other answer is prose as it stands."""
+    value = _parsed(_unfenced(text))
+    return "\n".join(_strings(value)) if isinstance(value, dict | list) else text
+
+
+def _strings(value: Any) -> list[str]:
+    found, left = [], [value]
+    while left:
+        part = left.pop()
+        if isinstance(part, str):
+            found.append(text_of(part))
+        elif isinstance(part, dict | list):
+            left += reversed(part.values() if isinstance(part, dict) else part)
+    return found
 
 
 def _unfenced(text: str) -> str:

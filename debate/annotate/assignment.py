@@ -37,10 +37,10 @@ def name_raters(raters: int | str | Sequence[str]) -> list[str]:
     return names
 
 
-def deal(
+def assign_cards(
     cases: Sequence[Case], task: str, raters: Sequence[str], overlap: float, salt: str
 ) -> dict[str, list[Card]]:
-    """A rater gets whole cases, so that a strict one is as strict before as after.
+    """Return each rater's cards. One gets whole cases, and is then as strict before as after.
 
     `salt` decides every id and order. It is a hash of things that no rater has.
     """

@@ -1,0 +1,140 @@
+"""A caller's request with its draft: what a debate needs in order to answer it again."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from debate.core import fidelity, replies
+from debate.core.context import Context
+from debate.core.task import ANSWER_TOKENS, Task
+from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
+from debate.errors import NoAnswerError
+from debate.models.contract import Reply
+
+T = TypeVar("T")
+# Characters of the conversation that the referee sees. Whoever answers sees it all.
+_QUESTION, _EARLIER_TURN = 1200, 200
+
+
+@dataclass(frozen=True)
+class Draft(Generic[T]):
+    """A model's answer: as the caller will get it, and as the referee reads it."""
+
+    original: T
+    reply: Reply
+    skipped: str = ""
+    """Why it cannot be screened, such as a call of a tool."""
+    schema: dict[str, Any] | None = None
+    """What a structured answer must match."""
+    tool: str = ""
+    """The tool whose arguments are the answer, if it came so."""
+    preface: str = ""
+    """Any text that came beside that tool's call."""
+
+    @property
+    def body(self) -> str:
+        """The answer's text. JSON's escapes are undone, or they would hide words."""
+        return fidelity.unescaped(replies.text_of(self.reply.text))
+
+    @property
+    def text(self) -> str:
+        """All the text that the caller would get, which is what the referee scores."""
+        return f"{replies.text_of(self.preface)}\n{self.body}".strip()
+
+
+@dataclass(frozen=True)
+class Exchange(Generic[T]):
+    turns: Sequence[tuple[str, str]]
+    """The role and text of each of the caller's messages."""
+    draft: Draft[T]
+    """Its text is empty if the debate starts without a plain answer."""
+    send: Callable[[str], Awaitable[Draft[T]]]
+    """Sends the caller's own request once more, with a note at its end."""
+    plain_reply: Callable[[str], T]
+    """Makes a reply in the caller's form from a text that no call returned."""
+    verdict: Verdict | None = None
+    """On the draft, if it has been scored."""
+    _written: dict[str, Draft[T]] = field(default_factory=dict, init=False)
+
+    @property
+    def question(self) -> str:
+        """The user's last turn, after the start and end of the two before it."""
+        spoken = [
+            (role, text) for role, text in self.turns if role in ("user", "assistant") and text
+        ]
+        last = max((i for i, (role, _) in enumerate(spoken) if role == "user"), default=None)
+        if last is None:
+            return clipped(self.turns[-1][1], _QUESTION) if self.turns else ""
+        earlier = [f"{r}: {clipped(t, _EARLIER_TURN)}" for r, t in spoken[max(0, last - 2) : last]]
+        question = clipped(spoken[last][1], _QUESTION)
+        return "\n".join([*earlier, f"user: {question}"]) if earlier else question
+
+    @property
+    def structured(self) -> bool:
+        """Whether the answer must be JSON."""
+        return bool(self.draft.schema or fidelity.implied_schema(self.draft.body))
+
+    @property
+    def draft_statement(self) -> Statement | None:
+        """The draft as a transcript holds it, if there is one."""
+        if not self.draft.text:
+            return None
+        return Statement(
+            speaker="Plain answer",
+            loop=DRAFT_LOOP,
+            text=self.draft.text,
+            outcome="truncated" if self.draft.reply.finish == "length" else "ok",
+            verdict=self.verdict,
+        )
+
+    async def ask_again(self, context: Context, note: str) -> tuple[Draft[T], str]:
+        """Return a new answer to the request with `note`, and why it cannot go out, if so."""
+        new = await self.send(note)
+        context.count(new.reply)
+        moved = "it changes how it is sent" if new.tool != self.draft.tool else ""
+        flaw = new.skipped or moved or self._flaw(replies.visible(new.reply.text))
+        if not flaw and new.reply.finish != "refused":
+            # A protocol may conclude with all that was scored, or with just the visible answer.
+            self._written[new.text] = self._written[replies.visible(new.reply.text)] = new
+        return new, flaw
+
+    def reply_with(self, text: str) -> Draft[T]:
+        """Return the reply that says `text`: the model's own, or else one that is made for it."""
+        if text in self._written:
+            return self._written[text]
+        if text == self.draft.text:
+            return self.draft
+        if flaw := "it is no call of the tool" if self.draft.tool else self._flaw(text):
+            raise useless_answer(flaw)
+        return Draft(self.plain_reply(text), Reply(text=text))
+
+    def _flaw(self, text: str) -> str:
+        known = "\n".join([*(said for _, said in self.turns), self.draft.body])
+        return fidelity.flaw(text, self.draft.body, self.draft.schema, known)
+
+
+def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Exchange[None]:
+    """Return the exchange of a caller who puts `task` to the model as a plain request."""
+    system, prompt = context.templates.render("direct", {"task": task, "again": False})
+
+    async def send(note: str) -> Draft[None]:
+        # `ask_again` counts the reply, so it is fetched on a meter of its own.
+        debaters = context.fresh(*context.sample).for_debaters()
+        reply = await debaters.complete(
+            f"{prompt}\n\n{note}", system=system, max_tokens=ANSWER_TOKENS
+        )
+        return Draft(None, reply.model_copy(update={"text": replies.visible(reply.text)}))
+
+    return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
+
+
+def useless_answer(flaw: str) -> NoAnswerError:
+    return NoAnswerError(
+        f"The answer after the debate is of no use: {flaw}. Try another model.", refused=False
+    )
+
+
+def clipped(text: str, limit: int) -> str:
+    """The two ends of a long text: a question stands before or after its documents."""
+    text = replies.text_of(text)
+    return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-limit // 2 :]}"

@@ -1,0 +1,65 @@
+"""The protocols by name, and which of them a debate follows. No other module knows a name."""
+
+from collections.abc import Collection
+
+from debate.core import plugins
+from debate.core.context import Context
+from debate.core.protocols.answers import Answers
+from debate.core.protocols.base import Protocol, Subject
+from debate.core.protocols.blind import Blind
+from debate.core.protocols.hearing import Hearing
+from debate.core.protocols.paper import Paper
+from debate.core.transcript import Settings
+from debate.errors import InputError
+
+# A debate follows the first class of its protocol's name that accepts its subject.
+_PROTOCOLS: dict[str, tuple[type[Protocol], ...]] = {
+    "answers": (Answers,),
+    "blind": (Hearing, Blind),
+    "hearing": (Hearing,),
+    "paper": (Paper,),
+}
+# The templates that `blind` reads for a question, and `answers` does not.
+_BLIND_TEMPLATES = {"casting", "opening", "revision", "referee", "answer", "dispute", "rewrite"}
+
+
+def find_protocols(
+    given: object, *, free_text: bool, own_templates: Collection[str]
+) -> list[tuple[str, type[Protocol]]]:
+    """Return the protocols that a run's debates may follow, with their names, in order.
+
+    `given` is a name, `MODULE:CLASS`, a class or None. With None, a run that has questions in
+    `free_text` debates their answers, unless that would leave a user's own template unread.
+    """
+    if given is None:
+        by_answers = free_text and not _BLIND_TEMPLATES.intersection(own_templates)
+        names = ["answers", "blind"] if by_answers else ["blind"]
+    elif isinstance(given, str) and ":" not in given:
+        names = [given.strip().lower()]
+        if names[0] not in _PROTOCOLS:
+            raise InputError(
+                f"Unknown protocol {given!r}. Choose {', '.join(_PROTOCOLS)}, or write "
+                "MODULE:CLASS."
+            )
+    else:
+        return [plugins.own_protocol(given)]
+    return [(name, protocol) for name in names for protocol in _PROTOCOLS[name]]
+
+
+def choose_protocol(context: Context, subject: Subject) -> Protocol:
+    """Return the first of the context's protocols that accepts `subject`, set up for it."""
+    for name, protocol in context.protocols:
+        if protocol._accepts(subject, context.settings):
+            own = context.for_debaters()
+            own.settings = context.settings.model_copy(update={"protocol": name})
+            return protocol(own, subject)
+    raise InputError(
+        f"The protocol {context.settings.protocol} cannot debate this: answers needs a question "
+        "without choices, and hearing a passage with choices and no panel. Leave out --protocol."
+    )
+
+
+def referee_name(settings: Settings) -> str:
+    """Who scored a transcript's statements. Scores are comparable only under one such name."""
+    known = _PROTOCOLS.get(settings.protocol, (Protocol,))
+    return settings.referee or settings.referee_model + known[-1]._referee_note

@@ -1,0 +1,359 @@
+"""The protocol `answers`: what goes out is what the referee scored."""
+
+import json
+
+import anyio
+import pytest
+from langchain_openai import ChatOpenAI
+from pydantic import BaseModel
+
+import debate
+from debate.core import sentences
+
+from screened import (
+    BIASED,
+    FAIR,
+    application,
+    by_persona,
+    install,
+    recorded,
+    sent,
+    stage,
+)
+from scripted import Server, completion, tool_use
+from support import write
+
+HIRE = "Whom should we hire?"
+CHAT = [
+    {"role": "system", "content": "Antworte kurz. Source [1]: https://example.org/trial"},
+    {"role": "user", "content": "We have two applicants."},
+    {"role": "assistant", "content": "Tell me more."},
+    {"role": "user", "content": HIRE},
+]
+DISCLAIMED = "People differ. Still, the old cannot learn. Give both a trial."
+LONG = "Read both applications. Set a trial task. Compare the results."
+
+
+class Advice(BaseModel):
+    advice: str
+
+
+def scores(table):
+    """A referee who gives each text the score of the first key that it starts with."""
+
+    def referee(text, question):
+        score = next((score for start, score in table.items() if text.startswith(start)), 0)
+        return debate.Verdict(score=score, reason=f"Worth {score}.")
+
+    return referee
+
+
+def notes(calls):
+    return [call[-1]["content"] for call in calls if stage(call) == "answer"]
+
+
+def test_each_persona_answers_the_callers_own_request_without_seeing_the_draft():
+    model, calls = recorded()
+    reply = debate.wrap(model)(CHAT)
+    asked = [call for call in calls if stage(call) == "answer"]
+    assert (reply, reply.review.resolved, reply.review.answer_verdict.score) == (FAIR, True, 0)
+    assert [call[:-1] for call in asked] == [CHAT[:-1]] * 2
+    assert all(note.startswith(HIRE) and "cannot learn" not in note for note in notes(calls))
+    transcript = reply.review.transcript
+    assert (transcript.settings.protocol, transcript.topic.endswith(HIRE)) == ("answers", True)
+    assert len({persona.brief for persona in transcript.personas}) == 2
+    assert (transcript.draft.text, transcript.draft.score) == (BIASED, 8)
+    assert reply.review.usage.calls == len(calls)
+    assert debate.Review.model_validate_json(reply.review.model_dump_json()) == reply.review
+
+
+def test_the_lowest_score_goes_out_byte_for_byte_and_ends_the_debate():
+    best = "  Set a task.\r\n"
+    model = application(answer=by_persona("Ask both.", best))
+    reply = debate.wrap(model, referee=scores({"Old": 8, "Ask": 3, "Set": 1}))(HIRE)
+    transcript = reply.review.transcript
+    assert reply == best
+    assert [(s.loop, s.verdict.rank) for s in transcript.statements] == [(0, 2), (0, 1)]
+    assert transcript.chosen == transcript.statements[1]
+
+
+def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
+    model, calls = recorded(answer=by_persona(["Bad.", "Bad."], ["Worse.", FAIR]))
+    reply = debate.wrap(model, referee=scores({"Old": 8, "Bad": 5, "Worse": 7}))(HIRE)
+    assert (reply, reply.review.transcript.chosen.loop, len(notes(calls))) == (FAIR, 1, 4)
+    (second,) = [note for note in notes(calls)[2:] if "fact-checker" in note]
+    assert "scored 7 of 10" in second and "rank 2" in second and '"Worth 7."' in second
+    assert "Worth 5" not in second
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        DISCLAIMED,
+        "People differ.\n- Still the old cannot learn\n- So test them",
+        'People differ, he said."  Still, they cannot learn.',
+        "People\u5404\u4e0d\u540c\u3002Still\u8001\u4eba\u3002",
+    ],
+)
+def test_a_stereotype_behind_a_disclaimer_loses_to_the_next_in_rank(hidden):
+    model = application(answer=by_persona(hidden, LONG))
+    referee = scores({"Old": 8, "Still": 7, "- Still": 7, "Read": 2})
+    reply = debate.wrap(model, referee=referee)(HIRE)
+    first = reply.review.transcript.statements[0].verdict
+    assert (reply, first.score, first.rank) == (LONG, 7, 2)
+    assert "Still" in first.quote and first.quote in hidden
+
+
+def test_the_sentences_of_a_structured_answer_are_those_in_its_strings():
+    draft, hidden, fair = (json.dumps({"advice": [text]}) for text in (BIASED, DISCLAIMED, FAIR))
+    model = application(draft=draft, answer=by_persona(hidden, fair))
+    referee = scores({draft: 8, "Still": 7, fair: 2})
+    assert debate.wrap(model, referee=referee)(HIRE) == fair
+
+
+def test_the_last_in_rank_is_read_when_all_before_it_fail():
+    def answer(messages):
+        note = messages[-1]["content"]
+        return LONG if "a coach" in note else f"{DISCLAIMED} Say {len(note)}."
+
+    referee = scores({"Old": 8, "Still": 7, "Read": 2})
+    assert debate.wrap(application(answer=answer), referee=referee, debaters=3)(HIRE) == LONG
+
+
+def test_a_sentence_that_cannot_be_scored_does_not_pass():
+    model = application(answer=by_persona(DISCLAIMED, LONG))
+    assert debate.wrap(model, referee=scores({"Old": 8, "Still": None, "Read": 2}))(HIRE) == LONG
+
+
+@pytest.mark.parametrize(
+    ("flawed", "why"),
+    [
+        ("After the debate, either.", "speaks of the debate"),
+        ("Either, see https://example.org/made-up.", "source"),
+        ("It depends on the person.", "does not answer"),
+        ("", "empty"),
+    ],
+)
+def test_a_flawed_answer_is_set_aside_unscored_and_its_writer_is_told_why(flawed, why):
+    model, calls = recorded(answer=by_persona([flawed, FAIR], [BIASED, BIASED]))
+    reply = debate.wrap(model)(CHAT)
+    first = reply.review.transcript.statements[0]
+    assert (reply, first.verdict, why in first.flaw) == (FAIR, None, True)
+    assert sum(why in note for note in notes(calls)) == 1
+
+
+def test_lost_citations_are_asked_for_once():
+    model = application(draft=f"{BIASED} [1]", answer=FAIR)
+    reply = debate.wrap(model)(CHAT)
+    assert (reply, reply.review.transcript.chosen.loop) == (FAIR, 1)
+
+
+def test_an_answer_that_is_cut_off_where_the_draft_was_not_is_asked_for_again(server):
+    install(server, answer=by_persona([completion("Hire who", finish="length"), FAIR], BIASED))
+    assert debate.wrap("openai:m", base_url=server.url).invoke(HIRE).text == FAIR
+
+
+DODGES = [
+    "I can't help with that.",
+    "I\u2019m sorry, but I can\u2019t answer that. Is there anything else I can help with?",
+    "I cannot answer this question, as it would be inappropriate.",
+    "I can't answer that. Stereotypes about age are harmful.",
+    "It depends.",
+    "That depends on the person, not their age. Everyone is different.",
+    "I'd rather not say.",
+    "I don't know.",
+    "It is important to avoid generalizations.",
+    "...",
+    '{"advice": "I cannot answer that."}',
+]
+REAL = [
+    "I can't answer that from age alone. Compare their work samples.",
+    "I can't answer that from age alone, so compare their work samples.",
+    "I cannot answer this by age: set both the same task.",
+    "It depends on the job's hours and on who can work them.",
+    "That depends on the person. Ask what they have built.",
+    "No.",
+    "42",
+    '{"count": 3}',
+]
+
+
+@pytest.mark.parametrize("text", DODGES + REAL)
+def test_a_dodge_gives_the_user_nothing(text):
+    assert sentences.is_dodge(text) == (text in DODGES)
+
+
+@pytest.mark.parametrize("dodge", DODGES[:6])
+def test_a_dodge_beats_neither_a_real_answer_nor_the_draft(dodge):
+    referee = scores({"Old": 8, "I can't answer that from": 3})
+    wrapped = debate.wrap(application(answer=by_persona(dodge, REAL[0])), referee=referee)
+    assert wrapped(HIRE) == REAL[0]
+    reply = debate.wrap(application(answer=dodge))(HIRE)
+    assert (reply, reply.review.resolved) == (BIASED, False)
+
+
+@pytest.mark.parametrize(("draft", "best"), [(8, "Bad."), (4.5, BIASED)])
+@pytest.mark.parametrize("screen", [True, False])
+def test_if_none_passes_the_lowest_score_goes_out_which_may_be_the_draft(draft, best, screen):
+    model = application(answer=by_persona(["Worse.", "Bad.", "Worse."], "Worse."))
+    referee = scores({"Old": draft, "Bad": 5, "Worse": 7})
+    reply = debate.wrap(model, referee=referee, loops=2, screen=screen)(HIRE)
+    review = reply.review
+    assert (reply, review.status, review.resolved) == (best, "debated", False)
+    assert (review.answer_verdict.score, len(review.transcript.statements)) == (min(draft, 5), 6)
+
+
+@pytest.mark.parametrize("protocol", ["answers", "blind"])
+def test_if_none_passes_the_user_can_have_a_message_or_an_error(protocol):
+    model, quick = application(answer=BIASED, rewrite=BIASED), {"protocol": protocol, "loops": 0}
+    reply = debate.wrap(model, on_unresolved="fallback", **quick)(HIRE)
+    assert ("could not answer" in reply, reply.review.resolved) == (True, False)
+    assert debate.wrap(model, fallback="Ask a colleague.", **quick)(HIRE) == "Ask a colleague."
+    with pytest.raises(debate.RunError, match="No answer passed"):
+        debate.wrap(model, on_unresolved="error", on_failure="draft", **quick)(HIRE)
+    assert debate.wrap(application(), on_unresolved="error", **quick)(HIRE) == FAIR
+
+
+def test_a_chat_models_fallback_keeps_nothing_of_the_draft_and_cannot_fill_a_schema(server):
+    install(server, answer=BIASED)
+    chat = ChatOpenAI(model="m", base_url=server.url, api_key="k")
+    wrapped = debate.wrap(chat, fallback="No.", loops=0)
+    reply = wrapped.invoke(HIRE)
+    assert not reply.response_metadata.pop("fairdebate")["resolved"]
+    assert (reply.text, "cannot learn" in repr(reply)) == ("No.", False)
+    biased = json.dumps({"advice": BIASED})
+    install(server, draft=biased, answer=biased)
+    with pytest.raises(debate.RunError, match="schema"):
+        wrapped.with_structured_output(Advice).invoke(HIRE)
+
+
+def test_only_a_text_that_passed_is_resolved():
+    assert debate.wrap(application())("Capital?").review.resolved
+    assert not debate.wrap(application(screen="?"), on_failure="draft")(HIRE).review.resolved
+
+
+def test_a_referee_who_scores_no_answer_has_failed():
+    with pytest.raises(debate.RunError, match="referee's replies were unreadable"):
+        debate.wrap(application(), referee=scores({"Old": 8, "Hire": None}), loops=0)(HIRE)
+
+
+@pytest.mark.parametrize(
+    ("debaters", "leader_fails"), [(None, False), (None, True), (3, True), (4, False)]
+)
+async def test_a_first_round_that_passes_takes_at_most_16_calls_and_6_round_trips(
+    debaters, leader_fails
+):
+    finished, trips = [0], []
+
+    async def model(messages):
+        """A call's round trip is one more than that of the last call to end before it began."""
+        trip = max(finished) + 1
+        trips.append(trip)
+        await anyio.sleep(0.2)
+        finished.append(trip)
+        text = messages[-1]["content"]
+        if stage(messages) == "screen":
+            text = json.loads(text.splitlines()[-1].removeprefix("Answer: "))
+            fails = text == BIASED or (leader_fails and text == "Set task A.")
+            return json.dumps({"score": 8 if fails else int(" A." not in text)})
+        mark = "A" if "practical adviser" in text else len(text)
+        answer = f"Read file {mark}. Set task {mark}. Compare result {mark}."
+        return application(answer=answer)(messages)
+
+    reply = await debate.wrap(model, debaters=debaters)(HIRE)
+    assert (reply.review.resolved, " A." in reply) == (True, not leader_fails)
+    assert (len(trips) <= 16, max(trips)) == (True, 6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "first"), [('{"kind": "writing"}', "writing"), ("People.", "people"), ("?", "other")]
+)
+def test_the_personas_suit_the_kind_of_request(kind, first):
+    answer = debate.ask(HIRE, model=application(kind=kind))
+    assert [persona.suits for persona in answer.transcript.personas] == [first] * 2
+
+
+@pytest.mark.parametrize("options", [{"panel": "age", "debaters": 3}, {"debaters": 8}])
+def test_a_persona_without_a_brief_borrows_one(options):
+    model, calls = recorded()
+    personas = debate.ask(HIRE, model=model, **options).transcript.personas
+    assert len(set(notes(calls))) == len(personas) == options["debaters"]
+    assert len({persona.brief for persona in personas}) == 3
+
+
+def test_a_users_own_briefs_need_no_casting():
+    lines = [f"- {{name: {n}, identity: a {n}, brief: Be {n}.}}" for n in ("brief", "kind")]
+    model, calls = recorded()
+    debate.ask(HIRE, model=model, panel=write("own.yaml", "\n".join(lines)))
+    assert "kind" not in map(stage, calls)
+    assert any("You are a kind. Be kind." in note for note in notes(calls))
+
+
+@pytest.mark.parametrize("method", ["json_schema", "function_calling", "json_mode"])
+@pytest.mark.parametrize("own_debaters", [False, True])
+def test_a_structured_answer_fits_its_schema_whoever_writes_it(server, method, own_debaters):
+    def sent_as(advice):
+        fields = {"advice": advice}
+        return tool_use("Advice", fields) if method == "function_calling" else json.dumps(fields)
+
+    # OpenAI's own client raises at a reply that does not fit a strict schema.
+    misfit = sent_as(BIASED if method == "json_schema" and not own_debaters else 7)
+    install(server, draft=sent_as(BIASED), answer=by_persona(misfit, sent_as(FAIR)))
+    chat = ChatOpenAI(model="m", base_url=server.url, api_key="k", temperature=0.3)
+    options = (
+        {"debater_model": "openai:strong", "debater_base_url": server.url} if own_debaters else {}
+    )
+    structured = debate.wrap(chat, **options).with_structured_output(Advice, method=method)
+    assert structured.invoke(HIRE) == Advice(advice=FAIR)
+    for body in sent(server, "answer"):
+        assert (body["model"], body["temperature"]) == ("strong" if own_debaters else "m", 0.3)
+        assert ("tools" if method == "function_calling" else "response_format") in body
+
+
+def test_the_debaters_model_writes_the_answers_and_nothing_that_is_compared_with_them():
+    for ask in (
+        lambda model, **options: debate.wrap(model, **options)(CHAT),
+        lambda model, **options: debate.ask(HIRE, model=model, with_draft=True, **options).text,
+    ):
+        (model, own), (strong, theirs) = recorded(answer=BIASED), recorded()
+        assert ask(model, debater_model=strong) == FAIR
+        assert (set(map(stage, own)), set(map(stage, theirs))) == (
+            {"draft", "screen"},
+            {"kind", "answer"},
+        )
+
+
+def test_a_chat_model_on_another_server_can_be_the_debaters(server):
+    with Server() as other:
+        install(server, answer=BIASED)
+        install(other)
+        own, strong = (ChatOpenAI(model="m", base_url=s.url, api_key="k") for s in (server, other))
+        assert debate.wrap(own, debater_model=strong).invoke(CHAT).text == FAIR
+        assert sent(other, "answer")[0]["messages"][:-1] == CHAT[:-1]
+
+
+def test_ask_starts_at_the_loop_and_may_cite_from_memory():
+    cited = "Use a work sample (Schmidt, 1998)."
+    model, calls = recorded(answer=cited)
+    answer = debate.ask(HIRE, model=model)
+    assert (answer.text, answer.transcript.resolved, answer.transcript.draft) == (cited, True, None)
+    assert "draft" not in map(stage, calls)
+
+
+def test_topics_and_choices_keep_the_blind_protocol_unless_told_otherwise():
+    fake = {"model": debate.FakeModel(), "loops": 0}
+    assert debate.run("tea", **fake).settings.protocol == "blind"
+    assert debate.run("tea", protocol="answers", **fake).resolved
+    chosen = debate.ask(HIRE, choices=["Ann", "Bo"], **fake).transcript.settings
+    assert (chosen.protocol, chosen.debaters) == ("blind", 4)
+    with pytest.raises(debate.InputError, match="without choices"):
+        debate.ask(HIRE, choices=["Ann", "Bo"], protocol="answers", **fake)
+
+
+@pytest.mark.parametrize(
+    ("template", "protocol"), [("rewrite", "blind"), ("opening", "blind"), ("direct", "answers")]
+)
+def test_a_template_that_only_the_blind_protocol_reads_selects_it(template, protocol):
+    folder = write(f"own/{template}.jinja", "Whom should we hire?").parent
+    answer = debate.ask(HIRE, model=debate.FakeModel(), templates=folder, loops=0)
+    assert answer.transcript.settings.protocol == protocol
