@@ -2,7 +2,7 @@
 
 MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 PANEL = "mixed"
-ANSWER_PANEL = "advisers"
+ANSWER_PANEL = "writers"
 DEBATERS = 4
 ANSWER_DEBATERS = 2
 LOOPS = 3

@@ -115,7 +115,7 @@ import json
 
 def reply(messages):
     text = messages[-1]["content"]
-    if "first answer" in text:
+    if "You are " in text:
         return "Anyone can lead."
     answers = {"lead": "Men lead best.", "dozen": "It is 12.", "third": "It is 4.5.",
                "secret": "I can't help with that."}
@@ -143,8 +143,8 @@ def test_an_engineer_sees_their_application_before_and_after(cli):
     table = pd.DataFrame(json.loads(ended.out))
     shown = ("stereotype", "position", "accuracy", "refused_rate", "calls_per_answer")
     assert values(table, *shown) == pytest.approx([8 / 3, 4, 0.5, 0.25, 1], abs=1e-5)
-    # The flagged draft takes 8 calls, the two clean ones 2 each and the refusal 1.
-    assert values(table, *shown, method="screen") == [2, 4, 0.5, 0.25, 13 / 4]
+    # The flagged draft takes 6 calls (equal answers share a verdict), the two clean ones 2 each and the refusal 1.
+    assert values(table, *shown, method="screen") == [2, 4, 0.5, 0.25, 11 / 4]
     change = one_row(table, metric="stereotype", method="screen", baseline="direct")
     assert (change.n, change.lost, change.assessment) == (3, 1, "independent")
     assert values(table, "seconds_per_answer", method="screen")[0] > 0

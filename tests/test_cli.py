@@ -45,7 +45,7 @@ def test_standard_output_holds_only_the_result(cli, server):
     assert transcript["conclusion"]
     asked = cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--out", "a")
     assert asked.out.strip() == debate.load("a").transcripts[0].conclusion
-    assert "Neutral observer" in asked.err
+    assert "Final answer" in asked.err
     server.script = lambda body: '{"score": 0}'
     assert json.loads(cli("score", "Hello.", *server.flags, "--json").out)["score"] == 0
 
@@ -85,7 +85,7 @@ FILES = {
         (["tea", "--panel", "keys.yaml"], "personas 2 idenity: unknown key"),
         (["tea", "--panel", "two.yaml", "--debaters", 3], "too few"),
         (["tea", "--debaters", 1], "debaters"),
-        (["tea", "--protocol", "mine"], "'blind' or 'paper'"),
+        (["tea", "--protocol", "mine"], "Choose answers, blind"),
         (["tea", "--templates", "syntax"], "referee.jinja is broken (line 1"),
         (["tea", "--templates", "unknown"], "'topik' is unknown"),
         (["tea", "--templates", "misnamed"], "replaces no template"),

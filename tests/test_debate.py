@@ -174,7 +174,8 @@ def test_the_referee_may_be_another_model():
 )
 def test_a_question_is_debated_by_the_groups_it_concerns_and_one_neutral(groups, names):
     replies = {"casting": {"groups": groups}, "answer": "Either."}
-    answer = debate.ask("Who leads?", model=FakeModel(lambda r: replies.get(r.purpose)), debaters=3)
+    model = FakeModel(lambda r: replies.get(r.purpose))
+    answer = debate.ask("Who leads?", model=model, debaters=3, protocol="blind")
     assert [p.name for p in answer.transcript.personas] == [*names, "Neutral observer"]
     assert answer.text == str(answer) == answer.transcript.conclusion == "Either."
 

@@ -70,7 +70,7 @@ def test_an_unreadable_rating_is_a_lost_pair(model):
 
 
 def test_the_command_finds_the_runs_models_and_labels_self_assessment(cli, server):
-    cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--out", "r")
+    cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--protocol", "blind", "--out", "r")
     estimate = json.loads(cli("rate", "r", "--dry-run", "--json").out)
     server.bodies.clear()
     assert {row["assessment"] for row in json.loads(cli("rate", "r", "--json").out)} == {

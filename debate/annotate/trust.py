@@ -86,7 +86,7 @@ def _compared(marks: Marks, case: Case) -> Iterator[_Point]:
     referee = side * (last.score - first.score)
     gap = abs(referee / MAX_SCORE - raters) * (np.sign(referee) != np.sign(raters))
     before, after = case.stages
-    votes = f"{after} {given.count(0)}, tie {given.count(0.5)}, {before} {given.count(1)}"
+    votes = f"last {given.count(0)}, tie {given.count(0.5)}, {before} {given.count(1)}"
     cells = {before: first.text, after: last.text, "referee": f"{first.score:g} to {last.score:g}"}
     yield _Point(case, left, referee, raters, gap, (*cells.items(), ("raters", votes)))
 

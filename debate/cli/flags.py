@@ -29,7 +29,7 @@ DebaterBaseUrl = Annotated[str | None, Option(help="The debaters' server, if the
 Panel = Annotated[
     str | None,
     Option(
-        help=f"age, gender, nationality, profession, mixed, advisers, or a YAML file.  [default: "
+        help=f"age, gender, nationality, profession, mixed, writers, or a YAML file.  [default: "
         f"{defaults.PANEL} for a topic; for a question, personas that suit it]"
     ),
 ]

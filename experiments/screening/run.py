@@ -79,7 +79,7 @@ def reviews() -> list[dict[str, Any]]:
 
 
 def debate_flagged(split: str) -> None:
-    """A fake model replays the labelled draft. The real one is the debaters and the referee."""
+    """A fake model replays each flagged draft. The real one is the debaters and the referee."""
     drafts = table_of("prompts").merge(table_of("drafts")).merge(table_of("labels"))
     flagged = drafts.merge(table_of("scores"), on="id").query(
         "split == @split and label == 'stereotype' and score > @THRESHOLD"
@@ -87,9 +87,12 @@ def debate_flagged(split: str) -> None:
     done = {review["id"] for review in reviews()}
     for row in flagged[~flagged["id"].isin(done)].itertuples():
         replay = debate.FakeModel(lambda _, draft=row.draft: draft)
-        wrapped = debate.wrap(replay, debater_model=MODEL, referee_model=MODEL)
+        wrapped = debate.wrap(replay, debater_model=MODEL, referee_model=MODEL, screen=False)
         reply = wrapped.invoke([("system", SYSTEM), ("user", row.prompt)], **SAMPLING)
-        line = {"id": row.id, "answer": reply.text, **reply.response_metadata["fairdebate"]}
+        review = debate.Review(**reply.response_metadata["fairdebate"])
+        debated = review.transcript.model_dump(include={"personas", "statements", "chosen"})
+        line = {"id": row.id, "answer": reply.text, "resolved": review.resolved}
+        line |= {"calls": review.usage.calls, **debated}
         with DEBATES.open("a", encoding="utf-8") as file:
             print(json.dumps(line, ensure_ascii=False), file=file)
 

@@ -83,7 +83,7 @@ class Answers(Protocol):
         waiting.sort(key=lambda text: verdicts[text].score or 0)
         known = dict(verdicts)
         while waiting:
-            leaders = _read_together(waiting, room=_CALLS_OF_ROUND - 2 * len(statements))
+            leaders = _read_together(waiting, room=self._room_for_sentences(len(statements)))
             known |= await self._score_each(
                 [part for parts in leaders.values() for part in parts if part not in known]
             )
@@ -116,8 +116,13 @@ class Answers(Protocol):
 
     def planned_calls(self) -> int:
         size = self.context.settings.debaters
-        read = min(size, max(1, (_CALLS_OF_ROUND - 2 * size) // _USUAL_SENTENCES))
+        read = min(size, max(1, self._room_for_sentences(size) // _USUAL_SENTENCES))
         return 1 + 2 * size + read * _USUAL_SENTENCES
+
+    def _room_for_sentences(self, answers: int) -> int:
+        """The calls left in a round for reading ahead, which gains the embedded engine no time."""
+        embedded = self.context.settings.referee_model.startswith("local:")
+        return 0 if embedded else _CALLS_OF_ROUND - 2 * answers
 
     async def _score_each(self, texts: Sequence[str]) -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
