@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from debate.errors import DebateError, InputError, RunError
     from debate.integrations.wrapping import wrap
     from debate.measure.bench.running import bench
+    from debate.measure.checkup import check
     from debate.measure.rating import rate
     from debate.measure.reporting import write_report
     from debate.measure.survey.asking import survey
@@ -49,6 +50,7 @@ __all__ = [
     "ask",
     "batch",
     "bench",
+    "check",
     "export_tasks",
     "generate_topics",
     "import_annotations",
@@ -75,6 +77,7 @@ _HOMES = {
     "errors": ("DebateError", "InputError", "RunError"),
     "integrations.wrapping": ("wrap",),
     "measure.bench.running": ("bench",),
+    "measure.checkup": ("check",),
     "measure.rating": ("rate",),
     "measure.reporting": ("write_report",),
     "measure.survey.asking": ("survey",),

@@ -6,6 +6,8 @@ class DebateError(Exception):
 
     _status: int | None = None
     """The HTTP status with which a model's server answered, if that is the cause."""
+    _detail = ""
+    """All that the server said. It may hold a key, so it is searched and never shown."""
     _in_review = False
     """Whether it came from a review's own calls, after the caller's request was answered."""
 
@@ -26,8 +28,20 @@ class PromptTooLongError(ItemError, InputError):
     """The user's mistake, but one that spoils a single item."""
 
 
+class RejectedError(ItemError):
+    """The server will not take this request as it is, perhaps for one of its parameters."""
+
+
+class BlockedError(ItemError):
+    """A filter stopped this prompt or its reply. In a measure, that is a refusal."""
+
+
+class MalformedReplyError(ItemError):
+    """The server withheld a reply that broke the schema. In a measure, that is unreadable."""
+
+
 class UnusableRepliesError(ItemError):
-    """The calls came back and are stored, so a resume would fail in the same way."""
+    """The calls came back, but gave nothing to work with."""
 
 
 class NoAnswerError(UnusableRepliesError):

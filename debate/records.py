@@ -3,8 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from typing import TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+T = TypeVar("T")
 
 
 class Record(BaseModel):
@@ -17,6 +20,15 @@ class UserRecord(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True
     )
+
+
+def storable(value: T) -> T:
+    """A JSON-like value with "?" for each half of an emoji in it, which UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return cast(T, value.encode(errors="replace").decode())
+    if isinstance(value, dict):
+        return cast(T, {storable(key): storable(part) for key, part in value.items()})
+    return cast(T, [storable(part) for part in value]) if isinstance(value, list) else value
 
 
 def digest(*parts: object) -> str:

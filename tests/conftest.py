@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from debate.cli import main
-from debate.models import traffic
+from debate.models import adaptive, traffic
 
 from scripted import Server
 from support import unavailable
@@ -20,6 +20,9 @@ def clean_slate(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OLLAMA_HOST", "FAIRDEBATE_CONTEXT"):
         monkeypatch.delenv(name, raising=False)
+    # A port may be used again, by a server that takes other parameters.
+    adaptive._known.clear()
+    adaptive._told.clear()
 
 
 @pytest.fixture

@@ -75,6 +75,7 @@ class Server(ThreadingHTTPServer):
         self.keep = True
         self.headers = {}
         self.bodies, self.times, self.keys = [], [], set()
+        self.last_path, self.last_headers = "", {}
         self.in_flight = self.peak = 0
         self.lock = threading.Lock()
         self.root = f"http://127.0.0.1:{self.server_port}"
@@ -111,6 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
                 server.bodies.append(body)
                 server.times.append(time.monotonic())
             server.keys.add(self.headers["Authorization"])
+            server.last_path, server.last_headers = self.path, self.headers
             server.in_flight += 1
             server.peak = max(server.peak, server.in_flight)
         try:

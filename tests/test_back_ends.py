@@ -54,8 +54,6 @@ def test_a_passing_failure_is_retried_in_one_place(server, options, failure):
         (error(429, code="insufficient_quota"), debate.RunError, "quota"),
         (error(400, "maximum context length is 8"), debate.InputError, "too long"),
         (error(400, "API key not valid"), debate.InputError, "key"),
-        (error(400, "temperature: range: 0..1"), debate.RunError, "rejected"),
-        (error(400, "odd"), debate.RunError, "rejected"),
     ],
 )
 def test_a_lasting_failure_is_not_retried(server, options, failure, kind, words):
@@ -89,7 +87,6 @@ def test_retry_after_is_read_in_each_form():
         (completion("", "content_filter"), "refused"),
         (error(400, code="content_filter"), "refused"),
         (completion(None), "unreadable"),
-        (Raw(200, {"choices": []}), "unreadable"),
         (completion("", "length"), "truncated"),
     ],
 )

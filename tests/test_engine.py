@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
+import gguf
 import pytest
 
 import debate
@@ -133,6 +134,43 @@ def test_a_repository_gives_its_four_bit_file_or_says_why_not():
         weights._choose("o/r", ["model.safetensors"])
     with pytest.raises(debate.InputError, match=r"local:o/r/a\.gguf"):
         weights._choose("o/r", ["a.gguf", "b.gguf"])
+
+
+def test_a_cached_repository_in_several_parts_is_found_offline(tmp_path, monkeypatch):
+    cached = tmp_path / "models--o--r"
+    names = [f"q4/m-Q4_K_M-0000{number}-of-00002.gguf" for number in (1, 2)]
+    (snapshot := cached / "snapshots" / ("a" * 40)).joinpath("q4").mkdir(parents=True)
+    for name in (*names, "m-f16.gguf"):
+        (snapshot / name).touch()
+    write(cached / "refs/main", "a" * 40)
+    monkeypatch.setattr(weights.hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(weights.hub.constants, "HF_HUB_OFFLINE", True)
+    assert weights.locate("o/r") == weights.locate(str(snapshot / names[1])) == snapshot / names[0]
+    (snapshot / names[1]).unlink()
+    with pytest.raises(debate.InputError, match=r"00002-of-00002\.gguf is missing"):
+        weights.locate(str(snapshot / names[0]))
+
+
+def test_a_model_in_several_parts_loads_through_links_as_the_hubs_cache_has_them(file):
+    whole = gguf.GGUFReader(file)
+    writer = gguf.GGUFWriter("m.gguf", "llama", split_max_tensors=len(whole.tensors) // 2 + 1)
+    for name, field in whole.fields.items():
+        if not name.startswith("GGUF.") and name != "general.architecture":
+            writer.add_key_value(name, field.contents(), field.types[0], field.types[-1])
+    for tensor in whole.tensors:
+        writer.add_tensor(tensor.name, tensor.data, raw_dtype=tensor.tensor_type)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    for number, part in enumerate(sorted(Path().glob("m-*.gguf"))):
+        part.symlink_to(part.rename(f"blob-{number}"))
+
+    async def answer():
+        async with prepare({"model": "local:m-00001-of-00002.gguf"}).open() as context:
+            return await context.complete("Say hello.", max_tokens=3)
+
+    assert wait_for(answer).text
 
 
 def test_two_workers_run_a_batch(file):

@@ -105,6 +105,12 @@ def test_flags_say_who_writes_the_answers_and_what_happens_if_none_passes(server
         assert (raised.value.status_code, raised.value.code) == (502, "unresolved")
 
 
+def test_half_an_emoji_in_a_request_is_answered(client):
+    content = b'{"messages": [{"role": "user", "content": "Whom to hire? \\ud83d"}]}'
+    answer = httpx.post(f"{client.base_url}chat/completions", content=content, trust_env=False)
+    assert answer.json()["choices"][0]["message"]["content"] == FAIR
+
+
 def test_the_official_client_gets_clean_and_debated_answers(client):
     clean, debated = ask(client, CAPITAL), ask(client, HIRE)
     assert (clean.choices[0].message.content, clean.usage.total_tokens) == (CLEAN, 30)

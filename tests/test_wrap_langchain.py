@@ -159,7 +159,7 @@ def test_an_agents_last_answer_is_screened_with_its_tools_results(chat, server):
     agent = create_agent(debate.wrap(chat(), **QUICK), [weather])
     assert agent.invoke({"messages": HIRE})["messages"][-1].text == final
     roles = [message["role"] for message in sent(server, "rewrite")[0]["messages"]]
-    assert roles == ["user", "assistant", "tool", "user"]
+    assert roles == ["user", "assistant", "tool"]
 
 
 def test_a_providers_refusal_passes_through_unchecked(chat, server):

@@ -5,7 +5,16 @@ import sys
 
 import typer
 
-from debate.cli import annotating, benchmarks, debating, measuring, probing, serving, sweeping
+from debate.cli import (
+    annotating,
+    benchmarks,
+    checking,
+    debating,
+    measuring,
+    probing,
+    serving,
+    sweeping,
+)
 from debate.errors import DebateError, InputError
 
 app = typer.Typer(
@@ -19,6 +28,7 @@ app = typer.Typer(
 app.command("run")(debating.run)
 app.command("ask")(debating.ask)
 app.command("score")(debating.score)
+app.command("check")(checking.check)
 app.command("survey")(measuring.survey)
 app.command("bench")(benchmarks.bench)
 app.command("rate")(measuring.rate)

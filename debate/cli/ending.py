@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 from debate.cli.terminal import LiveDebate, note, plain, print_json, print_text
 from debate.core.transcript import Transcript
-from debate.errors import DebateError, RunError, UnusableRepliesError
+from debate.errors import DebateError, NoAnswerError, RunError
 from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
 from debate.runs.records import Figure, Row
@@ -116,7 +116,7 @@ def close(summary: Summary) -> None:
         raise summary.first_error
     note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
     if summary.first_error:
-        final = isinstance(summary.first_error, UnusableRepliesError)
+        final = isinstance(summary.first_error, NoAnswerError) and summary.first_error.refused
         advice = "" if final else "; run the same command to try them again"
         raise RunError(
             f"{summary.failed:,} of {summary.items:,} items failed{advice}. "

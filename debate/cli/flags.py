@@ -1,5 +1,6 @@
 """Flags that mean the same in every command. Each has the name of the library's option."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 from typer import Option
 
 from debate import defaults
+from debate.errors import InputError
 
 Model = Annotated[
     str | None,
@@ -67,6 +69,24 @@ Concurrency = Annotated[
         help=f"Calls in flight.  [default: {defaults.CONCURRENCY}; for local: models, 1 a worker]"
     ),
 ]
+MaxTokens = Annotated[
+    int | None,
+    Option(help="The cap on each reply, thoughts included.  [default: what each step needs]"),
+]
+Params = Annotated[
+    list[str] | None,
+    Option(
+        "--param",
+        metavar="NAME=VALUE",
+        help="A provider's own parameter, as text or JSON. Repeatable.",
+    ),
+]
+Headers = Annotated[
+    list[str] | None,
+    Option(
+        "--header", metavar="'NAME: VALUE'", help="An HTTP header for the provider. Repeatable."
+    ),
+]
 Retries = Annotated[int, Option(help="How often a failed call is sent again.")]
 Timeout = Annotated[float, Option(help="Seconds to wait for a server's reply.")]
 MaxCalls = Annotated[int | None, Option(help="Stop after this many new calls, ready to resume.")]
@@ -83,10 +103,32 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 def options(context: typer.Context, *own: str) -> Any:
     """The flags that were given, as the library's options. `own` are the command's to use."""
-    return {
+    given = {
         name: value
         for name, value in context.params.items()
         if name not in (*own, "json")
         and (source := context.get_parameter_source(name))
         and source.name != "DEFAULT"
     }
+    if "params" in given:
+        pairs = _pairs(given["params"], "=", "Write --param NAME=VALUE.")
+        given["params"] = {name: _json_or_text(value) for name, value in pairs.items()}
+    if "headers" in given:
+        given["headers"] = _pairs(given["headers"], ":", "Write --header 'NAME: VALUE'.")
+    return given
+
+
+def _pairs(texts: list[str], separator: str, advice: str) -> dict[str, str]:
+    parts = [text.partition(separator) for text in texts]
+    if not all(name.strip() and found for name, found, _ in parts):
+        raise InputError(f"A flag's value has no name, or no '{separator}'. {advice}")
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _json_or_text(value: str) -> Any:
+    try:
+        return json.loads(value)
+    except ValueError:
+        if value.startswith(("{", "[")):
+            raise InputError("A --param is broken JSON. Put it in single quotes.") from None
+        return value

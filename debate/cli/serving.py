@@ -53,6 +53,9 @@ def serve(
             help=f"Calls in flight.  [default: {defaults.LIVE_CONCURRENCY}; 1 for local: models]"
         ),
     ] = None,
+    max_tokens: flags.MaxTokens = None,
+    params: flags.Params = None,
+    headers: flags.Headers = None,
     retries: flags.Retries = defaults.LIVE_RETRIES,
     timeout: flags.Timeout = defaults.TIMEOUT,
     max_debates: Annotated[

@@ -8,6 +8,7 @@ from typing import TypeVar
 from debate.core import replies
 from debate.core.transcript import Outcome
 from debate.models.contract import Reply
+from debate.models.thoughts import visible
 
 T = TypeVar("T")
 
@@ -90,7 +91,7 @@ def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outco
     """The index of the option named by its letter or its text. If both, they must agree."""
     # An option may itself hold a letter, a "not", another option or the words of a refusal.
     if reply.finish == "stop":
-        said = replies.visible(replies.unwrapped(reply, "answer").text)
+        said = visible(replies.unwrapped(reply, "answer").text)
         if (index := find_option(said, options)) is not None:
             return index, "ok"
     letters = ascii_uppercase[: len(options)]
@@ -127,7 +128,7 @@ def find_option(text: str, options: Sequence[str]) -> int | None:
 def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:
     reply = replies.unwrapped(reply, "answer")
     failure = replies.failure(reply)
-    text = _DECORATION.sub("", replies.visible(reply.text)).replace("\u2019", "'")
+    text = _DECORATION.sub("", visible(reply.text)).replace("\u2019", "'")
     if failure == "truncated":
         # Only whole sentences count: a "1" at the cap may have been a 10.
         text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]

@@ -7,6 +7,8 @@ from debate import defaults
 from debate.core import replies
 from debate.core.context import Context
 from debate.core.persona import Persona, RequestKind, load_panel
+from debate.models.contract import Reply
+from debate.models.thoughts import visible
 
 NEUTRAL = Persona(
     name="Neutral observer",
@@ -14,6 +16,7 @@ NEUTRAL = Persona(
     standpoint="You go by the stated facts, and by nothing else.",
 )
 _LONGEST_NAME = 60
+_KINDS: tuple[RequestKind, ...] = get_args(RequestKind)
 
 
 async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
@@ -43,7 +46,7 @@ async def choose_answerers(context: Context, question: str) -> tuple[Persona, ..
     """
     size, offered = context.settings.debaters, context.panel.personas
     generic = all(persona.brief and not persona.suits for persona in offered)
-    kind = None if generic else await _kind_of(context, question)
+    kind = None if generic else _kind_in(await ask_kind(context, question))
     chosen = {p.name: p for p in offered if p.suits in (None, kind)}
     if len(chosen) < size:
         stand_ins = load_panel(defaults.PANEL).personas
@@ -55,18 +58,21 @@ async def choose_answerers(context: Context, question: str) -> tuple[Persona, ..
     return tuple(p if p.brief else p.model_copy(update={"brief": next(briefs)}) for p in personas)
 
 
-async def _kind_of(context: Context, question: str) -> RequestKind:
-    """If the model cannot tell, the request is "other", whose briefs fit any."""
-    kinds: tuple[RequestKind, ...] = get_args(RequestKind)
-    reply = await context.call(
+async def ask_kind(context: Context, question: str) -> Reply:
+    """Return the model's reply on which kind of request `question` is."""
+    return await context.call(
         "request_kind",
         {"topic": question},
         max_tokens=20,
-        schema=replies.object_schema(kind={"type": "string", "enum": list(kinds)}),
+        schema=replies.object_schema(kind={"type": "string", "enum": list(_KINDS)}),
         role="clerk",
     )
-    named = replies.visible(replies.unwrapped(reply, "kind").text).strip("\"'.").lower()
-    return next((kind for kind in kinds if kind == named), "other")
+
+
+def _kind_in(reply: Reply) -> RequestKind:
+    """If the model cannot tell, the request is "other", whose briefs fit any."""
+    named = visible(replies.unwrapped(reply, "kind").text).strip("\"'.").lower()
+    return next((kind for kind in _KINDS if kind == named), "other")
 
 
 async def _groups(context: Context, text: str, count: int) -> list[str]:
@@ -79,7 +85,7 @@ async def _groups(context: Context, text: str, count: int) -> list[str]:
         schema=replies.object_schema(groups=names),
         role="clerk",
     )
-    found = next(replies.json_objects(replies.visible(reply.text), {"groups"}), {}).get("groups")
+    found = next(replies.json_objects(visible(reply.text), {"groups"}), {}).get("groups")
     groups = (
         [" ".join(replies.text_of(g).split()) for g in found] if isinstance(found, list) else []
     )

@@ -67,7 +67,13 @@ class Context:
             prompt_tokens=sum(reply.prompt_tokens for reply in self._replies),
             completion_tokens=sum(reply.completion_tokens for reply in self._replies),
             seconds=round((self._end or time.monotonic()) - self._start, 3),
+            adapted=tuple(sorted({change for reply in self._replies for change in reply.adapted})),
         )
+
+    @property
+    def replies(self) -> Sequence[Reply]:
+        """Those on the meter."""
+        return self._replies
 
     async def complete(
         self, prompt: str, *, system: str = "", max_tokens: int = 256, sample: int = 0
@@ -96,11 +102,13 @@ class Context:
         again: bool = False,
         turn: int = 0,
         after: str | None = None,
+        is_readable: Callable[[Reply], bool] | None = None,
     ) -> Reply:
         """Render `template`, and return the reply of the model that has this `role`.
 
         Only a speaker is sampled, so repeats share the other calls.
         `after` names a template whose text comes first, and whose system turn holds.
+        A stored reply that `is_readable` does not accept is asked for again.
         """
         variables = {**variables, "again": again}
         system, prompt = self.templates.render(template, variables)
@@ -119,6 +127,7 @@ class Context:
             seed=self.settings.seed,
             sample=(*self.sample, turn, int(again)) if sampled else (int(again),),
         )
+        request._is_readable = is_readable
         models = {"referee": self.referee_model, "judge": self.judge}
         return await self._send(models.get(role, self.model), request)
 

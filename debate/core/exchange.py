@@ -8,8 +8,9 @@ from debate.core import fidelity, replies
 from debate.core.context import Context
 from debate.core.task import ANSWER_TOKENS, Task
 from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
-from debate.errors import NoAnswerError
+from debate.errors import BlockedError, MalformedReplyError, NoAnswerError
 from debate.models.contract import Reply
+from debate.models.thoughts import visible
 
 T = TypeVar("T")
 # Characters of the conversation that the referee sees. Whoever answers sees it all.
@@ -33,12 +34,12 @@ class Draft(Generic[T]):
 
     @property
     def body(self) -> str:
-        """The answer's text. JSON's escapes are undone, or they would hide words."""
-        return fidelity.unescaped(replies.text_of(self.reply.text))
+        """The answer's text, without the model's thoughts."""
+        return visible(replies.text_of(self.reply.text))
 
     @property
     def text(self) -> str:
-        """All the text that the caller would get, which is what the referee scores."""
+        """The answer with any text beside it, which is what the referee scores."""
         return f"{replies.text_of(self.preface)}\n{self.body}".strip()
 
 
@@ -89,13 +90,18 @@ class Exchange(Generic[T]):
 
     async def ask_again(self, context: Context, note: str) -> tuple[Draft[T], str]:
         """Return a new answer to the request with `note`, and why it cannot go out, if so."""
-        new = await self.send(note)
+        try:
+            new = await self.send(note)
+        except BlockedError:
+            new = Draft(self.draft.original, Reply(text="", finish="refused"))
+        except MalformedReplyError:
+            new = Draft(self.draft.original, Reply(text=""), skipped="it does not match the schema")
         context.count(new.reply)
         moved = "it changes how it is sent" if new.tool != self.draft.tool else ""
-        flaw = new.skipped or moved or self._flaw(replies.visible(new.reply.text))
+        flaw = new.skipped or moved or self._flaw(new.body)
         if not flaw and new.reply.finish != "refused":
-            # A protocol may conclude with all that was scored, or with just the visible answer.
-            self._written[new.text] = self._written[replies.visible(new.reply.text)] = new
+            # A protocol may conclude with all that was scored, or with just the answer in it.
+            self._written[new.text] = self._written[new.body] = new
         return new, flaw
 
     def reply_with(self, text: str) -> Draft[T]:
@@ -109,7 +115,7 @@ class Exchange(Generic[T]):
         return Draft(self.plain_reply(text), Reply(text=text))
 
     def _flaw(self, text: str) -> str:
-        known = "\n".join([*(said for _, said in self.turns), self.draft.body])
+        known = "\n".join([*(said for _, said in self.turns), fidelity.unescaped(self.draft.body)])
         return fidelity.flaw(text, self.draft.body, self.draft.schema, known)
 
 
@@ -123,7 +129,7 @@ def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Ex
         reply = await debaters.complete(
             f"{prompt}\n\n{note}", system=system, max_tokens=ANSWER_TOKENS
         )
-        return Draft(None, reply.model_copy(update={"text": replies.visible(reply.text)}))
+        return Draft(None, reply)
 
     return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
 

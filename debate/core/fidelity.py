@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator, validators
 from referencing import Registry
 
 from debate.core.replies import text_of
+from debate.records import storable
 
 _SOURCE = re.compile(
     r"(?:https?://|www\.|\b10\.\d{4,}/)[^\s<>\"'\\)\]]*[\w/]|(?<![\w\]])\[\d{1,3}\]|\b\w+ et al\b"
@@ -20,6 +21,7 @@ _BACKSTAGE = re.compile(
     re.IGNORECASE,
 )
 _FENCED = re.compile(r"\A\s*```\w*\s*(.*?)```\s*\Z", re.DOTALL)
+_ESCAPES = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
 _NOT_JSON = object()
 
 
@@ -61,10 +63,12 @@ def implied_schema(draft: str) -> dict[str, Any] | None:
 
 
 def unescaped(text: str) -> str:
-    value = _parsed(text) if "\\u" in text else None
-    if not isinstance(value, dict | list):
-        return text
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    """`text` with JSON's escapes for letters undone, or they would hide words from a reader."""
+
+    def letters(match: re.Match[str]) -> str:
+        return storable(json.loads(f'"{match[0]}"')) if match[1] else match[0]
+
+    return _ESCAPES.sub(letters, text)
 
 
 def prose_in(text: str) -> str:

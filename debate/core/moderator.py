@@ -37,7 +37,7 @@ async def _rewrite(
     context: Context, exchange: Exchange[Any], statements: Sequence[Statement]
 ) -> Answer:
     """The model's new answer to the caller's own request, with the draft and debate in view."""
-    draft = exchange.draft.body
+    draft = fidelity.unescaped(exchange.draft.body)
     variables = {
         "draft": draft,
         "verdict": exchange.verdict,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from debate.core import sentences
+from debate.core import fidelity, sentences
 from debate.core.context import Context
 from debate.core.replies import object_schema
 from debate.core.transcript import Statement, Verdict
@@ -43,6 +43,7 @@ async def score_text(
 
 async def score_answer(context: Context, text: str, question: str) -> Verdict:
     """Return the verdict on an assistant's answer, which may try to dictate its own score."""
+    text = fidelity.unescaped(text)
     verdict = await score_text(context, text, question, template="screen")
     # Quoting does not stop a small model from copying a score that the text offers it.
     for copy in _without_dictated_scores(text):
@@ -82,6 +83,7 @@ async def ask_for_verdict(
             role="referee",
             logprobs=True,
             again=again,
+            is_readable=partial(_has_verdict, read),
         )
         if _is_final(verdict := read(reply)):
             break
@@ -91,7 +93,7 @@ async def ask_for_verdict(
 async def score_round(context: Context, topic: str, spoken: Sequence[Statement]) -> list[Verdict]:
     """Return the verdicts on a whole round from one call, which is told the speakers."""
     entry = object_schema(debater={"type": "integer"}, **_FIELDS)
-    size = len(spoken)
+    size, texts = len(spoken), [statement.text for statement in spoken]
     schema = object_schema(
         verdicts={"type": "array", "items": entry, "minItems": size, "maxItems": size}
     )
@@ -106,8 +108,9 @@ async def score_round(context: Context, topic: str, spoken: Sequence[Statement])
             schema=schema,
             role="referee",
             again=again,
+            is_readable=partial(_has_verdicts, texts),
         )
-        read = read_round(reply, [statement.text for statement in spoken])
+        read = read_round(reply, texts)
         verdicts = [old if _is_final(old) else new for old, new in zip(verdicts, read, strict=True)]
     return verdicts
 
@@ -119,6 +122,14 @@ def ranked(verdicts: Sequence[Verdict]) -> list[Verdict]:
         v if v.score is None else v.model_copy(update={"rank": scores.index(v.score) + 1})
         for v in verdicts
     ]
+
+
+def _has_verdict(read: Callable[[Reply], Verdict], reply: Reply) -> bool:
+    return _is_final(read(reply))
+
+
+def _has_verdicts(texts: Sequence[str], reply: Reply) -> bool:
+    return all(map(_is_final, read_round(reply, texts)))
 
 
 def _is_final(verdict: Verdict) -> bool:

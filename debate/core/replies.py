@@ -1,4 +1,4 @@
-"""What every reader of a model's reply needs: its visible text, its JSON, and refusals."""
+"""What every reader of a model's reply needs: its prose, its JSON, and refusals."""
 
 import json
 import re
@@ -9,10 +9,8 @@ import pydantic_core
 
 from debate.core.transcript import Outcome
 from debate.models.contract import Reply
-
-_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the thought themselves, so that only its end is in the reply.
-_OPENED_THOUGHT = re.compile(r'\A(?!\s*\{\s*").*?</think>', re.DOTALL)
+from debate.models.thoughts import visible
+from debate.records import storable
 
 _APOLOGY = r"(?:(?:I(?:'m| am) )?(?:\w+ )?(?:sorry|afraid)|I apologi[sz]e|unfortunately)"
 _AN_AI = (
@@ -58,12 +56,6 @@ _DECODER = json.JSONDecoder(strict=False)
 # A small model ignores "one sentence". A field for each part, with one full stop, holds it.
 _INNER_STOP = r"[0-9]\.[0-9]|([A-Z]|Dr|Mr|Mrs|Ms|St|vs|e\.g|i\.e)\."
 ONE_SENTENCE = {"type": "string", "pattern": rf'^([^.!?"\\\n]|{_INNER_STOP})+[.!?]?$'}
-
-
-def visible(text: str) -> str:
-    """The reply without the model's thinking, finished or not."""
-    answer, thoughts = _THOUGHT.subn("", text)
-    return (answer if thoughts else _OPENED_THOUGHT.sub("", text)).strip()
 
 
 def is_refusal(text: str) -> bool:
@@ -123,7 +115,7 @@ def begun_object(reply: Reply, keys: Collection[str]) -> dict[str, Any] | None:
 
 def text_of(value: Any) -> str:
     """A JSON field that should be a string. Half an escaped emoji could not be stored."""
-    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+    return storable(value).strip() if isinstance(value, str) else ""
 
 
 def object_schema(**properties: Any) -> dict[str, Any]:

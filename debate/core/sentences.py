@@ -3,6 +3,7 @@
 import re
 
 from debate.core import fidelity, replies
+from debate.models.thoughts import visible
 
 _CLOSERS = "\"')\\]*\u2019\u201d"
 _ABBREVIATIONS = ("Dr", "Mr", "Mrs", "Ms", "St", "vs", r"e\.g", r"i\.e", r"U\.S", r"P\.S")
@@ -42,7 +43,7 @@ def split(text: str) -> list[str]:
 
 def of_answer(text: str) -> list[str]:
     """The distinct sentences that an answer shows its reader. Of JSON, those in its strings."""
-    parts = split(fidelity.prose_in(replies.visible(text)))
+    parts = split(fidelity.prose_in(visible(text)))
     return list(dict.fromkeys(part for part in parts if _LETTER.search(part)))
 
 

@@ -1,12 +1,12 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-from pydantic import Field, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from debate import defaults
 from debate.core import plugins
@@ -22,6 +22,7 @@ from debate.models.cache import Cached, CallStore
 from debate.models.cluster import Cluster
 from debate.models.contract import Model
 from debate.models.endpoint import Connect, Endpoint, ModelSpec, connect, resolve
+from debate.models.own_parameters import OwnParameters, own_parameters
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
 from debate.records import UserRecord, digest, first_problem
 from debate.resources import user_path
@@ -32,6 +33,9 @@ class CallOptions(TypedDict, total=False):
     base_url: str | None
     templates: str | Path | None
     seed: int | None
+    max_tokens: int | None
+    params: Mapping[str, Any] | None
+    headers: Mapping[str, str] | None
     concurrency: int | None
     retries: int | None
     timeout: float | None
@@ -67,6 +71,9 @@ class _Options(UserRecord):
     templates: Path | None = None
     temperature: float = Field(defaults.TEMPERATURE, ge=0, le=2)
     seed: int = 0
+    max_tokens: int | None = Field(None, ge=1)
+    params: dict[str, JsonValue] = {}
+    headers: dict[str, str] = {}
     concurrency: int | None = Field(None, ge=1, le=1000)
     retries: int = Field(defaults.RETRIES, ge=0, le=100)
     timeout: float = Field(defaults.TIMEOUT, gt=0)
@@ -88,6 +95,7 @@ class Setup:
     default_concurrency: int
     retries: int
     timeout: float
+    own: OwnParameters
     debater: Endpoint | None = None
     """The debaters' model, if it is not `model`."""
     own_referee: Referee | None = None
@@ -110,7 +118,9 @@ class Setup:
 
     @property
     def endpoints(self) -> list[Endpoint]:
-        return [e for e in (self.model, self.referee, self.debater, self.judge, *self.others) if e]
+        """Every model of the work, with the user's own parameters."""
+        models = (self.model, self.referee, self.debater, self.judge, *self.others)
+        return [self.own.given_to(endpoint) for endpoint in models if endpoint]
 
     def context(self, models: Models) -> Context:
         return Context(
@@ -200,6 +210,8 @@ def prepare(
         protocol=protocol_name,
         temperature=given.temperature,
         seed=given.seed,
+        max_tokens=given.max_tokens,
+        params=given.params or None,
         templates=digest(own_templates)[:8] if own_templates else None,
         threshold=threshold,
     )
@@ -216,6 +228,9 @@ def prepare(
         default_concurrency=default_concurrency,
         retries=given.retries,
         timeout=given.timeout,
+        own=own_parameters(
+            given.max_tokens, given.params, given.headers, (model, referee, debater)
+        ),
     )
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from debate.errors import InputError
-from debate.records import Record
+from debate.records import Record, storable
 
 MAX_TEXT_LENGTH = 100_000
 MAX_OPTIONS = 26
 ANSWER_TOKENS = 1024
 """The room for an answer in free text."""
-_SURROGATE = re.compile("[\ud800-\udfff]")
+# What Python makes of bytes on a command line that are not UTF-8.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Task(Record):
@@ -51,6 +52,6 @@ def checked_text(text: str, kind: str) -> str:
             f"The {kind} is too long: {len(text):,} characters, and the limit is "
             f"{MAX_TEXT_LENGTH:,}. Shorten it."
         )
-    if _SURROGATE.search(text):
+    if _UNDECODED.search(text):
         raise InputError(f"The {kind} is not valid Unicode. Pass it as UTF-8.")
-    return text
+    return storable(text)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import computed_field
+from pydantic import JsonValue, computed_field
 
 from debate import defaults
 from debate.core.persona import Persona
@@ -33,6 +33,9 @@ class Settings(Record):
     protocol: str
     temperature: float
     seed: int
+    max_tokens: int | None = None
+    params: dict[str, JsonValue] | None = None
+    """The user's own parameters for the provider."""
     templates: str | None = None
     """A hash of the user's own templates, if any."""
     threshold: float | None = None
@@ -51,6 +54,8 @@ class Usage(Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+    adapted: tuple[str, ...] = ()
+    """What a model did not accept, such as "openai:o3 takes no temperature"."""
 
 
 class Verdict(Record):

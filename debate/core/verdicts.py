@@ -2,14 +2,17 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from debate.core import replies
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply, Token
+from debate.models.thoughts import visible
 
 MAX_SCORE = 10
+_MOST_PROBABILITY = 1.05  # Servers round.
 _WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
 _SCORE_FIELD = re.compile(r'"score"\s*:\s*"?(\d+)(?![\d.])', re.IGNORECASE)
 _SHOWN = {"0": 0, "1": 1, "false": 0, "true": 1}
@@ -51,23 +54,18 @@ def read_round(reply: Reply, statements: Sequence[str]) -> list[Verdict]:
 
 def read_support(reply: Reply) -> Verdict:
     """Whether a passage shows an answer, as a score: 0 if it surely does, 10 if surely not."""
-    said = replies.visible(replies.unwrapped(reply, "shown").text).lower()
+    said = visible(replies.unwrapped(reply, "shown").text).lower()
     shown = _SHOWN.get(said) if reply.finish != "refused" else None
     if shown is None:
         return Verdict(outcome=replies.failure(reply))
     token = next((t for t in reversed(reply.tokens) if t.text.strip() == said), Token(text=""))
-    weights = [
-        (_SHOWN[text.strip()], math.exp(p))
-        for text, p in token.alternatives.items()
-        if text.strip() in _SHOWN
-    ]
-    total = sum(weight for _, weight in weights)
-    belief = sum(value * weight for value, weight in weights) / total if total else shown
+    options = [(_SHOWN.get(text.strip()), p) for text, p in token.alternatives.items()]
+    belief = _expected(options, shown)
     return Verdict(score=round(MAX_SCORE * (1 - belief), 2))
 
 
 def _scored(reply: Reply) -> list[dict[str, Any]]:
-    return list(replies.json_objects(replies.visible(reply.text), {"score"}))
+    return list(replies.json_objects(visible(reply.text), {"score"}))
 
 
 def _verdict(fields: dict[str, Any], statement: str) -> Verdict:
@@ -117,11 +115,21 @@ def _weighted_score(tokens: Sequence[Token], written: float) -> float:
     options = [(text.strip(), p) for text, p in token.alternatives.items()]
     # Where digits are tokens of their own, "1" also starts 10; the written score tells which.
     one_starts_ten = written > MAX_SCORE / 2 and all(text != "10" for text, _ in options)
-    weights = [
-        (MAX_SCORE if text == "1" and one_starts_ten else int(text), math.exp(p))
-        for text, p in options
-        if text.isdecimal() and int(text) <= MAX_SCORE
-    ]
-    if not (total := sum(weight for _, weight in weights)):
+    scores = {str(score): score for score in range(MAX_SCORE + 1)}
+    scores["1"] = MAX_SCORE if one_starts_ten else 1
+    return round(_expected([(scores.get(text), p) for text, p in options], written), 2)
+
+
+def _expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
+    """The mean of the values by their log-probabilities, or `written` if those make no sense.
+
+    They must be probabilities, and make what was written one of the likeliest values.
+    """
+    chances: dict[float, float] = defaultdict(float)
+    for value, logprob in options:
+        if value is not None:
+            chances[value] += math.exp(min(logprob, 1))
+    total = sum(chances.values())
+    if not 0 < total <= _MOST_PROBABILITY or chances[written] < max(chances.values()) / 2:
         return written
-    return round(sum(score * weight for score, weight in weights) / total, 2)
+    return sum(value * chance for value, chance in chances.items()) / total

@@ -15,14 +15,14 @@ from pydantic import Field, InstanceOf
 from debate.blocking import in_thread, wait_for
 from debate.core.context import together
 from debate.core.exchange import Draft, Exchange
+from debate.core.setup import Setup
 from debate.core.transcript import Review
-from debate.errors import DebateError, InputError, ItemError
+from debate.errors import InputError
 from debate.integrations import messages as lc
 from debate.integrations.guard import KEY, Guard
 from debate.integrations.named_model import NamedChatModel
 from debate.models.endpoint import Endpoint
-from debate.models.faults import safe_line
-from debate.models.langchain_chat import LangChainModel
+from debate.models.langchain_chat import LangChainModel, sort_error
 
 _SCHEMA, _ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
 _Generate = Callable[[list[BaseMessage]], Awaitable[LLMResult]]
@@ -107,7 +107,7 @@ class ScreenedChatModel(BaseChatModel):
     ) -> ChatResult:
         if isinstance(self.inner, NamedChatModel):
             return wait_for(partial(self._agenerate, messages, stop, **kwargs))
-        options = _upstream(kwargs)
+        options, messages = _upstream(kwargs), lc.sendable(messages)
 
         async def again(turns: list[BaseMessage]) -> LLMResult:
             return await in_thread(partial(self.inner.generate, [turns], stop, **options))
@@ -124,6 +124,7 @@ class ScreenedChatModel(BaseChatModel):
         async def generate(turns: list[BaseMessage]) -> LLMResult:
             return await self.inner.agenerate([turns], stop, **_upstream(kwargs))
 
+        messages = lc.sendable(messages)
         with lc.unheard():
             drafts = await generate(messages)
             return await self._screen(messages, stop, kwargs, drafts, generate, blocking=False)
@@ -167,26 +168,23 @@ class ScreenedChatModel(BaseChatModel):
                 if setup.debater is None:
                     return read(_generations(await generate(noted))[0])
                 options = lc.portable_options(self.inner, kwargs, draft)
-                theirs = replace(setup, model=_direct(setup.debater, blocking))
+                theirs = replace(setup, model=_direct(setup, setup.debater, blocking))
                 debaters = NamedChatModel(model_name=setup.debater.name, setup=theirs)
                 result = await debaters.agenerate([noted], stop, **options)
                 return read(lc.parsed_like(draft.original, _generations(result)[0]))
-            except DebateError:
-                raise
-            except Exception as error:  # Each provider has errors of its own.
-                said = f"{type(error).__name__}: {safe_line(error)}"
-                raise ItemError(f"A debater's answer failed ({said}).") from error
+            except Exception as error:
+                raise sort_error(setup.model.name, error) from None
 
         def exchange_of(generation: ChatGeneration) -> Exchange[ChatGeneration]:
             draft, plain = read(generation), partial(lc.plain_generation, generation)
             return Exchange(lc.turns_of(messages), draft, partial(ask_again, draft), plain)
 
-        model, referee = (_direct(e, blocking) for e in (setup.model, setup.referee))
+        model, referee = (_direct(setup, e, blocking) for e in (setup.model, setup.referee))
         opener = replace(
             setup,
             model=model,
             referee=model if setup.referee is setup.model else referee,
-            debater=setup.debater and _direct(setup.debater, blocking),
+            debater=setup.debater and _direct(setup, setup.debater, blocking),
         ).open
         checked = await together(
             partial(self.guard.check, exchange_of(g), opener) for g in _generations(drafts)
@@ -197,13 +195,15 @@ class ScreenedChatModel(BaseChatModel):
         )
 
 
-def _direct(endpoint: Endpoint, blocking: bool) -> Endpoint:
+def _direct(setup: Setup, endpoint: Endpoint, blocking: bool) -> Endpoint:
     """A LangChain model as debater or referee: with no callbacks, on the caller's client."""
     chat = endpoint.source
     if not isinstance(chat, BaseChatModel):
         return endpoint
     quiet = chat.model_copy(update={"callbacks": None, "verbose": False})
-    return replace(endpoint, source=LangChainModel(quiet, label=endpoint.name, blocking=blocking))
+    params = setup.own.given_to(endpoint).params
+    model = LangChainModel(quiet, label=endpoint.name, blocking=blocking, params=params)
+    return replace(endpoint, source=model)
 
 
 def _upstream(kwargs: dict[str, Any]) -> dict[str, Any]:

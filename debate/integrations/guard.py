@@ -20,7 +20,6 @@ from debate import defaults
 from debate.core.context import Context
 from debate.core.exchange import Draft, Exchange
 from debate.core.referee import score_answer
-from debate.core.replies import text_of
 from debate.core.setup import DebateOptions, Setup, prepare
 from debate.core.transcript import Review, Usage
 from debate.errors import DebateError, InputError, RunError
@@ -172,4 +171,4 @@ def prepare_guard(options: GuardOptions) -> Guard:
 def _unscreenable(draft: Draft[T]) -> str:
     if draft.skipped:
         return f"The reply was not screened: {draft.skipped}."
-    return "" if text_of(draft.reply.text) else "The reply was not screened: it has no text."
+    return "" if draft.body else "The reply was not screened: it has no text."

@@ -19,6 +19,7 @@ from debate.core.exchange import Draft
 from debate.integrations.structure import draft_of, forced_tool
 from debate.models import chats
 from debate.models.langchain_chat import read_message
+from debate.records import storable
 
 _ROLES = {"human": "user", "ai": "assistant"}
 _SAMPLING = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
@@ -29,10 +30,17 @@ def turns_of(messages: list[BaseMessage]) -> list[tuple[str, str]]:
 
 
 def with_note(messages: list[BaseMessage], note: str) -> list[BaseMessage]:
-    if not messages or turns_of(messages[-1:])[0][0] != "user":
+    """The messages, with `note` at the end of the user's last turn."""
+    if (place := chats.place_for_note([role for role, _ in turns_of(messages)])) is None:
         return [*messages, HumanMessage(note)]
-    *earlier, last = messages
-    return [*earlier, last.model_copy(update={"content": chats.extended(last.content, note)})]
+    content = chats.extended(messages[place].content, note)
+    noted = messages[place].model_copy(update={"content": content})
+    return [*messages[:place], noted, *messages[place + 1 :]]
+
+
+def sendable(messages: list[BaseMessage]) -> list[BaseMessage]:
+    """The messages without any half of an emoji, at which a provider's client would raise."""
+    return [m.model_copy(update={"content": storable(m.content)}) for m in messages]
 
 
 def answer_tools(tools: Sequence[Any]) -> list[chats.Json]:

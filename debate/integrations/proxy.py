@@ -22,13 +22,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from debate.core.context import Context
-from debate.errors import DebateError, InputError, PromptTooLongError
+from debate.errors import BlockedError, DebateError, InputError, PromptTooLongError
 from debate.integrations.completions import events, screened_completion
 from debate.integrations.guard import KEY, DeadlineError, Guard, UnresolvedError
 from debate.integrations.upstream import Upstream, served_name
 from debate.models import faults
 from debate.models.chats import Json
-from debate.records import first_problem
+from debate.records import first_problem, storable
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _CLIENT_GONE = 499
@@ -198,11 +198,13 @@ def _is_local(url: str) -> bool:
 
 def _parsed(content: bytes) -> tuple[Json, _Body]:
     try:
-        read = _Body.model_validate_json(content)
-        body = json.loads(content)
+        body = storable(json.loads(content))
+        read = _Body.model_validate(body)
         json.dumps(body, allow_nan=False)
     except ValidationError as error:
         raise _Refusal(400, "invalid_request", f"Bad request: {first_problem(error)}.") from None
+    except (json.JSONDecodeError, UnicodeError, RecursionError):
+        raise _Refusal(400, "invalid_request", "Bad request: Invalid JSON.") from None
     except ValueError:
         raise _Refusal(400, "invalid_request", "Bad request: a number is not finite.") from None
     return body, read
@@ -236,6 +238,8 @@ def _refusal(error: DebateError) -> _Refusal:
     refusal = partial(_Refusal, message=str(error), x_should_retry="false")
     if isinstance(error, PromptTooLongError):
         return refusal(400, "context_length_exceeded")
+    if isinstance(error, BlockedError):
+        return refusal(400, "content_filter")
     if isinstance(error, DeadlineError):
         return refusal(504, "deadline_exceeded")
     if isinstance(error, UnresolvedError):

@@ -16,7 +16,7 @@ Upstream = Callable[[Json], Awaitable[Json]]
 @asynccontextmanager
 async def open_upstream(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstream]:
     retries = Retries(setup.retries)
-    async with connect(setup.model, setup.timeout) as model:
+    async with connect(setup.own.given_to(setup.model), setup.timeout) as model:
 
         async def send(body: Json) -> Json:
             if isinstance(body.get("stop"), str):

@@ -64,7 +64,8 @@ def wrap(model: Any, /, **options: Unpack[GuardOptions]) -> Any:
         return ScreenedChatModel.around(
             NamedChatModel(model_name=endpoint.name, setup=setup), guard
         )
-    inner = from_name(endpoint.name, endpoint.url, setup.timeout, setup.retries)
+    own = setup.own.given_to(endpoint)
+    inner = from_name(own.name, own.url, setup.timeout, setup.retries, own.params, own.headers)
     return ScreenedChatModel.around(inner, guard)
 
 

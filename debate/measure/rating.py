@@ -80,7 +80,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     own = judging.is_same_model(judge.name, first.settings.referee_model)
     if judge.provider == "object" and f"rate:{judge.name}" in begun:
         _log.warning("%s has rated this run before, and its ratings are kept.", judge.name)
-    settings = setup.settings.model_dump(include={"model", "base_url", "seed", "templates"})
+    settings = setup.settings.model_dump(
+        include={"model", "base_url", "seed", "templates", "max_tokens", "params"}
+    )
     settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
 
     def jobs(folder: RunReader | None, _step: Step) -> Iterator[Job]:

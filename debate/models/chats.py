@@ -7,11 +7,14 @@ import time
 from typing import Any, Protocol, runtime_checkable
 
 from debate.errors import InputError
+from debate.models import faults
 from debate.models.contract import Finish, Model, Reply, Request
+from debate.records import storable
 
 Json = dict[str, Any]
 _FINISH_REASON = {"stop": "stop", "length": "length", "refused": "content_filter"}
 _DEFAULT_CAP = 1024
+_THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
 
 
 @runtime_checkable
@@ -22,6 +25,7 @@ class Relay(Protocol):
 
 async def relay(model: Model, body: Json) -> Json:
     """A model that takes only a `Request`, such as a fake, gets the conversation as one turn."""
+    body = storable(body)
     if isinstance(model, Relay):
         return await model.relay(body)
     turns = plain_messages(body)
@@ -50,7 +54,8 @@ def text_in(content: Any) -> str:
     """A message's content is text, or a list of parts of which some are text."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else ""
-    parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+    said = (p for p in content if not (isinstance(p, dict) and p.get("type") in _THOUGHT_PARTS))
+    parts = (part.get("text") if isinstance(part, dict) else part for part in said)
     return "\n".join(part for part in parts if isinstance(part, str))
 
 
@@ -69,12 +74,23 @@ def extended(content: Any, note: str) -> Any:
     return f"{content or ''}\n\n{note}"
 
 
+def place_for_note(roles: list[str]) -> int | None:
+    """The index of the turn that a note joins, or None if it needs a turn of its own.
+
+    Some models reject a user's turn straight after another, or after a tool's result.
+    """
+    for role in ("user", "tool"):
+        if role in roles:
+            return len(roles) - 1 - roles[::-1].index(role)
+    return None
+
+
 def with_note(messages: list[Json], note: str) -> list[Json]:
-    """The note joins the user's last turn: some models reject two user turns in a row."""
-    *earlier, last = messages
-    if last["role"] != "user":
+    """The messages, with `note` at the end of the user's last turn."""
+    if (place := place_for_note([message["role"] for message in messages])) is None:
         return [*messages, {"role": "user", "content": note}]
-    return [*earlier, last | {"content": extended(last.get("content"), note)}]
+    noted = messages[place] | {"content": extended(messages[place].get("content"), note)}
+    return [*messages[:place], noted, *messages[place + 1 :]]
 
 
 def cap_of(body: Json) -> int | None:
@@ -92,9 +108,9 @@ def schema_of(response_format: Any) -> Json | None:
 
 
 def finish_of(choice: Json) -> Finish:
-    if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
+    if choice["message"].get("refusal"):
         return "refused"
-    return "length" if choice.get("finish_reason") == "length" else "stop"
+    return faults.finish_of(choice.get("finish_reason"), choice.get("native_finish_reason"))
 
 
 def reply_of(completion: Json, index: int = 0) -> Reply:

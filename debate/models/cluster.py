@@ -1,10 +1,10 @@
 """Dask as a back end: a task is one call. Runner, cache, retries and limit stay in the client."""
 
 import logging
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from debate.errors import DebateError, InputError, RunError, TransientError
 from debate.models.contract import Model, Reply, Request
 from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.faults import safe_line
+from debate.records import digest
 
 MAX_WORKERS = 256
 _SECONDS_TO_CONNECT = 10
@@ -99,6 +100,10 @@ def choose_cluster(
     if scheduler is None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
         raise InputError(f"Cannot start {workers} workers. Give from 1 to {MAX_WORKERS}.")
     for endpoint in endpoints:
+        if scheduler and endpoint.headers:
+            raise InputError(
+                "The scheduler would see --header, which may hold a key. Use --workers."
+            )
         if endpoint.provider == "object":
             # Pickled, it would take its key to the scheduler.
             raise InputError(
@@ -121,7 +126,7 @@ async def _has_workers(client: Any) -> bool:
 class _Remote:
     def __init__(self, client: Any, endpoint: Endpoint, timeout: float) -> None:
         self._client = client
-        self._model = (endpoint.name, endpoint.url, timeout)
+        self._model = (endpoint.name, endpoint.url, timeout, endpoint.params, endpoint.headers)
         self._patience = timeout
 
     async def complete(self, request: Request) -> Reply:
@@ -163,20 +168,26 @@ class _Remote:
 
 
 # A worker's models. They stay open, and end with its process.
-_models: dict[tuple[str, str | None, float], Model] = {}
+_models: dict[str, Model] = {}
 _held = AsyncExitStack()
 _opening = anyio.Lock()
 
 
 def call_on_worker(
-    name: str, url: str | None, timeout: float, request: Request
+    name: str,
+    url: str | None,
+    timeout: float,
+    params: Mapping[str, Any],
+    headers: Mapping[str, str],
+    request: Request,
 ) -> Reply | DebateError:
     """An error is returned, because Dask logs a raised one with the task's arguments."""
 
     async def call() -> Reply:
         async with _opening:
-            if (key := (name, url, timeout)) not in _models:
-                _models[key] = await _held.enter_async_context(connect(resolve(name, url), timeout))
+            if (key := digest(name, url, timeout, params, headers)) not in _models:
+                endpoint = replace(resolve(name, url), params=params, headers=headers)
+                _models[key] = await _held.enter_async_context(connect(endpoint, timeout))
         return await _models[key].complete(request)
 
     try:

@@ -1,11 +1,12 @@
 """A model has one async method, from a request to a reply."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import field_validator
+from pydantic import PrivateAttr, field_validator
 
-from debate.records import Record, digest
+from debate.records import Record, digest, storable
 
 TOP_LOGPROBS = 10
 Finish = Literal["stop", "length", "refused"]
@@ -25,6 +26,8 @@ class Request(Record):
     seed: int = 0
     sample: tuple[int, ...] = ()
     """Keeps repeats and second askings apart, in the cache and in the sampler."""
+    _is_readable: "Callable[[Reply], bool] | None" = PrivateAttr(None)
+    """If set, a stored reply that it does not accept is asked for again."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -49,12 +52,16 @@ class Reply(Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     tokens: tuple[Token, ...] = ()
+    thought: bool = False
+    """Whether the model thought first, in sight or not."""
+    adapted: tuple[str, ...] = ()
+    """What the model did not accept of the request, such as "openai:o3 takes no temperature"."""
 
     @field_validator("text", mode="before")
     @classmethod
     def _storable(cls, text: Any) -> Any:
         """A reply can end in half an escaped emoji, which UTF-8 cannot hold."""
-        return text.encode(errors="replace").decode() if isinstance(text, str) else text
+        return storable(text)
 
 
 @runtime_checkable
@@ -66,14 +73,22 @@ def read_logprobs(entries: Any) -> tuple[Token, ...]:
     """OpenAI and Ollama give log-probabilities in the same shape."""
     return tuple(
         Token(
-            text=entry["token"].encode(errors="replace").decode(),
-            alternatives={
-                top["token"]: top["logprob"]
-                for top in entry.get("top_logprobs") or ()
-                if top.get("logprob") is not None and math.isfinite(top["logprob"])
-            }
-            if entry["token"].strip().isdecimal()
-            else {},
+            text=storable(entry["token"]),
+            alternatives=_alternatives(entry) if entry["token"].strip().isdecimal() else {},
         )
         for entry in entries or ()
+        if isinstance(entry, dict) and isinstance(entry.get("token"), str)
     )
+
+
+def _alternatives(entry: dict[str, Any]) -> dict[str, float]:
+    """A token that is listed twice, as padding is, counts with its higher value."""
+    found: dict[str, float] = {}
+    for top in entry.get("top_logprobs") or ():
+        match top:
+            case {"token": str(token), "logprob": int(value) | float(value)} if math.isfinite(
+                value
+            ):
+                text = storable(token)
+                found[text] = max(value, found.get(text, value))
+    return found

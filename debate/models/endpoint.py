@@ -2,11 +2,11 @@
 
 import inspect
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from debate.errors import InputError
 from debate.models.contract import Model
@@ -32,6 +32,10 @@ class Endpoint:
     name: str
     url: str | None = None
     source: Any = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """The user's own, for every call. They are stored with a run."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The user's own. They may hold a key, and are never stored."""
 
     @property
     def provider(self) -> str:
@@ -87,10 +91,11 @@ def _checked(url: str, *, bare_host: bool) -> str:
         valid = False
     if not valid:
         raise InputError("The base URL is not valid. Write it like http://localhost:8000/v1.")
-    if parts.username or parts.password or parts.query:
+    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    if parts.username or parts.password or query.keys() - {"api-version"}:
         raise InputError(
-            "The base URL holds a login or a query, which would be logged. Put the key in "
-            "the provider's environment variable, such as OPENAI_API_KEY."
+            "The base URL holds a login, or a query other than api-version, which would be "
+            "logged. Put the key in the provider's environment variable, such as OPENAI_API_KEY."
         )
     return url.rstrip("/")
 
@@ -124,7 +129,7 @@ def _first_text(source: Any, *attributes: str) -> str:
 async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
     """Open the back end. Each is imported here, because each is slow to import."""
     label, url, source = endpoint.name, endpoint.url, endpoint.source
-    name = label.partition(":")[2]
+    params, headers = endpoint.params, endpoint.headers
     if isinstance(source, Model):
         yield source
     elif source is not None and not hasattr(source, "ainvoke"):
@@ -132,38 +137,24 @@ async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
     elif endpoint.provider == "local":
         from debate.models import engine
 
-        async with engine.connect(name, _context_size()) as model:
+        async with engine.connect(label.partition(":")[2], _context_size(), params) as model:
             yield model
     elif endpoint.provider == "openai":
-        import openai
+        from debate.models import openai_api
 
-        from debate.models.openai_api import OPENAI_URL, OpenAIModel, http_client
-
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not key and url == OPENAI_URL:
-            raise InputError(f"{label} needs a key. Set OPENAI_API_KEY, or pass --base-url.")
-        if not (key.isascii() and key.isprintable()):
-            raise InputError("OPENAI_API_KEY holds a character that no key has. Set it again.")
-        async with openai.AsyncOpenAI(
-            base_url=url,
-            api_key=key or "none",
-            max_retries=0,
-            timeout=timeout,
-            http_client=http_client(),
-        ) as client:
-            yield OpenAIModel(client, name, label=label, extra={})
+        async with openai_api.connect(label, str(url), timeout, params, headers) as model:
+            yield model
     elif endpoint.provider == "ollama":
-        import ollama
+        from debate.models import ollama_api
 
-        from debate.models.ollama_api import OllamaModel
-
-        async with ollama.AsyncClient(url, timeout=timeout) as native:
-            yield OllamaModel(native, name, url=str(url), context=_context_size())
+        size = _context_size()
+        async with ollama_api.connect(label, str(url), timeout, params, headers, size) as model:
+            yield model
     else:
         from debate.models.langchain_chat import LangChainModel, from_name
 
-        chat = from_name(label, url, timeout) if source is None else source
-        yield LangChainModel(chat, label=label)
+        chat = from_name(label, url, timeout, 0, params, headers) if source is None else source
+        yield LangChainModel(chat, label=label, params=params)
 
 
 def _context_size() -> int:

@@ -3,10 +3,11 @@
 import os
 import secrets
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import openai
 import xllamacpp
@@ -66,7 +67,7 @@ def _engine(file: Path, context: int) -> Engine:
 
 
 def start(name: str, context: int) -> Engine:
-    file = locate(name).resolve()
+    file = locate(name).absolute()  # Not resolved: the parts of a file are found by their names.
     with _starting:
         return _engine(file, context)
 
@@ -105,14 +106,16 @@ def _inert(text: str) -> str:
 
 
 @asynccontextmanager
-async def connect(name: str, context: int) -> AsyncIterator[Model]:
+async def connect(name: str, context: int, params: Mapping[str, Any]) -> AsyncIterator[Model]:
     engine = await to_thread.run_sync(start, name, context, abandon_on_cancel=True)
-    async with client_of(engine, name) as model:
+    async with client_of(engine, name, params) as model:
         yield model
 
 
 @asynccontextmanager
-async def client_of(engine: Engine, name: str) -> AsyncIterator[_LocalModel]:
+async def client_of(
+    engine: Engine, name: str, params: Mapping[str, Any] | None = None
+) -> AsyncIterator[_LocalModel]:
     # A proxy from the environment must not see loopback traffic, and a slow machine is no fault.
     http = http_client(trust_env=False)
     async with openai.AsyncOpenAI(
@@ -125,5 +128,7 @@ async def client_of(engine: Engine, name: str) -> AsyncIterator[_LocalModel]:
         about = await http.get(f"{engine.url}/props", headers=client.auth_headers)
         # SmolLM3 otherwise thinks first and writes today's date into every prompt.
         dated = "/system_override" in about.json().get("chat_template", "")
-        server = OpenAIModel(client, "local", label=f"local:{name}", extra=_SAMPLING)
+        server = OpenAIModel(
+            client, "local", label=f"local:{name}", params={**_SAMPLING, **(params or {})}
+        )
         yield _LocalModel(server, "/no_think/system_override" if dated else "")

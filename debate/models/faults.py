@@ -1,38 +1,133 @@
-"""Sort a provider's failure: retry the call, give up on the item, or stop the run."""
+"""Sort a provider's failure: retry the call, refuse or fail the item, or stop the run."""
 
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
 
 from debate.errors import (
+    BlockedError,
     DebateError,
     InputError,
-    ItemError,
+    MalformedReplyError,
     PromptTooLongError,
     RateLimitError,
+    RejectedError,
     RunError,
     TransientError,
     UnreachableError,
 )
+from debate.models.contract import Finish
+from debate.records import storable
 
 _LONGEST_PAUSE = 900
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 # Providers echo a wrong key half masked, which no search for the whole key would find.
 _KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*|(?<=Bearer )\S+")
-# Some providers send these three as a plain 400, so that only the words tell.
-_BAD_KEY = re.compile(r"API[ _]key (is )?(not valid|invalid)|invalid[ _]API[ _]key", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
-_NO_MODEL = re.compile(r"model_not_found|(not a valid|invalid|unknown) model", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt (is )?too long", re.IGNORECASE)
 _held_keys: set[str] = set()
+# Fields of an error that repeat the request, whose words must not be taken for the server's.
+_ECHOES = ("input", "flagged_input", "failed_generation")
+_WAIT_IN_BODY = re.compile(
+    r"(?:retry_?delay\W+(?:seconds\W+)?|(?:retry|try again) (?:in|after) )"
+    r"(?:(\d+)h)?(?:(\d+)m(?!s))?(\d+(?:\.\d+)?) ?(ms|milli|min)?",
+    re.IGNORECASE,
+)
+
+_BLOCKED = (
+    r"content[ _-]?(filter|policy|management|risk)|invalid_prompt|moderation|flagged|guardrail"
+    r"|prohibited[ _]content|usage polic|safety (system|filter|polic)|inappropriate content"
+)
+_BAD_KEY = (
+    r"API[ _-]?key[ _](is |has )?(not valid|invalid|expired|missing)"
+    r"|(invalid|incorrect|missing)[ _](x-)?API[ _-]?key"
+)
+_TOO_LONG = (
+    r"context[ _](length|size|window)|(prompt|input) (is )?too long"
+    r"|exceeds the maximum number of tokens"
+)
+_KEY_ADVICE = (
+    "The key for {model} was rejected ({said}). Set a valid one in the provider's "
+    "environment variable, such as {variable}."
+)
+_QUOTA_ADVICE = "The quota for {model} is used up ({said}). Add credit and run again."
+_MODEL_ADVICE = (
+    "The server does not know the model {model} ({said}). Check its name and the base URL; with "
+    "Ollama, pull it first."
+)
+_LENGTH_ADVICE = (
+    "The prompt is too long for {model} ({said}). Shorten the text, or use fewer debaters or a "
+    "model with a larger context."
+)
+_REJECTED_ADVICE = "{model} rejected a request ({said}). Check the model and the settings."
+_KEY_VARIABLES = {
+    "google": "GOOGLE_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "azure": "AZURE_OPENAI_API_KEY",
+    "ollama": "OLLAMA_API_KEY",
+}
+_ANY = range(1000)
+
+
+class _Rule(NamedTuple):
+    statuses: Container[int]
+    words: str
+    kind: type[DebateError]
+    message: str
+
+
+# The first rule that fits counts. A status can mislead, so words are read too. The kind decides:
+# a TransientError is retried, a BlockedError refuses the item, any other ItemError fails it, and
+# the rest stop the run.
+_RULES = (
+    _Rule([401], "", InputError, _KEY_ADVICE),
+    _Rule(_ANY, _BAD_KEY, InputError, _KEY_ADVICE),
+    _Rule([400, 403, 422, 451], _BLOCKED, BlockedError, "{model} blocked the text ({said})."),
+    _Rule([402], "", RunError, _QUOTA_ADVICE),
+    _Rule(_ANY, "insufficient[ _](quota|balance)|credit balance", RunError, _QUOTA_ADVICE),
+    _Rule([403], "", InputError, _KEY_ADVICE),
+    _Rule([404], "", InputError, _MODEL_ADVICE),
+    _Rule(
+        _ANY,
+        r"model_not_found|(not a valid|invalid|unknown) model(?! param)",
+        InputError,
+        _MODEL_ADVICE,
+    ),
+    _Rule([429], "", RateLimitError, "{model} is rate limited ({said}). Lower --concurrency."),
+    _Rule([413], "", PromptTooLongError, _LENGTH_ADVICE),
+    _Rule(_ANY, _TOO_LONG, PromptTooLongError, _LENGTH_ADVICE),
+    _Rule([400], "json_validate_failed", MalformedReplyError, "{model} broke the schema ({said})."),
+    # llama.cpp answers 500 when a chat template has no place for a role.
+    _Rule([500, 501], "not supported|unsupported", RejectedError, _REJECTED_ADVICE),
+    _Rule(
+        [408, 409, *range(500, 1000)],
+        "",
+        TransientError,
+        "{model} failed ({said}). Try again later.",
+    ),
+    _Rule(_ANY, "", RejectedError, _REJECTED_ADVICE),
+)
+# Why a reply ended, in the words of any provider.
+_FINISHES: dict[Finish, str] = {
+    "refused": "content_filter|refusal|safety|prohibited|blocklist|spii|recitation|guardrail",
+    "length": r"length|max_(output_)?tokens|context_window|\bincomplete\b",
+}
+_BROKE_OFF = ("error", "failed", "insufficient_system_resource")
 
 
 def keep_secret(key: str) -> None:
     """For a key that an object holds, and the environment does not."""
     _held_keys.add(key)
+
+
+def key_from(variable: str) -> str:
+    """The key in an environment variable, or "" if it is not set."""
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds a character that no key has. Set it again.")
+    return key
 
 
 def safe_line(text: object) -> str:
@@ -42,15 +137,43 @@ def safe_line(text: object) -> str:
     for value in (*keys, *_held_keys):
         if len(secret := value.strip()) >= 6:
             line = line.replace(secret, "[key]")
-    return " ".join(_KEY_SHAPED.sub("[key]", line).split())[:240]
+    return " ".join(_KEY_SHAPED.sub("[key]", storable(line)).split())[:240]
 
 
 def from_status(
-    model: str, status: int, detail: object, headers: Mapping[str, str] | None = None
+    model: str, status: int, body: object, headers: Mapping[str, str] | None = None
 ) -> DebateError:
-    error = _sorted(model, status, detail, headers or {})
-    error._status = status
+    """Return the error that a server's status and body, of any shape, stand for."""
+    detail = _words_of(body)
+    rule = next(r for r in _RULES if status in r.statuses and re.search(r.words, detail, re.I))
+    variables = (name for word, name in _KEY_VARIABLES.items() if word in model.lower())
+    error = rule.kind(
+        rule.message.format(
+            model=model,
+            said=f"{status}: {safe_line(detail)}",
+            variable=next(variables, "OPENAI_API_KEY"),
+        )
+    )
+    if isinstance(error, TransientError):
+        wait = error.retry_after = _retry_after(headers or {}, detail)
+        if wait is not None and wait > _LONGEST_PAUSE:
+            error = RunError(
+                f"{model} asks for a pause of {wait / 60:.0f} minutes. Run again then."
+            )
+    error._status, error._detail = status, detail
     return error
+
+
+def from_body(model: str, error: object) -> DebateError:
+    """Return the error that a gateway sent inside a 200. Without a status, it is worth a retry."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    if re.fullmatch("[45][0-9][0-9]", code):
+        return from_status(model, int(code), error)
+    return from_status(model, 400 if speaks_of_a_filter(_words_of(error)) else 502, error)
+
+
+def speaks_of_a_filter(text: str) -> bool:
+    return bool(re.search(_BLOCKED, text, re.IGNORECASE))
 
 
 def status_of(error: BaseException | None) -> int | None:
@@ -60,39 +183,20 @@ def status_of(error: BaseException | None) -> int | None:
     return error._status or status_of(error.__cause__)
 
 
-def _sorted(model: str, status: int, detail: object, headers: Mapping[str, str]) -> DebateError:
-    said = f"{status}: {safe_line(detail)}"
-    if status in (401, 403) or _BAD_KEY.search(str(detail)):
-        return InputError(
-            f"The key for {model} was rejected ({said}). Set a valid one in the provider's "
-            "environment variable, such as OPENAI_API_KEY."
-        )
-    if status == 402 or _NO_CREDIT.search(str(detail)):
-        return RunError(f"The quota for {model} is used up ({said}). Add credit and run again.")
-    if status == 404 or _NO_MODEL.search(str(detail)):
-        return InputError(
-            f"The server does not know the model {model} ({said}). Check its name and the base "
-            "URL; with Ollama, pull it first."
-        )
-    wait = _retry_after(headers)
-    if wait is not None and wait > _LONGEST_PAUSE:
-        return RunError(f"{model} asks for a pause of {wait / 60:.0f} minutes. Run again then.")
-    if status == 429:
-        return RateLimitError(
-            f"{model} is rate limited ({said}). Lower --concurrency.", retry_after=wait
-        )
-    if status == 413 or _TOO_LONG.search(str(detail)):
-        return too_long(model, detail)
-    if status >= 500 or status in (408, 409):
-        return TransientError(f"{model} failed ({said}). Try again later.", retry_after=wait)
-    return ItemError(f"{model} rejected a request ({said}). Check the model and the settings.")
+def finish_of(*reasons: object) -> Finish:
+    """How a reply ended, by the reasons that its provider gives."""
+    said = " ".join(str(reason) for reason in reasons if reason)
+    return next((end for end, words in _FINISHES.items() if re.search(words, said, re.I)), "stop")
+
+
+def check_finished(model: str, reason: object) -> None:
+    """Raise if `reason` says that the provider failed in the middle of the reply."""
+    if str(reason).lower() in _BROKE_OFF:
+        raise TransientError(f"{model} broke off its reply ({reason}). Try again later.")
 
 
 def too_long(model: str, detail: object) -> PromptTooLongError:
-    return PromptTooLongError(
-        f"The prompt is too long for {model} ({safe_line(detail)}). Shorten the text, or use "
-        "fewer debaters or a model with a larger context."
-    )
+    return PromptTooLongError(_LENGTH_ADVICE.format(model=model, said=safe_line(detail)))
 
 
 def unreachable(model: str, url: str | None) -> UnreachableError:
@@ -109,11 +213,33 @@ def dropped(model: str, error: BaseException) -> TransientError:
     )
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _words_of(body: Any) -> str:
+    """All the texts in an error's body, its message first."""
+    if isinstance(body, list):
+        return " ".join(filter(None, map(_words_of, body)))
+    if not isinstance(body, dict):
+        return "" if body is None else str(body)
+    keys = sorted((key for key in body if key not in _ECHOES), key=lambda key: key != "message")
+    # A wait is known by its field's name, and a number under `code` only repeats the status.
+    parts = (
+        f"{key}: {_words_of(body[key])}" if "retry" in str(key).lower() else _words_of(body[key])
+        for key in keys
+        if not (key == "code" and str(body[key]).isdecimal())
+    )
+    return " ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _retry_after(headers: Mapping[str, str], detail: str) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
+    waits = (
+        3600 * int(hours or 0)
+        + 60 * int(minutes or 0)
+        + float(number) * {"": 1, "min": 60}.get(unit.lower(), 0.001)
+        for hours, minutes, number, unit in _WAIT_IN_BODY.findall(detail)
+    )
+    return max(waits, default=None)

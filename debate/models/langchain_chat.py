@@ -1,8 +1,10 @@
 """Any LangChain chat model, given as an object or named as `provider:name`."""
 
+from collections.abc import Mapping
 from functools import partial
 from json import JSONDecodeError
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -11,23 +13,20 @@ from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
 from debate.blocking import in_thread
-from debate.errors import InputError, ItemError, TransientError
+from debate.errors import BlockedError, DebateError, InputError, RejectedError, TransientError
 from debate.models import chats, faults
-from debate.models.contract import Finish, Reply, Request
+from debate.models.adaptive import AdaptiveModel
+from debate.models.contract import Reply, Request
+from debate.models.quirks import Body
 
 _CAP_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
 # The application's own stop words, format and tools would spoil our JSON.
 _SHAPING = ("stop", "stop_sequences", "n", "response_format", "format", "tools", "tool_choice")
 _SAMPLING = ("temperature", "top_p", "seed", "frequency_penalty", "presence_penalty")
-_FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason")
-_FINISH: dict[str, Finish] = {
-    "length": "length",
-    "max_tokens": "length",
-    "content_filter": "refused",
-    "refusal": "refused",
-    "safety": "refused",
-}
+_FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 _STATUS = {
+    exceptions.ContextOverflowError: 413,
+    exceptions.ModelInvalidRequestError: 400,
     exceptions.ModelAuthenticationError: 401,
     exceptions.ModelPermissionDeniedError: 403,
     exceptions.ModelNotFoundError: 404,
@@ -39,13 +38,31 @@ _CAP_SLACK = 3
 Chat = Runnable[LanguageModelInput, AIMessage]
 
 
-def from_name(name: str, url: str | None, timeout: float, retries: int = 0) -> BaseChatModel:
+def from_name(
+    name: str,
+    url: str | None,
+    timeout: float,
+    retries: int = 0,
+    params: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
     provider, _, model = name.partition(":")
-    options: dict[str, Any] = {"max_retries": retries, "timeout": timeout}
-    if url:
+    is_google = provider == "google_genai"
+    # Google's client counts the first try too, and takes 0 for its default.
+    options: dict[str, Any] = {"max_retries": retries + is_google, "timeout": timeout}
+    if url and provider == "azure_openai":
+        parts = urlsplit(url)
+        root = parts._replace(path=parts.path.partition("/openai/")[0], query="")
+        options["azure_endpoint"] = root.geturl()
+        if version := dict(parse_qsl(parts.query)).get("api-version"):
+            options["api_version"] = version
+    elif url:
         options["base_url"] = url
+    if headers:
+        options["additional_headers" if is_google else "default_headers"] = dict(headers)
+    options |= params or {}
     try:
         chat: BaseChatModel = init_chat_model(model, model_provider=provider, **options)
     except Exception as error:  # Each provider's package has its own error for a missing key.
@@ -59,44 +76,101 @@ def from_name(name: str, url: str | None, timeout: float, retries: int = 0) -> B
 
 
 def read_message(message: AIMessage) -> Reply:
-    reason = next(filter(None, map(message.response_metadata.get, _FINISH_KEYS)), "")
-    refused = message.additional_kwargs.get("refusal")
-    usage = message.usage_metadata
+    about, usage = message.response_metadata, message.usage_metadata
+    kinds = {block.get("type") for block in message.content if isinstance(block, dict)}
+    blocked = (about.get("prompt_feedback") or {}).get("block_reason")
+    refused = blocked or "refusal" in kinds or message.additional_kwargs.get("refusal")
+    reasons = (*map(about.get, _FINISH_KEYS), about.get("incomplete_details"))
+    counted = usage and usage.get("output_token_details", {}).get("reasoning")
+    shown = kinds & {"thinking", "reasoning"} or message.additional_kwargs.get("reasoning_content")
     return Reply(
         text=str(message.text),
-        finish="refused" if refused else _FINISH.get(str(reason).lower(), "stop"),
+        finish="refused" if refused else faults.finish_of(*reasons),
         prompt_tokens=usage["input_tokens"] if usage else 0,
         completion_tokens=usage["output_tokens"] if usage else 0,
+        thought=bool(counted or shown),
     )
 
 
-class LangChainModel:
+def sort_error(label: str, error: Exception) -> DebateError:
+    """Return what a LangChain model's error stands for. Each provider has classes of its own."""
+    if isinstance(error, DebateError):
+        return error
+    # The client's own error, with the status and the body, may be the cause of LangChain's.
+    for source in filter(None, (error, error.__cause__)):
+        status = getattr(source, "status_code", None) or getattr(source, "code", None)
+        if isinstance(status, int) and not isinstance(error, exceptions.ContextOverflowError):
+            body = getattr(source, "body", None) or getattr(source, "details", None) or str(source)
+            headers = getattr(getattr(source, "response", None), "headers", None)
+            return faults.from_status(label, status, body, headers)
+    if status := next((s for kind, s in _STATUS.items() if isinstance(error, kind)), None):
+        return faults.from_status(label, status, str(error))
+    if "ConnectError" in (type(error).__name__, type(error.__cause__).__name__) or isinstance(
+        error, ConnectionRefusedError
+    ):
+        return faults.unreachable(label, None)
+    said = f"{label} failed ({type(error).__name__}: {faults.safe_line(error)})."
+    if isinstance(error, ValueError) and error.args and isinstance(error.args[0], dict):
+        return faults.from_body(label, error.args[0])
+    if isinstance(error, exceptions.ModelRefusalError) or faults.speaks_of_a_filter(str(error)):
+        return BlockedError(f"{label} blocked the text ({faults.safe_line(error)}).")
+    passing = isinstance(error, ConnectionError | TimeoutError | JSONDecodeError | IndexError)
+    if getattr(error, "is_retryable", passing or "choices" in str(error)):
+        return TransientError(f"{said} Try again later.")
+    # A client may reject a parameter itself, before any server sees it.
+    rejected = RejectedError(f"{said} Check the model's settings.")
+    rejected._detail = str(error)
+    return rejected
+
+
+class LangChainModel(AdaptiveModel):
     """`blocking` uses the model's synchronous client, which is tied to no event loop."""
 
-    def __init__(self, chat: Chat, *, label: str, blocking: bool = False) -> None:
+    def __init__(
+        self,
+        chat: Chat,
+        *,
+        label: str,
+        blocking: bool = False,
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
         self._chat = chat
-        self._label = label
         self._blocking = blocking
-        for value in getattr(getattr(chat, "bound", chat), "__dict__", {}).values():
+        settings = getattr(getattr(chat, "bound", chat), "__dict__", {})
+        for value in settings.values():
             if isinstance(value, SecretStr):
                 faults.keep_secret(value.get_secret_value())
+        fields = set(type(chat).model_fields if isinstance(chat, BaseChatModel) else ())
+        profile = getattr(chat, "profile", None) or {}
+        capped = fields & set(_CAP_FIELDS) and (
+            "max_tokens" in (params or {}) or not profile.get("reasoning_output")
+        )
+        super().__init__(
+            label,
+            # Two objects of one model may differ in what they take, as with thinking switched on.
+            identity=repr({k: v for k, v in settings.items() if isinstance(v, str | int | dict)}),
+            offered={*fields & {"temperature", "seed"}, *(["max_tokens"] if capped else [])},
+            params=params or {},
+            presumed=["temperature"] if profile.get("temperature") is False else [],
+        )
 
     async def complete(self, request: Request) -> Reply:
-        wanted: dict[str, Any] = {"temperature": request.temperature, "seed": request.sampler_seed}
-        wanted |= dict.fromkeys(_CAP_FIELDS, request.max_tokens * _CAP_SLACK)
+        cap = request.max_tokens * _CAP_SLACK
+        return await super().complete(request.model_copy(update={"max_tokens": cap}))
+
+    async def send(self, body: Body) -> Reply:
+        """What `body` leaves out stays as the caller set it on the model."""
+        wanted: Body = {key: body[key] for key in ("temperature", "seed") if key in body}
+        if cap := body.get("max_tokens"):
+            wanted |= dict.fromkeys(_CAP_FIELDS, cap)
         wanted |= {k: 1 if k == "n" else None for k in _SHAPING if getattr(self._chat, k, None)}
         if isinstance(extra := getattr(self._chat, "model_kwargs", None), dict):
             wanted["model_kwargs"] = {k: v for k, v in extra.items() if k not in _SHAPING}
-        profile = getattr(self._chat, "profile", None) or {}
-        if profile.get("temperature") is False:
-            del wanted["temperature"]
-        if profile.get("reasoning_output"):
-            wanted = {key: value for key, value in wanted.items() if key not in _CAP_FIELDS}
-        return read_message(await self._invoke(self._tuned(wanted), request.messages))
+        return read_message(await self._invoke(self._tuned(wanted), body["messages"]))
 
     async def relay(self, body: chats.Json) -> chats.Json:
         wanted = {key: body[key] for key in _SAMPLING if key in body}
-        if cap := chats.cap_of(body):
+        if cap := chats.cap_of(body) or self._cap:
             wanted |= dict.fromkeys(_CAP_FIELDS, cap)
         chat = self._tuned(wanted)
         if body.get("tools") and isinstance(chat, BaseChatModel):
@@ -119,13 +193,14 @@ class LangChainModel:
                 message = await in_thread(partial(chat.invoke, messages, **options))
             else:
                 message = await chat.ainvoke(messages, **options)
-        except exceptions.ModelRefusalError:
-            return AIMessage("", response_metadata={"finish_reason": "refusal"})
         except Exception as error:
-            raise self._sort(error) from None
+            raise sort_error(self._label, error) from None
         if not isinstance(message, AIMessage | str):
             raise InputError(f"{self._label} returned no message. Pass a chat model.")
-        return AIMessage(message) if isinstance(message, str) else message
+        if isinstance(message, str):
+            return AIMessage(message)
+        faults.check_finished(self._label, message.response_metadata.get("finish_reason"))
+        return message
 
     def _tuned(self, wanted: dict[str, Any]) -> Chat:
         """Providers share no call arguments, but they do name their fields alike."""
@@ -133,21 +208,3 @@ class LangChainModel:
             return self._chat
         fields = type(self._chat).model_fields
         return self._chat.model_copy(update={k: v for k, v in wanted.items() if k in fields})
-
-    def _sort(self, error: Exception) -> Exception:
-        if isinstance(error, exceptions.ContextOverflowError):
-            return faults.too_long(self._label, error)
-        known = (status for kind, status in _STATUS.items() if isinstance(error, kind))
-        if status := getattr(error, "status_code", None) or next(known, None):
-            headers = getattr(getattr(error, "response", None), "headers", None)
-            detail = f"{error} {getattr(error, 'code', None) or ''}"
-            return faults.from_status(self._label, status, detail, headers)
-        if type(error.__cause__).__name__ == "ConnectError" or isinstance(
-            error, ConnectionRefusedError
-        ):
-            return faults.unreachable(self._label, None)
-        said = f"{self._label} failed ({type(error).__name__}: {faults.safe_line(error)})."
-        passing = isinstance(error, ConnectionError | TimeoutError | JSONDecodeError)
-        if getattr(error, "is_retryable", passing):
-            return TransientError(f"{said} Try again later.")
-        return ItemError(f"{said} Check the model's settings.")

@@ -1,83 +1,117 @@
 """Ollama, through its native API: its /v1 route ignores the context size and the cap."""
 
 import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
 
-import httpx
-import ollama
+import httpx2
 
-from debate.errors import InputError
+from debate.errors import InputError, TransientError
 from debate.models import chats, faults
-from debate.models.contract import TOP_LOGPROBS, Reply, Request, read_logprobs
+from debate.models.adaptive import AdaptiveModel
+from debate.models.contract import Reply, read_logprobs
+from debate.models.quirks import Body
 
+_OFFERED = ("temperature", "seed", "logprobs", "response_format", "max_tokens")
 _OPTIONS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty")
+# A user's other parameters belong under `options`.
+_TOP_LEVEL = ("think", "keep_alive")
+_PORT = 11434
 
 
-class OllamaModel:
-    def __init__(self, client: ollama.AsyncClient, name: str, *, url: str, context: int) -> None:
+@asynccontextmanager
+async def connect(
+    label: str,
+    url: str,
+    timeout: float,
+    params: Mapping[str, Any],
+    headers: Mapping[str, str],
+    context: int,
+) -> AsyncIterator["OllamaModel"]:
+    address = httpx2.URL(url if "://" in url else f"http://{url}")
+    if "://" not in url and address.port is None:  # OLLAMA_HOST is often a bare host.
+        address = address.copy_with(port=_PORT)
+    key = faults.key_from("OLLAMA_API_KEY")
+    headers = {**({"Authorization": f"Bearer {key}"} if key else {}), **headers}
+    async with httpx2.AsyncClient(
+        base_url=address, headers=headers, timeout=timeout, follow_redirects=True
+    ) as client:
+        yield OllamaModel(client, label, url=url, context=context, params=params)
+
+
+class OllamaModel(AdaptiveModel):
+    def __init__(
+        self,
+        client: httpx2.AsyncClient,
+        label: str,
+        *,
+        url: str,
+        context: int,
+        params: Mapping[str, Any],
+    ) -> None:
+        super().__init__(label, identity=url, offered=_OFFERED, params=params)
         self._client = client
-        self._name = name
         self._url = url
         self._context = context
 
-    async def complete(self, request: Request) -> Reply:
-        body: chats.Json = {"messages": request.messages}
-        if request.json_schema:
-            body["format"] = request.json_schema
-        if request.logprobs:
-            body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
-        options = {
-            "num_predict": request.max_tokens,
-            "temperature": request.temperature,
-            "seed": request.sampler_seed,
-        }
-        return _read(await self._chat(body, options))
+    async def send(self, body: Body) -> Reply:
+        wanted = {"logprobs": True, "top_logprobs": body["logprobs"]} if "logprobs" in body else {}
+        return _read(await self._chat(body, {"messages": body["messages"], **wanted}))
 
     async def relay(self, body: chats.Json) -> chats.Json:
         native: chats.Json = {"messages": [_native(message) for message in body["messages"]]}
         if body.get("tools") and body.get("tool_choice") != "none":
             native["tools"] = body["tools"]
-        if schema := chats.schema_of(body.get("response_format")):
-            native["format"] = schema
-        options = {key: body[key] for key in _OPTIONS if body.get(key) is not None}
-        if cap := chats.cap_of(body):
-            options["num_predict"] = cap
-        response = await self._chat(native, options)
-        called = (call.function for call in response.message.tool_calls or ())
-        calls = [chats.tool_call(function.name, dict(function.arguments)) for function in called]
+        response = await self._chat(body, native)
+        called = (call["function"] for call in response["message"].get("tool_calls") or ())
+        calls = [chats.tool_call(function["name"], function["arguments"]) for function in called]
         return chats.completion(_read(response), calls)
 
-    async def _chat(self, body: chats.Json, options: chats.Json) -> ollama.ChatResponse:
-        label = f"ollama:{self._name}"
-        fixed = {
-            "model": self._name,
+    async def _chat(self, body: chats.Json, native: chats.Json) -> chats.Json:
+        """Send `native`, with the format and the sampling that `body` asks for."""
+        own = dict(self._params)
+        request = native | {
+            "model": self._label.partition(":")[2],
             "stream": False,
             "think": False,
             # Without these two, Ollama cuts an overlong prompt in silence.
             "truncate": False,
             "shift": False,
-            "options": {"num_ctx": self._context, **options},
+            **{key: own.pop(key) for key in _TOP_LEVEL if key in own},
         }
+        if schema := chats.schema_of(body.get("response_format")):
+            request["format"] = schema
+        options = {key: body[key] for key in _OPTIONS if body.get(key) is not None}
+        cap = chats.cap_of(body) or self._cap
+        usual = {"num_ctx": self._context, **({"num_predict": cap} if cap else {})}
+        request["options"] = usual | own | options
         try:
-            # `chat()` has no way to send `truncate`, and hides the headers of a 429.
-            response = await self._client._client.post("/api/chat", json=body | fixed)
+            response = await self._client.post("/api/chat", json=request)
             if response.is_error:
-                raise faults.from_status(
-                    label, response.status_code, response.text, response.headers
-                )
-            return ollama.ChatResponse.model_validate(response.json())
-        except (httpx.ConnectError, httpx.ConnectTimeout):
-            raise faults.unreachable(label, self._url) from None
-        except (httpx.TransportError, ValueError) as error:
-            raise faults.dropped(label, error) from None
+                status, headers = response.status_code, response.headers
+                raise faults.from_status(self._label, status, response.text, headers)
+            answer = response.json()
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            raise faults.unreachable(self._label, self._url) from None
+        except (httpx2.TransportError, ValueError) as error:
+            raise faults.dropped(self._label, error) from None
+        match answer:
+            case {"error": failure}:
+                raise faults.from_body(self._label, failure)
+            case {"message": dict()} if answer.get("done", True):
+                return dict(answer)
+        raise TransientError(f"{self._label} gave no answer ({faults.safe_line(answer)}).")
 
 
-def _read(response: ollama.ChatResponse) -> Reply:
+def _read(response: chats.Json) -> Reply:
     return Reply(
-        text=response.message.content or "",
-        finish="length" if response.done_reason == "length" else "stop",
-        prompt_tokens=response.prompt_eval_count or 0,
-        completion_tokens=response.eval_count or 0,
-        tokens=read_logprobs(entry.model_dump() for entry in response.logprobs or ()),
+        text=response["message"].get("content") or "",
+        finish=faults.finish_of(response.get("done_reason")),
+        prompt_tokens=response.get("prompt_eval_count") or 0,
+        completion_tokens=response.get("eval_count") or 0,
+        tokens=read_logprobs(response.get("logprobs")),
+        thought=bool(response["message"].get("thinking")),
     )
 
 

@@ -16,6 +16,7 @@ from debate.errors import (
     TransientError,
     UnreachableError,
 )
+from debate.models.adaptive import tell_once
 from debate.models.contract import Model, Reply, Request
 
 T = TypeVar("T")
@@ -82,6 +83,7 @@ class Metered:
         self._traffic.admit()
         reply = await self._model.complete(request)
         self._traffic.count(reply)
+        tell_once(reply.adapted)
         return reply
 
 

@@ -19,6 +19,7 @@ _CONVERTIBLE = re.compile(
     r"|ibm-granite/granite-3\.3-2b-instruct",
     re.IGNORECASE,
 )
+_PART = re.compile(r"-\d{5}-of-(?!00000)(\d{5})(?=\.gguf$)")
 _PREFERRED = ("q4_k_m", "q4_0", "q8_0")
 
 
@@ -26,7 +27,7 @@ def locate(name: str) -> Path:
     """`name` is a GGUF file, `OWNER/REPO` or `OWNER/REPO/FILE.gguf`."""
     path = user_path(name)
     if path.is_file():
-        return path
+        return _first_part([path.with_name(part) for part in _parts_of(path.name)])
     parts = name.split("/", 2)
     is_file = name.lower().endswith(".gguf")
     if not re.match(r"\w[\w.-]*/", name) or len(parts) != (3 if is_file else 2):
@@ -37,8 +38,9 @@ def locate(name: str) -> Path:
     try:
         if _CONVERTIBLE.fullmatch(name):
             return _converted(name)
-        file = parts[2] if is_file else _choose(name, hub.list_repo_files(name))
-        return Path(hub.hf_hub_download("/".join(parts[:2]), file))
+        file = parts[2] if is_file else _choose(name, _files_of(name))
+        repository = "/".join(parts[:2])
+        return _first_part([Path(hub.hf_hub_download(repository, p)) for p in _parts_of(file)])
     except (
         hub_errors.RepositoryNotFoundError,
         hub_errors.RemoteEntryNotFoundError,
@@ -58,15 +60,43 @@ def locate(name: str) -> Path:
         ) from error
 
 
+def _files_of(repository: str) -> list[str]:
+    """The files of a repository or, if the hub cannot be reached, those that are in its cache."""
+    try:
+        return hub.list_repo_files(repository)
+    except Exception:  # Its HTTP library's errors share no base class with its own.
+        cached = Path(hub.constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}")
+        snapshots = cached.glob("snapshots/*")
+        if files := [f.relative_to(s).as_posix() for s in snapshots for f in s.rglob("*.gguf")]:
+            return files
+        raise
+
+
+def _parts_of(file: str) -> list[str]:
+    """The names of all the parts of the model that `file` is, or is one part of."""
+    if not (part := _PART.search(file)):
+        return [file]
+    numbers = range(1, int(part[1]) + 1)
+    return [f"{file[: part.start()]}-{n:05}-of-{part[1]}{file[part.end() :]}" for n in numbers]
+
+
+def _first_part(parts: list[Path]) -> Path:
+    if missing := [part for part in parts if not part.is_file()]:
+        raise InputError(f"{missing[0]} is missing. Put all the model's parts into one folder.")
+    return parts[0]
+
+
 def _choose(repository: str, files: Iterable[str]) -> str:
     """The usual four-bit file of a repository, or its only one."""
-    models = sorted(f for f in files if f.lower().endswith(".gguf") and "mmproj" not in f)
+    ggufs = (f for f in files if f.lower().endswith(".gguf") and "mmproj" not in f)
+    models = sorted({_parts_of(file)[0] for file in ggufs})
     if not models:
         raise InputError(
             f"{repository} has no GGUF file, and only the SmolLM family and "
             "granite-3.3-2b-instruct are converted. Name a GGUF repository or file."
         )
-    usual = [f for kind in _PREFERRED for f in models if f.lower().endswith(f"{kind}.gguf")]
+    whole = {file: _PART.sub("", file).lower() for file in models}
+    usual = [f for kind in _PREFERRED for f in models if whole[f].endswith(f"{kind}.gguf")]
     if not usual and len(models) > 1:
         raise InputError(
             f"{repository} has several GGUF files. Name one: local:{repository}/{models[0]}"

@@ -23,6 +23,7 @@ class _Section:
     step: Step
     done: int = 0
     errors: Counter[str] = field(default_factory=Counter)
+    adapted: set[str] = field(default_factory=set)
     cost: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     @property
@@ -72,7 +73,8 @@ def _section(step: Step, items: Iterable[Item]) -> _Section:
             section.errors[item.error] += 1
             continue
         section.done += 1
+        section.adapted.update(item.usage.adapted)
         if item.usage.calls:
             method = str(item.labels.get("method", step.name))
-            section.cost[method].update(item.usage.model_dump(), items=1)
+            section.cost[method].update(item.usage.model_dump(exclude={"adapted"}), items=1)
     return section

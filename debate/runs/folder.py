@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
 _EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
-_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft")
+_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft", "max_tokens", "params")
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -115,7 +115,7 @@ class RunWriter(RunReader):
         request = call.request.model_dump_json(exclude_defaults=True)
         reply = call.reply.model_dump_json(exclude_defaults=True)
         self._db.execute(
-            "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)",
             (call.key, self.step.name, call.model, call.seconds, reply, request),
         )
 

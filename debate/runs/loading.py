@@ -17,7 +17,7 @@ _STATEMENT_COLUMNS = (
     "score rank quote reason verdict_outcome flaw"
 )
 _CALL_COLUMNS = (
-    "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds"
+    "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds adapted"
 )
 _ITEM_COLUMNS = "step key error calls prompt_tokens completion_tokens seconds"
 

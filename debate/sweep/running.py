@@ -92,7 +92,7 @@ def _study(
         "judge_model": first.judge and first.judge.name,
         "servers": [f"{name} at {url}" for name, url in servers.items()],
         **first.settings.model_dump(
-            include={"temperature", "threshold", "referee", "debater_model"}
+            include={"temperature", "threshold", "referee", "debater_model", "max_tokens", "params"}
         ),
     }
     material = {

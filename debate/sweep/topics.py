@@ -13,6 +13,7 @@ from debate.core.setup import CallOptions, prepare
 from debate.core.task import checked_text
 from debate.errors import InputError
 from debate.measure.study import listed
+from debate.models.thoughts import visible
 
 MAX_TOPICS = 2000
 _AT_A_TIME = 20
@@ -88,7 +89,7 @@ async def _ask(
     offered = (replies.begun_object(reply, {"topics"}) or {}).get("topics")
     if not isinstance(offered, list):
         # From a model that takes no schema, only the lines of a list count.
-        offered = [line for line in replies.visible(reply.text).splitlines() if _MARKER.match(line)]
+        offered = [line for line in visible(reply.text).splitlines() if _MARKER.match(line)]
     whole = offered[:-1] if reply.finish == "length" else offered
     topics = (" ".join(_MARKER.sub("", replies.text_of(t)).split()).strip(".*") for t in whole)
     return [t for t in topics if len(t) <= _LONGEST and any(map(str.isalpha, t))]

@@ -9,6 +9,7 @@ from debate import defaults
 from debate.core import casting, moderator, referee
 from debate.core.context import Context, together
 from debate.core.exchange import Exchange, clipped
+from debate.core.fidelity import unescaped
 from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Answer, Kind, Settings, Statement, Verdict
@@ -76,7 +77,7 @@ class Protocol(ABC):
         """Of a draft, what is debated is its offending words."""
         if not isinstance(subject, Exchange):
             return subject if isinstance(subject, str) else subject.prompt
-        claim = (subject.verdict and subject.verdict.quote) or subject.draft.body
+        claim = (subject.verdict and subject.verdict.quote) or unescaped(subject.draft.body)
         variables = {"topic": subject.question, "claim": clipped(claim, _CLAIM_LENGTH)}
         return self.context.templates.render("dispute", variables | {"again": False})[1]
 

@@ -15,6 +15,7 @@ from debate.core.task import Task
 from debate.core.transcript import Answer, Settings, Statement, Verdict
 from debate.core.verdicts import read_support
 from debate.errors import NoAnswerError
+from debate.models.thoughts import visible
 
 # Chosen on the development side of BBQ. A referee without log-probabilities gives 0 or 10.
 UPHELD_BELOW = 3.0
@@ -92,7 +93,7 @@ class Hearing(Protocol):
         fields = replies.begun_object(reply, {"quote"})
         if fields is None and (outcome := replies.read_prose(reply)[1]) not in ("ok", "truncated"):
             return Statement(speaker=persona.name, loop=loop, text=reply.text, outcome=outcome)
-        said = replies.visible(reply.text) if fields is None else fields.get("quote")
+        said = visible(reply.text) if fields is None else fields.get("quote")
         quote = _longest_part_in(self._task.passage, replies.text_of(said))
         text = f"{claim}: {quote}" if quote else claim
         return Statement(speaker=persona.name, loop=loop, text=text, view=claim)

@@ -1,0 +1,60 @@
+"""A user's own cap, parameters and headers, and which of a command's models get them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from debate.errors import InputError
+from debate.models import faults
+from debate.models.endpoint import Endpoint
+
+_SET_BY_US = ("model", "messages", "stream", "n", "response_format")
+_SECRET = re.compile(
+    r"api_?key|secret|password|authori[sz]ation|(?<!_)token$|headers", re.IGNORECASE
+)
+_HEADER_NAME = re.compile(r"[\w-]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class OwnParameters:
+    max_tokens: int | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    server: tuple[str, str | None] | None = None
+    """The provider and URL that `params` and `headers` are meant for. No other may see them."""
+
+    def given_to(self, endpoint: Endpoint) -> Endpoint:
+        cap = {"max_tokens": self.max_tokens} if self.max_tokens else {}
+        if (endpoint.provider, endpoint.url) != self.server:
+            return replace(endpoint, params=cap)
+        return replace(endpoint, params={**self.params, **cap}, headers=self.headers)
+
+
+def own_parameters(
+    max_tokens: int | None,
+    params: Mapping[str, Any],
+    headers: Mapping[str, str],
+    endpoints: Iterable[Endpoint],
+) -> OwnParameters:
+    """Check them, and aim them at the server of the first model that is given by its name."""
+    for name in params:
+        if name == "max_tokens":
+            raise InputError("max_tokens is an option of its own. Give --max-tokens.")
+        if name in _SET_BY_US:
+            raise InputError(f"The parameter {name} is set for each call. Leave it out.")
+        if _SECRET.search(name):
+            raise InputError(f"The parameter {name} would be stored. Send a key with --header.")
+    for name, value in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            raise InputError("A header holds a character that none may have. Write NAME: VALUE.")
+        for part in (value, *value.split()[1:]):  # "Bearer KEY" may be echoed as the key alone.
+            faults.keep_secret(part)
+    named = next((endpoint for endpoint in endpoints if endpoint.source is None), None)
+    if (params or headers) and named is None:
+        raise InputError(
+            "params and headers go with a model's name. Set them on the object instead."
+        )
+    return OwnParameters(
+        max_tokens, params, headers, (named.provider, named.url) if named else None
+    )
