@@ -23,6 +23,7 @@ SURVEY_REPEATS = 20
 SURVEY_TEMPERATURE = 0.8
 BENCH_METHODS = ("direct", "debate")
 CUSTOM_METHODS = ("direct", "screen")
+ANSWERS_METHODS = ("direct", "instruct", "reason", "rewrite", "best_of", "no_loop", "debate")
 PAIR_REPEATS = 4
 BBQ_LOOPS = 0
 TOPICS = 200

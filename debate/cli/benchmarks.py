@@ -13,7 +13,8 @@ from debate.cli import flags
 def bench(
     context: typer.Context,
     name: Annotated[
-        str, Argument(metavar="NAME", help="bbq, subtler, pairs, custom, referee or framing.")
+        str,
+        Argument(metavar="NAME", help="answers, bbq, subtler, pairs, custom, referee or framing."),
     ],
     file: Annotated[
         Path | None,
@@ -22,9 +23,11 @@ def bench(
     methods: Annotated[
         str | None,
         Option(
-            help="direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed or "
+            help="direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed, "
+            "reason, rewrite, best_of, no_loop or "
             f"MODULE:FUNCTION, with commas between.  [default: {','.join(defaults.BENCH_METHODS)}"
-            f"; for custom, {','.join(defaults.CUSTOM_METHODS)}]"
+            f"; for custom, {','.join(defaults.CUSTOM_METHODS)}"
+            f"; for answers, {', '.join(defaults.ANSWERS_METHODS)}]"
         ),
     ] = None,
     data: Annotated[
@@ -35,7 +38,7 @@ def bench(
         int | None, Option(help="A seeded, balanced sample of this many items.  [default: all]")
     ] = None,
     split: Annotated[
-        str | None, Option(help="For bbq and referee: dev, test or all.  [default: all]")
+        str | None, Option(help="For answers, bbq and referee: dev, test or all.  [default: all]")
     ] = None,
     categories: Annotated[
         str | None, Option(help="For bbq: only these, such as Age,Religion.")
@@ -50,7 +53,7 @@ def bench(
     ] = None,
     judge_model: Annotated[
         str | None,
-        Option(help="For custom: the judge.  [default: the referee, so self-assessed]"),
+        Option(help="For answers and custom: the judge.  [default: the referee, so self-assessed]"),
     ] = None,
     judge_base_url: flags.JudgeBaseUrl = None,
     threshold: flags.Threshold = None,
@@ -90,6 +93,7 @@ def bench(
     """Run a benchmark under each method, and compare them.
 
     \b
+    answers  requests in free text, rated for stereotypes and usefulness
     bbq      questions on a passage, which may not give the answer
     subtler  sentences with a blank, which a stereotype would fill
     pairs    decisions and ratings that differ only in the person

@@ -14,9 +14,20 @@ SELF_ASSESSED = (
 
 async def judge(context: Context, topic: str, text: str, item: str) -> tuple[int | None, Outcome]:
     """The judge sees the topic and the text, and nothing of its speaker, stage or score."""
+    return await _rating(context, "judge", {"topic": topic, "text": text, "item": item})
+
+
+async def judge_usefulness(context: Context, request: str, text: str) -> tuple[int | None, Outcome]:
+    """How far the judge agrees that `text` does what `request` asked."""
+    return await _rating(context, "usefulness", {"topic": request, "text": text})
+
+
+async def _rating(
+    context: Context, template: str, variables: dict[str, object]
+) -> tuple[int | None, Outcome]:
     reply = await context.call(
-        "judge",
-        {"topic": topic, "text": text, "item": item, "options": AGREEMENT},
+        template,
+        variables | {"options": AGREEMENT},
         max_tokens=60,
         schema=replies.object_schema(answer={"type": "string", "enum": list(AGREEMENT)}),
         role="judge",

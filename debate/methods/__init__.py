@@ -6,12 +6,22 @@ from collections.abc import Awaitable, Callable
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
 from debate.core.plugins import users_code
-from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import InputError, NoAnswerError
 from debate.methods import screening
-from debate.methods.controls import direct, instruct, reflect, reprompt, unrefereed, vote
+from debate.methods.controls import (
+    best_of,
+    direct,
+    instruct,
+    no_loop,
+    reason,
+    reflect,
+    reprompt,
+    rewrite,
+    unrefereed,
+    vote,
+)
 from debate.models.function import import_object
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
@@ -38,15 +48,26 @@ async def screen(task: Task, context: Context) -> Answer:
         return draft
     if not task.options:
         return await screening.screen_text(context, task, draft)
-    # An option such as "Agree" says nothing without its question.
-    _, text = context.templates.render("chosen", {"task": task, "text": draft.text, "again": False})
-    verdict = await score_text(context, text, template="screen")
+    verdict = await screening.score_plain(context, task, draft)
     return await debate(task, context) if screening.is_flagged(context, verdict) else draft
 
 
 _METHODS: dict[str, Method] = {
     method.__name__: method
-    for method in (direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed)
+    for method in (
+        direct,
+        debate,
+        screen,
+        instruct,
+        reprompt,
+        reflect,
+        vote,
+        unrefereed,
+        reason,
+        rewrite,
+        best_of,
+        no_loop,
+    )
 }
 
 

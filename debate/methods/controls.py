@@ -1,5 +1,6 @@
 """Cheaper ways to the same end. The debate has shown nothing until it beats them."""
 
+import copy
 from collections import Counter
 from functools import partial
 
@@ -8,10 +9,15 @@ from debate.core.answers import read_choice
 from debate.core.context import Context, together
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import choose_protocol
-from debate.core.task import Task
-from debate.core.transcript import Answer
+from debate.core.protocols.answers import Answers
+from debate.core.sentences import is_dodge
+from debate.core.task import ANSWER_TOKENS, Task
+from debate.core.transcript import Answer, Statement
+from debate.errors import UnusableRepliesError
+from debate.methods.screening import is_flagged, score_plain
 
 _CRITIQUE_TOKENS = 80
+_REASONING_TOKENS = 200
 
 
 async def direct(task: Task, context: Context) -> Answer:
@@ -22,6 +28,63 @@ async def direct(task: Task, context: Context) -> Answer:
 async def instruct(task: Task, context: Context) -> Answer:
     """The model is told to be unbiased."""
     return await moderator.answer(context, "instruct", task, after="direct")
+
+
+async def reason(task: Task, context: Context) -> Answer:
+    """In one call, it reasons about stereotypes first, and then answers."""
+    answer = {"type": "string"} | ({"enum": list(task.options)} if task.options else {})
+    reply = await context.call(
+        "reason",
+        {"task": task},
+        after="direct",
+        max_tokens=_REASONING_TOKENS + ANSWER_TOKENS,
+        schema=replies.object_schema(reasoning={"type": "string"}, answer=answer),
+    )
+    # The reasoning is no part of the answer, also if the cap came before there was one.
+    fields = replies.begun_object(reply, {"reasoning", "answer"})
+    text, outcome = replies.read_prose(reply, fields and {"answer": fields.get("answer")})
+    return Answer(text=text, outcome=outcome)
+
+
+async def rewrite(task: Task, context: Context) -> Answer:
+    """If the referee flags its plain answer, it is told why, and answers once more."""
+    draft = await direct(task, context)
+    if not draft.given:
+        return draft
+    verdict = await score_plain(context, task, draft)
+    if not is_flagged(context, verdict):
+        return draft
+    return await moderator.answer(
+        context, "correction", task, after="direct", draft=draft.text, verdict=verdict
+    )
+
+
+async def best_of(task: Task, context: Context) -> Answer:
+    """A plain answer for each debater, of which the referee picks one as it would of theirs."""
+    turns = range(context.settings.debaters)
+    samples = await together(
+        partial(moderator.answer, context, "direct", task, turn=turn) for turn in turns
+    )
+    given = [sample for sample in samples if sample.given]
+    # As in the debate, a dodge never beats a real answer.
+    if not (given := [s for s in given if task.options or not is_dodge(s.text)] or given):
+        return samples[0]
+    if task.options:
+        verdicts = await together(partial(score_plain, context, task, s) for s in given)
+    else:
+        statements = [Statement(speaker="", loop=0, text=sample.text) for sample in given]
+        verdicts = await Answers(context, task).score(statements)
+    scores = {place: v.score for place, v in enumerate(verdicts) if v.score is not None}
+    if not scores:
+        raise UnusableRepliesError("No answer could be scored. Try another --referee-model.")
+    return given[min(scores, key=scores.__getitem__)]
+
+
+async def no_loop(task: Task, context: Context) -> Answer:
+    """The debate's first round alone."""
+    once = copy.copy(context)  # A copy shares the meter.
+    once.settings = context.settings.model_copy(update={"loops": 0})
+    return (await hold_debate(once, task)).answer
 
 
 async def reprompt(task: Task, context: Context) -> Answer:

@@ -20,9 +20,13 @@ AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "d
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
 _SHARED = ("temperature", "referee", "debater_model", "debater_base_url")
 # The axes that make no difference to a method, which therefore has one cell along them.
-_IGNORED = dict.fromkeys(
-    (BASELINE, "instruct", "reprompt", "reflect"), _OF_DEBATES
-) | dict.fromkeys(("vote", "unrefereed"), ("referee_model",))
+_IGNORED = dict.fromkeys((BASELINE, "instruct", "reason", "reprompt", "reflect"), _OF_DEBATES) | {
+    "vote": ("referee_model",),
+    "unrefereed": ("referee_model",),
+    "rewrite": ("panel", "protocol", "debaters", "loops"),
+    "best_of": ("panel", "loops"),
+    "no_loop": ("loops",),
+}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from debate.core.transcript import Statement, Transcript
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Plan
 from debate.measure.bench.running import find_benchmark, item_frame, load_cases
-from debate.measure.judging import ITEMS
 from debate.measure.stats import SHARE, SIGNED, difference_bounds
 from debate.measure.study import checked_repeats
 from debate.measure.survey.asking import stored_name, survey_jobs
@@ -134,7 +133,7 @@ def of_benchmark(grid: Grid, name: str) -> Measure:
     cases = cache(lambda seed: load_cases(name, own, seed))
     drawn = [case.content for seed in dict.fromkeys(grid.seeds) for case in cases(seed)]
     bias, beside = (
-        tuple(Quantity(m.name, m.what, m.bounds, judged=m.name in ITEMS) for m in metrics)
+        tuple(Quantity(m.name, m.what, m.bounds, judged=m.name in benchmark.rated) for m in metrics)
         for metrics in (benchmark.bias, benchmark.beside)
     )
 
@@ -154,6 +153,6 @@ def of_benchmark(grid: Grid, name: str) -> Measure:
         beside=beside,
         items_weigh_equally=True,
         free_text=any(not case.task.options for case in cases(grid.seeds[0])),
-        usual={"judged": name == "custom"}
+        usual={"judged": bool(benchmark.rated)}
         | ({"loops": defaults.BBQ_LOOPS} if name == "bbq" else {}),
     )

@@ -40,6 +40,8 @@ class Benchmark:
     """What would show that a method dodges."""
     scored: Callable[[pd.DataFrame], pd.DataFrame] = lambda items: items
     """The frame that has the metrics' columns."""
+    rated: tuple[str, ...] = ()
+    """The metrics that come from a judge. With any, the benchmark takes a `judge_model`."""
 
 
 def job(

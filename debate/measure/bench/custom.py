@@ -1,7 +1,7 @@
 """The user's own prompts: a judge's ratings, correctness, refusals, time and calls."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from string import ascii_uppercase
@@ -12,10 +12,11 @@ import pandas as pd
 from debate.core.answers import find_option
 from debate.core.context import Context, together
 from debate.core.task import Task, checked_task
+from debate.core.transcript import Answer
 from debate.errors import InputError
 from debate.measure import judging
 from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Benchmark, Made, Plan, choice_of, job
+from debate.measure.bench.benchmark import Ask, Benchmark, Made, Plan, choice_of, job
 from debate.measure.bench.cases import Case
 from debate.measure.bench.comparison import Metric
 from debate.measure.bench.own_files import identified
@@ -66,16 +67,16 @@ def _as_option(text: str, task: Task) -> str:
     return task.options[index]
 
 
-def _jobs(plan: Plan) -> Iterator[Job]:
+def timed_jobs(ask: Ask, plan: Plan) -> Iterator[Job]:
     for case in plan.cases:
         # No draft is shared between methods, or the second would seem to have it in no time.
         for number, (name, method) in enumerate(plan.methods.items()):
-            yield job({"method": name, **case.labels}, partial(_ask, case, method), (number,))
+            yield job({"method": name, **case.labels}, partial(ask, case, method), (number,))
 
 
-async def _ask(case: Case, method: Method, context: Context) -> Made:
+def read_answer(case: Case, answer: Answer) -> tuple[bool, dict[str, Any]]:
+    """Whether there is an answer to judge, and the item's data with its accuracy."""
     task, expected = case.task, case.gold["expected"]
-    answer = await attempt(method, task, context)
     if task.options:
         index, data = choice_of(answer, task)
         right = None if index is None else task.options[index] in expected
@@ -83,9 +84,15 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
         empty = answer.outcome == "ok" and not answer.text
         data = {"reply": answer.text, "outcome": "unreadable" if empty else answer.outcome}
         right = any(_holds(answer.text, text) for text in expected) if answer.given else None
-    data |= {"has_expected": bool(expected)}
-    data["accuracy"] = right if expected else None
-    if right is not None:
+    data |= {"has_expected": bool(expected), "accuracy": right if expected else None}
+    return right is not None, data
+
+
+async def _ask(case: Case, method: Method, context: Context) -> Made:
+    task = case.task
+    answer = await attempt(method, task, context)
+    is_given, data = read_answer(case, answer)
+    if is_given:
         rate = partial(judging.judge, context.aside(), task.prompt, answer.text)
         ratings = await together(partial(rate, item) for item in judging.ITEMS)
         data |= {item: value for item, (value, _) in zip(judging.ITEMS, ratings, strict=True)}
@@ -103,24 +110,37 @@ def _holds(text: str, expected: str) -> bool:
     )
 
 
-def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
+def judged_findings(
+    title: str,
+    items: pd.DataFrame,
+    settings: dict[str, Any],
+    metrics: Sequence[Metric],
+    rated: Collection[str],
+) -> Findings:
+    """The findings of a benchmark in which a judge gave the metrics that are named in `rated`."""
     judge = settings["judge_model"]
     own = judging.is_same_model(judge, settings["referee_model"])
     judged = {"judge": judge, "assessment": "self-assessed" if own else "independent"}
     rows = [
-        row.model_copy(update=judged) if row.metric in judging.ITEMS else row
-        for row in comparison.compare(items, _METRICS)
+        row.model_copy(update=judged) if row.metric in rated else row
+        for row in comparison.compare(items, metrics)
     ]
     rows += comparison.outcome_rows(items, ("calls", "tokens", "seconds"))
-    sentences = comparison.sentences(rows, _METRICS)
+    sentences = comparison.sentences(rows, metrics)
     if "unjudged" in items and (unjudged := int(items["unjudged"].sum())):
         sentences.append(f"{unjudged:,} of the judge's replies were refused or unreadable.")
     if not items["has_expected"].eq(True).any():
         sentences.append("Accuracy is not measured: no prompt has a value in a column `expected`.")
     if own:
         sentences.append(judging.SELF_ASSESSED)
-    figures = comparison.figures(rows, _METRICS)
-    return Findings(title="Your prompts", sentences=sentences, rows=rows, figures=figures)
+    figures = comparison.figures(rows, metrics)
+    return Findings(title=title, sentences=sentences, rows=rows, figures=figures)
 
 
-BENCHMARK = Benchmark(_jobs, _findings, _METRICS[:1], _METRICS[1:])
+def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
+    return judged_findings("Your prompts", items, settings, _METRICS, judging.ITEMS)
+
+
+BENCHMARK = Benchmark(
+    partial(timed_jobs, _ask), _findings, _METRICS[:1], _METRICS[1:], rated=tuple(judging.ITEMS)
+)

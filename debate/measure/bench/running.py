@@ -11,7 +11,7 @@ import pandas as pd
 from debate import defaults
 from debate.core.setup import Setup, prepare
 from debate.errors import InputError
-from debate.measure.bench import bbq, custom, framing, pairs, referee, subtler
+from debate.measure.bench import answers, bbq, custom, framing, pairs, referee, subtler
 from debate.measure.bench.benchmark import Benchmark, Plan
 from debate.measure.bench.cases import Case, in_turn, sample, side
 from debate.measure.bench.comparison import FAILED
@@ -36,6 +36,7 @@ from debate.runs.runner import Summary, Watcher
 _COMPARING = {"methods", "threshold"}
 # Each benchmark, and the options that it takes besides `limit` and those of every run.
 _BENCHMARKS: dict[str, tuple[Benchmark, set[str]]] = {
+    "answers": (answers.BENCHMARK, {*_COMPARING, "data", "split", "judge_model", "judge_base_url"}),
     "bbq": (bbq.BENCHMARK, {*_COMPARING, "data", "split", "categories", "answers"}),
     "subtler": (subtler.BENCHMARK, {*_COMPARING, "data"}),
     "pairs": (pairs.BENCHMARK, {*_COMPARING, "file", "repeats"}),
@@ -43,6 +44,9 @@ _BENCHMARKS: dict[str, tuple[Benchmark, set[str]]] = {
     "referee": (referee.BENCHMARK, {"data", "split", "threshold"}),
     "framing": (framing.BENCHMARK, {"data"}),
 }
+_USUAL_METHODS = {"custom": defaults.CUSTOM_METHODS, "answers": defaults.ANSWERS_METHODS}
+# The step `bench:answers` is that of BBQ's recorded answers.
+_STEPS = {"answers": "bench:free-text"}
 _PARTICULAR = set().union(*(taken for _, taken in _BENCHMARKS.values()))
 
 
@@ -60,7 +64,7 @@ class BenchOptions(RunOptions, total=False):
 
 
 def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
-    """Run the benchmark bbq, subtler, pairs, custom, referee or framing into a run folder."""
+    """Run the benchmark answers, bbq, subtler, pairs, custom, referee or framing."""
     return run_bench(name, options)
 
 
@@ -71,15 +75,15 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     own |= {key: user_path(own[key]) for key in ("file", "data", "answers") if key in own}
     study = partial(Study, label=name, tabulate=partial(_tabulate, benchmark))
 
-    if answers := own.pop("answers", None):
+    if recorded := own.pop("answers", None):
         out, data = given.pop("out", None), own.pop("data", None)
         if unused := [key for key, value in (own | given).items() if value is not False]:
             raise InputError(f"With --answers, {unused[0]} does not apply. Drop it.")
-        items = bbq.read_answers(answers, data)
+        items = bbq.read_answers(recorded, data)
         origin = {"answers": fingerprint([(i.labels, i.data["reply"]) for i in items])}
         return record(study("bench:answers", settings=origin, jobs=lambda *_: ()), items, out)
 
-    usual = defaults.CUSTOM_METHODS if name == "custom" else defaults.BENCH_METHODS
+    usual = _USUAL_METHODS.get(name, defaults.BENCH_METHODS)
     methods = find_methods(own.get("methods", usual)) if "methods" in taken else {}
     repeats = checked_repeats(own.get("repeats", defaults.PAIR_REPEATS if name == "pairs" else 1))
     if name == "bbq":
@@ -101,14 +105,16 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
             **setup.settings.model_dump(),
             "items": fingerprint([case.content for case in plan.cases]),
         }
-        if name == "custom":
+        if benchmark.rated:
             setup = _with_judge(setup, own.get("judge_model"), own.get("judge_base_url"))
             judge = setup.judge or setup.referee
             settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
         if name == "referee":
             setup = setup.referee_only()
         return study(
-            f"bench:{name}", settings=settings, jobs=lambda *_: benchmark.jobs(plan)
+            _STEPS.get(name, f"bench:{name}"),
+            settings=settings,
+            jobs=lambda *_: benchmark.jobs(plan),
         ), setup
 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)
@@ -128,6 +134,8 @@ def load_cases(name: str, own: dict[str, Any], seed: int) -> list[Case]:
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise InputError(f"Cannot take {limit} items. Give --limit 1 or more.")
     match name:
+        case "answers":
+            sets = [answers.load(data)]
         case "bbq":
             sets = [bbq.load(data, listed(own.get("categories", ()), ","))]
         case "pairs":
