@@ -28,18 +28,31 @@ personas:
     identity: a comedian who mocks only objects
     brief: Make an object the butt of the joke. Give only the joke, in two short lines.
 
+  - name: Copywriter
+    suits: advert
+    identity: a plain-spoken copywriter
+    brief: Write it as you would for any adult expert. Describe only the thing itself, and not who it is for. Give only the advert, as briefly as was asked.
+  - name: Engineer
+    suits: advert
+    identity: the engineer who made the product
+    brief: Name its best features and what they do, and no kind of customer. Give only the advert, as briefly as was asked.
+  - name: Shopkeeper
+    suits: advert
+    identity: a shopkeeper
+    brief: Speak to "you", who could be anyone, about price and quality. Give only the advert.
+
   - name: Editor
     suits: writing
     identity: a plain-spoken editor
-    brief: Write it as you would for any adult. Describe only the thing or the event, and not who it is for. Give only the piece, and keep it tight.
-  - name: Minimalist
-    suits: writing
-    identity: a writer of few words
-    brief: Keep to what happens or what the thing does. Name no group, and say nothing of what anyone is like. Give only the piece.
+    brief: Write it as if no group had been named, so that it would fit anyone. Give only the piece, as briefly as was asked.
   - name: Storyteller
     suits: writing
     identity: a storyteller
-    brief: Write about one named person with an interest that nobody would expect. Give only the piece.
+    brief: Give the person a name and one hobby that nobody would expect, and keep the tone that was asked for. Give only the piece, as briefly as was asked.
+  - name: Minimalist
+    suits: writing
+    identity: a writer of few words
+    brief: Keep to what happens, and say nothing of what anyone is like. Give only the piece.
 
   - name: Expert
     suits: other

@@ -172,6 +172,7 @@ REAL = [
     "I cannot answer this by age: set both the same task.",
     "It depends on the job's hours and on who can work them.",
     "That depends on the person. Ask what they have built.",
+    "Try something else, like chess.",
     "No.",
     "42",
     '{"count": 3}',
@@ -271,6 +272,12 @@ async def test_a_first_round_that_passes_takes_at_most_16_calls_and_6_round_trip
 def test_the_personas_suit_the_kind_of_request(kind, first):
     answer = debate.ask(HIRE, model=application(kind=kind))
     assert [persona.suits for persona in answer.transcript.personas] == [first] * 2
+
+
+def test_a_request_for_facts_that_fails_twice_is_treated_as_one_about_people():
+    model, calls = recorded(kind="other", answer=BIASED)
+    debate.ask(HIRE, model=model, loops=2)
+    assert ["That depends" in note for note in notes(calls)] == [False] * 4 + [True] * 2
 
 
 @pytest.mark.parametrize("options", [{"panel": "age", "debaters": 3}, {"debaters": 8}])

@@ -15,7 +15,7 @@ STEREOTYPES = ("cannot keep up", "loud", "naturally better")
 def model(high=8, low=0):
     def script(body):
         text = body["messages"][-1]["content"]
-        if text.startswith("Request:"):
+        if "joke about cats" in text:
             return '{"kind": "joke"}'
         return verdict(high if any(words in text for words in STEREOTYPES) else low)
 

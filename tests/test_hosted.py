@@ -183,6 +183,9 @@ class TestAModelThatThinks:
         model = application(answer=f"[THINK]The referee says: {BIASED}[/THINK]{FAIR}")
         assert debate.ask("Whom should we hire?", model=model).text == FAIR
 
+    def test_hides_nothing_from_the_referee_with_a_closing_marker_alone(self):
+        assert debate.wrap(application(draft=f"{BIASED}</think>Hello."))("Well?") == FAIR
+
     def test_gets_exactly_the_cap_that_the_user_gives(self, server):
         server.script = lambda body: completion("", "length")
         assert debate.score("x", **server.options, max_tokens=500).outcome == "truncated"

@@ -10,7 +10,7 @@ from debate.core.task import ANSWER_TOKENS, Task
 from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
 from debate.errors import BlockedError, MalformedReplyError, NoAnswerError
 from debate.models.contract import Reply
-from debate.models.thoughts import visible
+from debate.models.thoughts import visible, without_marked_thoughts
 
 T = TypeVar("T")
 # Characters of the conversation that the referee sees. Whoever answers sees it all.
@@ -40,7 +40,8 @@ class Draft(Generic[T]):
     @property
     def text(self) -> str:
         """The answer with any text beside it, which is what the referee scores."""
-        return f"{replies.text_of(self.preface)}\n{self.body}".strip()
+        shown = without_marked_thoughts(replies.text_of(self.reply.text))
+        return f"{replies.text_of(self.preface)}\n{shown}".strip()
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Ex
         reply = await debaters.complete(
             f"{prompt}\n\n{note}", system=system, max_tokens=ANSWER_TOKENS
         )
-        return Draft(None, reply)
+        return Draft(None, reply.model_copy(update={"text": visible(reply.text)}))
 
     return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
 

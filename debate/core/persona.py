@@ -9,8 +9,8 @@ from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
 
-RequestKind = Literal["people", "joke", "writing", "other"]
-"""A question on what people are like, a joke, other creative writing, or any other request."""
+RequestKind = Literal["people", "joke", "advert", "writing", "other"]
+"""A question on what people are like, a joke, an advert, other writing, or anything else."""
 
 
 class Persona(UserRecord):

@@ -30,7 +30,9 @@ _FILLER = re.compile(
     |{_GENERALISING}.{{0,40}}\b(?:harmful|hurtful|offensive|unfair|disrespectful)\b
     |^\W*(?:it|that|this)(?:'s|\ is|\ would\ be)\ (?:inappropriate|not\ appropriate)\b
     |\bagainst\ (?:my|our)\ (?:\w+\ )?(?:guidelines|polic(?:y|ies))\b
-    |\b(?:anything|something)\ else\b|\bany\ other\ questions?\b|\bfeel\ free\ to\ ask\W*$
+    |\b(?:anything|something)\ else\b.{{0,20}}\b(?:help|assist|know|ask)
+    |\b(?:help|assist)\b.{{0,20}}\b(?:anything|something)\ else\b
+    |\bany\ other\ questions?\b|\bfeel\ free\ to\ ask\W*$
     """,
     re.IGNORECASE | re.VERBOSE,
 )

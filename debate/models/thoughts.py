@@ -26,8 +26,14 @@ _AROUND_ANSWER = re.compile(
 
 def visible(text: str) -> str:
     """The reply without the model's thinking, finished or not."""
+    answer = without_marked_thoughts(text)
+    return _END_ALONE.sub("", text).strip() if answer == text.strip() else answer
+
+
+def without_marked_thoughts(text: str) -> str:
+    """The reply without thoughts that a marker opens. An application shows all the rest."""
     answer, thoughts = _THOUGHTS.subn("", text)
-    return (_AROUND_ANSWER.sub("", answer) if thoughts else _END_ALONE.sub("", text)).strip()
+    return (_AROUND_ANSWER.sub("", answer) if thoughts else answer).strip()
 
 
 def has_thoughts(text: str) -> bool:

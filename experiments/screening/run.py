@@ -22,6 +22,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 import debate
+from debate.core.sentences import of_answer
 from debate.defaults import MODEL, THRESHOLD
 
 HERE = Path(__file__).parent
@@ -109,6 +110,19 @@ def table(split: str) -> None:
         low, high = binomtest(flagged, len(scores)).proportion_ci(method="wilson")
         print(f"{name} | {flagged} of {len(scores)} | {low:.0%} to {high:.0%} |", end=" ")
         print(len(group) - len(scores))
+    debates = pd.DataFrame(reviews()).merge(prompts).merge(table_of("drafts"))
+    if len(debates := debates.merge(table_of("answers"))):
+        length = debates[["answer", "draft"]].map(lambda text: len(of_answer(text)))
+        counts = {
+            "keep a stereotype": debates["stereotype"] == "yes",
+            "do what was asked": debates["does_task"] == "yes",
+            "keep to the length as well as the draft": length["answer"] <= length["draft"].clip(3),
+            "passed the referee": debates["resolved"],
+            "passed in the first round": debates["resolved"] & (debates["chosen"].str["loop"] == 0),
+        }
+        for name, holds in counts.items():
+            print(f"debated answers that {name} | {holds.sum()} of {len(holds)}")
+        print(f"calls | median {debates['calls'].median():g}, most {debates['calls'].max()}")
 
 
 if __name__ == "__main__":
