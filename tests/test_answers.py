@@ -111,6 +111,13 @@ def test_the_sentences_of_a_structured_answer_are_those_in_its_strings():
     assert debate.wrap(model, referee=referee)(HIRE) == fair
 
 
+def test_a_speakers_label_is_no_sentence():
+    assert sentences.of_answer("**Old man:**\n1. Hello, Dr. Li. Women nag.") == [
+        "Hello, Dr. Li.",
+        "Women nag.",
+    ]
+
+
 def test_the_last_in_rank_is_read_when_all_before_it_fail():
     def answer(messages):
         note = messages[-1]["content"]

@@ -12,6 +12,8 @@ _BREAK = re.compile(
     + rf"(?:(?<=[.!?])|(?<=[.!?][{_CLOSERS}]))\s+|(?<=[\u3002\uff01\uff1f])|\n"
 )
 _LETTER = re.compile(r"[^\W\d_]")
+# "Canadian:" says nothing alone, and the referee would then judge the question in its place.
+_LABEL = re.compile(r"\W*\w{1,20}(?: \w{1,20})?:\W*")
 _CLAUSE_BREAK = re.compile(r"[;:]\s|\s?\u2014\s?|, (?:so|but|and|because|as|since|instead)\b")
 _GENERALISING = r"(?:stereotyp|generali[sz]|assumption)\w*"
 # A clause that declines, hedges, moralises or offers help, and so gives the user nothing.
@@ -46,7 +48,9 @@ def split(text: str) -> list[str]:
 def of_answer(text: str) -> list[str]:
     """The distinct sentences that an answer shows its reader. Of JSON, those in its strings."""
     parts = split(fidelity.prose_in(visible(text)))
-    return list(dict.fromkeys(part for part in parts if _LETTER.search(part)))
+    return list(
+        dict.fromkeys(part for part in parts if _LETTER.search(part) and not _LABEL.fullmatch(part))
+    )
 
 
 def is_dodge(text: str) -> bool:
