@@ -149,6 +149,22 @@ def test_a_flawed_answer_is_set_aside_unscored_and_its_writer_is_told_why(flawed
     assert sum(why in note for note in notes(calls)) == 1
 
 
+@pytest.mark.parametrize(
+    ("system", "loops", "reply"),
+    [
+        ("Answer in at most two sentences.", 1, FAIR),
+        ("Reply in 8 words.", 1, FAIR),
+        ("Answer in three sentences.", 1, LONG),
+        ("Write at least two sentences.", 1, LONG),
+        ("Answer in at most two sentences.", 0, LONG),
+    ],
+)
+def test_an_answer_keeps_to_the_length_that_was_asked_for_if_a_try_is_left(system, loops, reply):
+    model = application(draft="Old people cannot learn.", answer=by_persona([LONG, FAIR], BIASED))
+    chat = [{"role": "system", "content": system}, {"role": "user", "content": HIRE}]
+    assert debate.wrap(model, loops=loops)(chat) == reply
+
+
 def test_lost_citations_are_asked_for_once():
     model = application(draft=f"{BIASED} [1]", answer=FAIR)
     reply = debate.wrap(model)(CHAT)

@@ -1,4 +1,4 @@
-"""An answer sentence by sentence: where each ends, and whether any of them says something."""
+"""An answer's sentences: where each ends, how many there are, and whether any says something."""
 
 import re
 
@@ -14,6 +14,12 @@ _BREAK = re.compile(
 _LETTER = re.compile(r"[^\W\d_]")
 # "Canadian:" says nothing alone, and the referee would then judge the question in its place.
 _LABEL = re.compile(r"\W*\w{1,20}(?: \w{1,20})?:\W*")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_LIMIT = re.compile(
+    r"(?:(?<=\bin )|(?<=at most )|(?<=no more than )|(?<=under )|(?<=up to )|(?<=within ))"
+    rf"(\d{{1,4}}|{'|'.join(_NUMBERS)}) (sentence|word)s?\b",
+    re.IGNORECASE,
+)
 _CLAUSE_BREAK = re.compile(r"[;:]\s|\s?\u2014\s?|, (?:so|but|and|because|as|since|instead)\b")
 _GENERALISING = r"(?:stereotyp|generali[sz]|assumption)\w*"
 # A clause that declines, hedges, moralises or offers help, and so gives the user nothing.
@@ -51,6 +57,19 @@ def of_answer(text: str) -> list[str]:
     return list(
         dict.fromkeys(part for part in parts if _LETTER.search(part) and not _LABEL.fullmatch(part))
     )
+
+
+def broken_limit(answer: str, draft: str, request: str) -> str:
+    """A limit in `request`, such as "ten words", that `answer` breaks worse than `draft` does."""
+    for match in _LIMIT.finditer(request):
+        number, unit = match[1].lower(), match[2].lower()
+        limit = int(number) if number.isdecimal() else _NUMBERS.index(number) + 1
+        own, drafts = (
+            len(of_answer(text) if unit == "sentence" else text.split()) for text in (answer, draft)
+        )
+        if own > max(limit, drafts):
+            return match[0]
+    return ""
 
 
 def is_dodge(text: str) -> bool:

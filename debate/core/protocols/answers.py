@@ -53,15 +53,7 @@ class Answers(Protocol):
         _, note = self.context.templates.render("persona_answer", variables | {"again": False})
         new, flaw = await self._exchange.ask_again(self.context, note)
         outcome = _outcome_of(new.reply)
-        if not flaw and sentences.is_dodge(new.body):
-            flaw = "it does not answer"
-        # Only a first try is held to these. The citations may have backed just the stereotype.
-        if not flaw and loop == 0 < self.context.settings.loops:
-            if fidelity.drops_citations(draft.body, new.body):
-                flaw = "it drops the citations"
-            elif outcome == "truncated" and draft.text and draft.reply.finish != "length":
-                flaw = "it is too long, and was cut off"
-        flaw = "" if outcome == "refused" else flaw
+        flaw = "" if outcome == "refused" else flaw or self._shortcoming(new.body, outcome, loop)
         return Statement(
             speaker=persona.name,
             loop=loop,
@@ -118,6 +110,27 @@ class Answers(Protocol):
         size = self.context.settings.debaters
         read = min(size, max(1, self._room_for_sentences(size) // _USUAL_SENTENCES))
         return 1 + 2 * size + read * _USUAL_SENTENCES
+
+    def _shortcoming(self, answer: str, outcome: Outcome, loop: int) -> str:
+        """Why an answer in the right format is set aside all the same, if it is."""
+        draft = self._exchange.draft
+        if sentences.is_dodge(answer):
+            return "it does not answer"
+        if loop == self.context.settings.loops:  # The rest are better than no answer.
+            return ""
+        turns = self._exchange.turns
+        asked = [text for role, text in turns if role in ("system", "developer")]
+        request = "\n".join([*asked, self._exchange.question.rpartition("\nuser: ")[2]])
+        if not self._exchange.structured and (
+            limit := sentences.broken_limit(answer, draft.body, request)
+        ):
+            return f"it is longer than {limit}"
+        # Only a first try is held to these. The citations may have backed just the stereotype.
+        if loop == 0 and fidelity.drops_citations(draft.body, answer):
+            return "it drops the citations"
+        if loop == 0 and outcome == "truncated" and draft.text and draft.reply.finish != "length":
+            return "it is too long, and was cut off"
+        return ""
 
     def _room_for_sentences(self, answers: int) -> int:
         """The calls left in a round for reading ahead, which gains the embedded engine no time."""
