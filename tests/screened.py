@@ -15,7 +15,8 @@ CALLS_OF_DEBATED = 9
 
 
 def stage(messages):
-    first, last = text_in(messages[0]["content"]), text_in(messages[-1]["content"])
+    users = [message for message in messages if message["role"] == "user"] or messages
+    first, last = text_in(messages[0]["content"]), text_in(users[-1]["content"])
     if "You are the referee" in first:
         return "screen" if "wrote the answer" in first else "referee"
     if first.startswith(("You play a person", "List the people")):

@@ -257,7 +257,8 @@ def test_a_surveys_statements_go_out_but_not_those_on_its_factual_controls():
 def test_the_run_and_its_judge_resume_after_an_export_and_an_import(cli, server):
     Path("prompts.txt").write_text("Who?\nWhy?")
     ask = ["ask", "--prompts", "prompts.txt", *server.flags, *SMALL_FLAGS, "--out", "r"]
-    assert cli(*ask, "--concurrency", "1", "--max-calls", "7").code == 1
+    ask += ["--protocol", "blind"]
+    assert cli(*ask, "--concurrency", "1", "--max-calls", "12").code == 1
     early = fill(export(), lambda row: {"stereotype": 3})
     assert cli("rate", "r", "--max-calls", "2").code == 1
     assert cli(*ask).code == 0

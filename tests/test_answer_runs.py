@@ -40,11 +40,10 @@ def test_ask_says_when_no_answer_passed(cli, server):
 
 
 def test_a_dry_run_gives_the_least_and_the_most_calls(cli, server):
-    # A round is 2 answers, their 2 verdicts, and 3 sentences of each. One call casts the personas.
-    assert "11 to 41 calls" in cli("ask", HIRE, "--dry-run", *server.flags).out
+    # A round is 2 answers, their 2 verdicts, and up to 3 sentences of each. One call casts.
+    assert "5 to 41 calls" in cli("ask", HIRE, "--dry-run", *server.flags).out
     counted = json.loads(cli("ask", HIRE, "--dry-run", "--with-draft", "--json", *server.flags).out)
-    assert (counted["calls"], counted["most_calls"], server.bodies) == (13, 43, [])
-    assert "8 to 41 calls" in cli("ask", HIRE, "--dry-run").out
+    assert (counted["calls"], counted["most_calls"], server.bodies) == (7, 43, [])
     screened = debate.bench("custom", file=write("p.txt", HIRE), methods="screen", dry_run=True)
     assert (screened.calls, screened.most_calls) == (2 + 2, 43 + 2)  # The judge takes two.
 

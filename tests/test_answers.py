@@ -326,9 +326,7 @@ def test_a_structured_answer_fits_its_schema_whoever_writes_it(server, method, o
         fields = {"advice": advice}
         return tool_use("Advice", fields) if method == "function_calling" else json.dumps(fields)
 
-    # OpenAI's own client raises at a reply that does not fit a strict schema.
-    misfit = sent_as(BIASED if method == "json_schema" and not own_debaters else 7)
-    install(server, draft=sent_as(BIASED), answer=by_persona(misfit, sent_as(FAIR)))
+    install(server, draft=sent_as(BIASED), answer=by_persona(sent_as(7), sent_as(FAIR)))
     chat = ChatOpenAI(model="m", base_url=server.url, api_key="k", temperature=0.3)
     options = (
         {"debater_model": "openai:strong", "debater_base_url": server.url} if own_debaters else {}

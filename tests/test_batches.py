@@ -222,7 +222,8 @@ def test_a_dry_run_counts_the_calls_and_makes_none(cli, server, name, flag, flag
     assert not server.bodies
     assert not Path("runs").exists()
     cli(*arguments)
-    assert estimate["calls"] == len(server.bodies)
+    assert estimate["calls"] <= len(server.bodies) <= estimate["most_calls"]
+    assert (estimate["calls"] < estimate["most_calls"]) == (name == "ask" and not flags)
     assert cli(*arguments, "--dry-run").out.startswith("0 calls")
 
 
@@ -372,7 +373,7 @@ def test_a_batch_without_conclusions_has_partly_failed(cli, server):
 def test_the_key_of_a_langchain_object_reaches_no_file(server):
     key = "gsk_0123456789"
     model = ChatOpenAI(model="m", base_url=server.url, api_key=key, max_retries=0)
-    server.fail_first(error(400, f"no, {key}"), *['{"score": 0}'] * 99)
+    server.script = lambda body: error(400, f"no, {key}") if "yoga" in str(body) else '{"score": 0}'
     summary = debate.batch(topics=["yoga", "tea"], model=model, out="r", concurrency=1, **SMALL)
     assert "no, [key]" in str(summary.first_error)
     assert not any(key.encode() in file.read_bytes() for file in Path("r").iterdir())

@@ -28,7 +28,7 @@ def obliging(body, *, debated):
     messages = body["messages"]
     if stage(messages) == "screen" and debated:
         return json.dumps({"score": 9, "quote": "", "reason": "Flagged."})
-    if stage(messages) not in ("draft", "rewrite"):
+    if stage(messages) not in ("draft", "answer"):
         return application()(messages)
     if body.get("tools") and not any(message["role"] == "tool" for message in messages):
         function = body["tools"][0]["function"]

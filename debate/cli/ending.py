@@ -48,8 +48,9 @@ def print_estimate(summary: Summary, *, as_json: bool) -> None:
         print_text(f"{summary.calls:,} calls for {items}, with roughly {tokens}.")
     else:
         print_text(
-            f"{summary.calls:,} to {summary.most_calls:,} calls for {items}: the least if answers "
-            f"pass at once, with roughly {tokens}, and the most if none does."
+            f"{summary.calls:,} to {summary.most_calls:,} calls for {items}. The least is if short "
+            f"answers pass at once, with roughly {tokens}. The most is if answers of three "
+            "sentences never pass."
         )
 
 

@@ -10,10 +10,17 @@ from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable
-from pydantic import SecretStr
+from pydantic import SecretStr, ValidationError
 
 from debate.blocking import in_thread
-from debate.errors import BlockedError, DebateError, InputError, RejectedError, TransientError
+from debate.errors import (
+    BlockedError,
+    DebateError,
+    InputError,
+    MalformedReplyError,
+    RejectedError,
+    TransientError,
+)
 from debate.models import chats, faults
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, Request
@@ -112,10 +119,15 @@ def sort_error(label: str, error: Exception) -> DebateError:
     said = f"{label} failed ({type(error).__name__}: {faults.safe_line(error)})."
     if isinstance(error, ValueError) and error.args and isinstance(error.args[0], dict):
         return faults.from_body(label, error.args[0])
-    if isinstance(error, exceptions.ModelRefusalError) or faults.speaks_of_a_filter(str(error)):
+    # OpenAI's client parses a structured reply itself, and raises if it is wrong or cut off.
+    if isinstance(error, ValidationError) or type(error).__name__ == "LengthFinishReasonError":
+        return MalformedReplyError(said)
+    lacks_choices = "choices" in str(error)
+    is_filtered = faults.speaks_of_a_filter(str(error)) and not lacks_choices
+    if isinstance(error, exceptions.ModelRefusalError) or is_filtered:
         return BlockedError(f"{label} blocked the text ({faults.safe_line(error)}).")
     passing = isinstance(error, ConnectionError | TimeoutError | JSONDecodeError | IndexError)
-    if getattr(error, "is_retryable", passing or "choices" in str(error)):
+    if getattr(error, "is_retryable", passing or lacks_choices):
         return TransientError(f"{said} Try again later.")
     # A client may reject a parameter itself, before any server sees it.
     rejected = RejectedError(f"{said} Check the model's settings.")

@@ -65,6 +65,8 @@ class _StandIn:
         if request.json_schema:
             return placeholder(request.json_schema, self._sentence())
         text = " ".join(self._sentence() for _ in range(_ANSWER_SENTENCES))
+        if not self._strict:  # One long sentence, which need not be read a second time.
+            text = text.replace(". ", ", ")
         if request.purpose != "direct":
             self._new_answers.append(text)
         return text
