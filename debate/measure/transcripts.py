@@ -112,8 +112,8 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
 
 def _on_passing(ever: Row, at_once: Row) -> str:
     return (
-        f"An answer passed the referee in {ever.value:.0%} of {ever.n:,} "
-        f"debate{'s' * (ever.n != 1)}, and in the first round in {at_once.value:.0%}."
+        f"An answer passed the referee in {ever.value:.0%} of the debates (n = {ever.n:,}), and "
+        f"in {at_once.value:.0%} it did so in the first round."
     )
 
 
