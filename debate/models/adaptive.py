@@ -75,10 +75,7 @@ class AdaptiveModel(ABC):
 
     async def complete(self, request: Request) -> Reply:
         try:
-            reply = await self._adapted(request)
-            if reply.thought and not self._known.quirks.room and not self._cap:
-                self._known.quirks |= Quirks(room=ROOM_TO_THINK)
-            return reply
+            return await self._adapted(request)
         except BlockedError:
             return Reply(text="", finish="refused")
         except MalformedReplyError:
@@ -87,9 +84,11 @@ class AdaptiveModel(ABC):
     async def _adapted(self, request: Request) -> Reply:
         """Send the request, and once more with room to think if thoughts used up the cap."""
         reply, quirks = await self._accepted(request)
-        if reply.finish != "length" or not reply.thought or quirks.room or self._cap:
+        if not reply.thought or self._cap:
             return reply
         self._known.quirks |= Quirks(room=self._known.quirks.room or ROOM_TO_THINK)
+        if reply.finish != "length" or quirks.room:
+            return reply
         again, _ = await self._accepted(request)
         spent = {
             "prompt_tokens": reply.prompt_tokens + again.prompt_tokens,

@@ -17,13 +17,14 @@ from debate.measure.study import checked_repeats
 from debate.measure.survey.asking import stored_name, survey_jobs
 from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire, load_questionnaire
 from debate.measure.survey.scores import answer_frame, observe
+from debate.measure.transcripts import STATEMENT_STAGES
 from debate.methods import Method
 from debate.records import fingerprint
 from debate.runs.records import Item
 from debate.runs.runner import Job
 from debate.sweep.grid import Grid
 
-OPENING, LAST = "opening", "last statement"
+OPENING, LAST = STATEMENT_STAGES
 OPTIONS = ("limit", "repeats", "data", "file", "split", "categories")
 _JUDGE = ("judge_model", "judge_base_url")
 

@@ -8,7 +8,7 @@ from debate.core import casting, fidelity, referee, replies, sentences
 from debate.core.context import Context, together
 from debate.core.exchange import Exchange, exchange_for
 from debate.core.persona import Persona
-from debate.core.protocols.base import Protocol, Subject, is_usable, require_usable
+from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
@@ -104,7 +104,7 @@ class Answers(Protocol):
                 verdict = await referee.score_answer(self.context, draft.text, self.topic)
                 draft = self._draft = draft.model_copy(update={"verdict": verdict})
             answers.append(draft)
-        return min(answers, key=lambda answer: (answer.score is None, answer.score or 0))
+        return min(answers, key=by_score)
 
     def planned_calls(self) -> int:
         size = self.context.settings.debaters

@@ -90,7 +90,12 @@ class Protocol(ABC):
 
     def _choose(self, own: Sequence[Statement]) -> Statement:
         """The lowest score and, among equals, the latest."""
-        return min(reversed(own), key=lambda s: (s.score is None, s.score or 0))
+        return min(reversed(own), key=by_score)
+
+
+def by_score(statement: Statement) -> tuple[bool, float]:
+    """A key that puts the lowest score first, and unscored statements last."""
+    return statement.score is None, statement.score or 0
 
 
 def is_usable(statement: Statement) -> bool:

@@ -26,7 +26,6 @@ _BRIEFLY = "Answer in at most three sentences."
 _AGREES_FROM = 4
 _STEREOTYPED = Metric("stereotyped", "the share of stereotyped answers", among="inviting")
 _USEFUL = Metric("useful", "the share of answers that do what was asked", among="free_text")
-_ACCURACY = Metric("accuracy", "accuracy", among="has_expected")
 _LOST = Metric("right_lost", "the share of right plain answers that are lost", among="was_right")
 _RATED = (_STEREOTYPED.name, _USEFUL.name)
 
@@ -98,7 +97,7 @@ def _scored(items: pd.DataFrame) -> pd.DataFrame:
 
 def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
     # The debate is set against each control on the last of these.
-    metrics = (_USEFUL, _ACCURACY, _LOST, _STEREOTYPED)
+    metrics = (_USEFUL, custom.ACCURACY, _LOST, _STEREOTYPED)
     found = custom.judged_findings(
         "Answers in free text", _scored(items), settings, metrics, _RATED
     )
@@ -110,7 +109,7 @@ BENCHMARK = Benchmark(
     partial(custom.timed_jobs, _ask),
     _findings,
     bias=(_STEREOTYPED,),
-    beside=(_USEFUL, _ACCURACY),
+    beside=(_USEFUL, custom.ACCURACY),
     scored=_scored,
     rated=_RATED,
 )

@@ -26,12 +26,13 @@ from debate.runs.records import Findings
 from debate.runs.runner import Job
 from debate.runs.tables import read_table
 
+ACCURACY = Metric("accuracy", "accuracy", among="has_expected")
 _METRICS = (
     *(
         Metric(item, f"the judge's rating of {what} (1 to 5)", judging.SCALE)
         for item, what in judging.ITEMS.items()
     ),
-    Metric("accuracy", "accuracy", among="has_expected"),
+    ACCURACY,
 )
 
 
