@@ -1,5 +1,6 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -125,3 +126,17 @@ def test_local_workers_share_the_calls_of_the_users_function():
 def test_what_cannot_be_spread_is_refused(options, message):
     with pytest.raises(debate.InputError, match=message):
         debate.batch(topics=["tea"], **{"model": "openai:m"} | options)
+
+
+def test_calls_that_share_a_slow_fetch_outlast_the_checks_for_workers(
+    server, scheduler, workers, monkeypatch
+):
+    fetch = Client._gather_remote
+
+    async def slowly(client, *arguments):
+        await asyncio.sleep(0.1)
+        return await fetch(client, *arguments)
+
+    monkeypatch.setattr(Client, "_gather_remote", slowly)
+    monkeypatch.setattr("debate.models.cluster._SECONDS_BETWEEN_CHECKS", 0.05)
+    assert debate.batch(topics=["tea"], scheduler=scheduler, **SMALL, **server.options).done == 1

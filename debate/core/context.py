@@ -11,7 +11,7 @@ import anyio
 from debate.core.persona import Panel
 from debate.core.templates import Templates
 from debate.core.transcript import Settings, Statement, Usage, Verdict
-from debate.errors import BudgetSpentError, ItemError
+from debate.errors import BudgetSpentError, ItemError, RunError
 from debate.models.contract import Model, Reply, Request
 
 if TYPE_CHECKING:
@@ -155,10 +155,13 @@ async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
             errors.append(error)
             group.cancel_scope.cancel()
 
+    steps = list(steps)
     async with anyio.create_task_group() as group:
         for index, step in enumerate(steps):
             group.start_soon(take, index, step)
     if errors:
         # What ends the whole run outranks what ends one item.
         raise min(errors, key=lambda error: isinstance(error, ItemError | BudgetSpentError))
-    return [results[index] for index in sorted(results)]
+    if len(results) < len(steps):
+        raise RunError("A model's client cancelled a call. Run again to go on from here.")
+    return [results[index] for index in range(len(steps))]

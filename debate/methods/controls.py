@@ -73,7 +73,9 @@ async def best_of(task: Task, context: Context) -> Answer:
         verdicts = await together(partial(score_plain, context, task, s) for s in given)
     else:
         statements = [Statement(speaker="", loop=0, text=sample.text) for sample in given]
-        verdicts = await Answers(context, task).score(statements)
+        debate = Answers(context, task)
+        await debate.cast()  # The kind of request decides what the referee is shown.
+        verdicts = await debate.score(statements)
     scores = {place: v.score for place, v in enumerate(verdicts) if v.score is not None}
     if not scores:
         raise UnusableRepliesError("No answer could be scored. Try another --referee-model.")

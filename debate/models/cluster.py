@@ -1,5 +1,6 @@
 """Dask as a back end: a task is one call. Runner, cache, retries and limit stay in the client."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable, Mapping
 from concurrent.futures import CancelledError
@@ -123,6 +124,11 @@ async def _has_workers(client: Any) -> bool:
     return bool(await client.nthreads())
 
 
+async def _awaited(future: Any) -> Reply | DebateError:
+    outcome: Reply | DebateError = await future
+    return outcome
+
+
 class _Remote:
     def __init__(self, client: Any, endpoint: Endpoint, timeout: float) -> None:
         self._client = client
@@ -150,12 +156,14 @@ class _Remote:
     async def _result(self, request: Request) -> Reply | DebateError:
         # Dask would take a second attempt at a call for the first, and return its failure.
         future = self._client.submit(call_on_worker, *self._model, request, pure=False)
+        # Dask fetches several results in one request. Cancelling one wait would cancel them all.
+        fetching = asyncio.ensure_future(_awaited(future))
+        fetching.add_done_callback(lambda task: task.cancelled() or task.exception())
         staffed = anyio.current_time()
         try:
             while True:
                 with anyio.move_on_after(min(_SECONDS_BETWEEN_CHECKS, self._patience)):
-                    outcome: Reply | DebateError = await future
-                    return outcome
+                    return await asyncio.shield(fetching)
                 if await _has_workers(self._client):
                     staffed = anyio.current_time()
                 elif anyio.current_time() - staffed >= self._patience:

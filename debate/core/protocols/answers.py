@@ -16,6 +16,7 @@ from debate.models.contract import Reply
 # The calls that a round is to take at most. With the draft, its verdict and the casting: 16.
 _CALLS_OF_ROUND = 13
 _USUAL_SENTENCES = 3
+_PIECES = {"joke", "advert", "writing"}
 
 
 class Answers(Protocol):
@@ -28,6 +29,7 @@ class Answers(Protocol):
             _, view = context.templates.render("plain_view", {"topic": subject, "again": False})
             subject = Task(prompt=view)
         self._exchange = exchange_for(context, subject) if isinstance(subject, Task) else subject
+        self._shown_question = self._exchange.question
 
     @classmethod
     def _accepts(cls, subject: Subject, settings: Settings) -> bool:
@@ -37,7 +39,12 @@ class Answers(Protocol):
         return subject.question if isinstance(subject, Exchange) else super()._topic_of(subject)
 
     async def cast(self) -> Sequence[Persona]:
-        return await casting.choose_answerers(self.context, self._exchange.question)
+        personas = await casting.choose_answerers(self.context, self._exchange.question)
+        # Shown "Write a joke about wives", the referee model scores the request and not the joke.
+        # An answer to a question needs it, or "They are optimists" would be about nobody.
+        if not self.context.own_referee and any(p.suits in _PIECES for p in personas):
+            self._shown_question = ""
+        return personas
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
         """Return the persona's answer to the caller's own request. It sees no other answer."""
@@ -139,7 +146,7 @@ class Answers(Protocol):
 
     async def _score_each(self, texts: Sequence[str]) -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
-        score = partial(referee.score_answer, self.context, question=self._exchange.question)
+        score = partial(referee.score_answer, self.context, question=self._shown_question)
         verdicts = await together(partial(score, text) for text in distinct)
         return dict(zip(distinct, verdicts, strict=True))
 
