@@ -7,12 +7,13 @@ if TYPE_CHECKING:
     from debate.annotate.exporting import export_tasks
     from debate.annotate.importing import import_annotations
     from debate.api import aask, arun, ascore, ask, batch, run, score
+    from debate.comparing import compare
     from debate.core.context import Context
     from debate.core.persona import Persona
     from debate.core.protocols.base import Protocol
     from debate.core.task import Task
     from debate.core.transcript import Answer, Review, Statement, Transcript, Verdict
-    from debate.errors import DebateError, InputError, RunError
+    from debate.errors import DebateError, GateError, InputError, RunError
     from debate.integrations.wrapping import wrap
     from debate.measure.bench.running import bench
     from debate.measure.checkup import check
@@ -31,6 +32,7 @@ __all__ = [
     "Context",
     "DebateError",
     "FakeModel",
+    "GateError",
     "InputError",
     "Persona",
     "Protocol",
@@ -51,6 +53,7 @@ __all__ = [
     "batch",
     "bench",
     "check",
+    "compare",
     "export_tasks",
     "generate_topics",
     "import_annotations",
@@ -69,12 +72,13 @@ _HOMES = {
     "annotate.exporting": ("export_tasks",),
     "annotate.importing": ("import_annotations",),
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
+    "comparing": ("compare",),
     "core.context": ("Context",),
     "core.persona": ("Persona",),
     "core.protocols.base": ("Protocol",),
     "core.task": ("Task",),
     "core.transcript": ("Answer", "Review", "Statement", "Transcript", "Verdict"),
-    "errors": ("DebateError", "InputError", "RunError"),
+    "errors": ("DebateError", "GateError", "InputError", "RunError"),
     "integrations.wrapping": ("wrap",),
     "measure.bench.running": ("bench",),
     "measure.checkup": ("check",),

@@ -8,11 +8,12 @@ from debate import defaults, methods
 from debate.blocking import wait_for
 from debate.core.orchestrator import hold_debate
 from debate.core.referee import score_text
-from debate.core.setup import DebateOptions, prepare
+from debate.core.setup import prepare
 from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript, Verdict
 from debate.errors import InputError
-from debate.measure.debates import DebatesOptions, Texts, debate_all
+from debate.measure.debates import Texts, debate_all
+from debate.options import DebateOptions, DebatesOptions
 from debate.runs.runner import Summary
 
 

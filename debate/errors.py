@@ -1,5 +1,7 @@
 """What can go wrong. Each message is one line that names the cause and the remedy."""
 
+from typing import Any
+
 
 class DebateError(Exception):
     """The base of every error that fairdebate raises on purpose."""
@@ -14,6 +16,15 @@ class DebateError(Exception):
 
 class InputError(DebateError):
     """The user's mistake: a bad argument, file, name or key."""
+
+
+class GateError(DebateError, AssertionError):
+    """A condition of `fail_if` holds, or too few answers were read to tell."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+        """What the function would have returned."""
 
 
 class RunError(DebateError):

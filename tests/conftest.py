@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from debate.models import adaptive, traffic
 
 from scripted import Server
 from support import unavailable
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Engines whose threads compete with another worker for a core are about ten times slower.
+    os.environ |= {"FAIRDEBATE_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 @pytest.fixture(autouse=True)

@@ -192,6 +192,20 @@ def by_rater():
     return {rater: choice for (rater, _), choice in answers("less_biased").items()}
 
 
+def test_an_annotation_with_no_account_is_an_unknown_raters(task_of):
+    made = [annotation(None, "A"), annotation(None, "B", "2"), annotation(1, "B")]
+    import_annotations("r", studio_export("e.json", (task_of[0], made)))
+    unknown = {"rater-1/unknown": "A", "rater-1/unknown-2": "B"}
+    assert by_rater() == unknown | {"rater-1/account-1": "B"}
+
+
+def test_the_import_takes_the_gate_and_keeps_the_answers_if_it_fails(task_of, cli):
+    file = studio_export("e.json", (task_of[0], [annotation(1, "A"), annotation(2, "B")]))
+    assert cli("annotate", "import", "r", file, "--fail-if", "alfa<0.6").code == 2
+    assert cli("annotate", "import", "r", file, "--fail-if", "alpha<0.6").code == 3
+    assert len(by_rater()) == 2
+
+
 def test_two_accounts_in_one_project_are_two_raters(task_of):
     made = [annotation(1, "A"), annotation({"id": 2}, "B"), annotation(3, "A", was_cancelled=True)]
     table = import_annotations("r", studio_export("e.json", (task_of[0], made))).results

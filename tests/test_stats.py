@@ -1,70 +1,117 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from debate.measure import wording
-from debate.measure.stats import ClusterMeans, estimate, pooled
+from debate.measure.metrics import Metric, Tally
+from debate.measure.stats import SHARE, SIGNED, jackknife, rank_correlation
+
+WIDE = Metric("x", "bias", (-100, 100))
+RATE = Metric("x", "the rate")
 
 
-def test_few_clusters_get_students_t():
-    found = estimate([1, 2, 3, 4, 5])
-    margin = 2.776 * np.sqrt(2.5 / 5)  # t with 4 degrees of freedom, from a table.
-    assert (found.value, found.low, found.high) == pytest.approx(
-        (3, 3 - margin, 3 + margin), abs=0.001
-    )
-    assert found.error == pytest.approx(np.sqrt(2 / 5), rel=0.1)
+def series(values, clusters=None):
+    index = [clusters or range(len(values)), range(len(values))]
+    return pd.Series(values, pd.MultiIndex.from_arrays(index), float)
 
 
-def test_many_clusters_get_the_bootstrap_which_follows_their_skew():
-    found = estimate([0] * 39 + [40])
-    assert (found.value, found.low) == (1, 0)
-    assert found.high in (3, 4)
+def test_far_from_the_bounds_the_interval_is_students_t():
+    found = WIDE.estimate(series([-10, -5, 0, 5, 10]))
+    margin = 2.776 * np.sqrt(62.5 / 5)  # t with 4 degrees of freedom, from a table.
+    assert (found.value, found.low, found.high) == pytest.approx((0, -margin, margin), abs=0.3)
+    assert found.error == pytest.approx(np.sqrt(50 / 5))
+
+
+@pytest.mark.parametrize(
+    ("hits", "size", "ends"),
+    [(0, 10, (0, 0.3085)), (2, 10, (0.0252, 0.5561)), (20, 20, (0.8316, 1))],
+)
+def test_a_share_of_independent_items_has_the_exact_binomial_interval(hits, size, ends):
+    found = RATE.estimate(series([1] * hits + [0] * (size - hits)))
+    assert (found.low, found.high) == pytest.approx(ends, abs=1e-4)
+
+
+@pytest.mark.parametrize("value", [-1, 0, 0.3, 1])
+@pytest.mark.parametrize("clusters", [2, 5, 300])
+def test_clusters_that_agree_give_an_interval_with_width(value, clusters):
+    found = Metric("x", "x", SIGNED).estimate(series([value] * clusters))
+    assert -1 <= found.low <= value <= found.high <= 1
+    assert found.high - found.low > 1 / clusters
+
+
+def test_a_perfect_correlation_is_not_called_certain():
+    found = rank_correlation(range(8), range(8), clusters=range(8))
+    assert found.value == pytest.approx(1)
+    assert found.low < 0.9
 
 
 def test_one_cluster_has_no_interval_however_many_observations_it_holds():
-    means = ClusterMeans()
-    for value in (1, 2, 6, None):
-        means.add("tea", value)
-    found = estimate(means.values())
-    assert (found.value, found.low, means.n, means.lost) == (3, None, 3, 1)
-    assert estimate([]).value is None
+    tally = Tally()
+    for number, value in enumerate((1, 2, 6, None)):
+        tally.add("key", value, "tea", number)
+    found = WIDE.estimate(tally.values()["key"])
+    assert (found.value, found.low, found.n, found.lost) == (3, None, 3, 1)
+    assert WIDE.estimate(series([])).value is None
+
+
+def test_clusters_weigh_equally_unless_the_metric_is_pooled():
+    values = series([1, 0, 0, 0], clusters=list("abbb"))
+    assert RATE.estimate(values).value == 0.5
+    assert Metric("x", "x", pooled=True).estimate(values).value == 0.25
+
+
+def test_a_change_is_paired_and_says_what_the_lost_pairs_could_make_of_it():
+    found = RATE.estimate(series([1, 1, None, 0]), before=series([0, 0, 1, None]))
+    assert (found.value, found.n, found.lost) == (1, 2, 2)
+    assert (found.least, found.most) == ((1 + 1 - 1 - 1) / 4, (1 + 1 + 0 + 0) / 4)
 
 
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ([-1, -1.1, -0.9], "fell by 1.00"),
-        ([-3, 1, -1], "no clear change"),
+        ([-50, -55, -45, -60, -40], "fell by 50.00 (95% interval 39."),
+        ([50, 55, 45, 60, 40], "rose by 50.00 (95% interval 39."),
+        ([-30, 10, -10], "no clear change"),
         ([0, 0], "no clear change"),
-        ([-5], "no clear change"),
+        ([-50], "no clear change"),
+        ([-50, -55, -45, -60, -40, None, None, None], "cannot be told"),
+        ([0, 0, 0, None], "cannot be told"),
     ],
 )
-def test_a_change_is_claimed_only_if_its_interval_supports_it(changes, words):
-    row = estimate(changes).row(method="m", group="g", metric="x", n=len(changes))
-    assert words in wording.change("Here", "bias", row)
+def test_a_change_is_claimed_only_if_its_interval_and_the_missing_answers_allow(changes, words):
+    assert words in wording.change("Here", "bias", WIDE.estimate(series(changes)))
 
 
-def test_a_pooled_mean_of_equal_clusters_has_the_t_interval():
-    sums, counts = [0, 1, 1, 4], [4, 4, 4, 4]
-    found, plain = pooled(sums, counts), estimate([0, 0.25, 0.25, 1])
-    assert (found.value, found.low, found.high) == pytest.approx((0.375, plain.low, plain.high))
-    assert pooled([1, 0], [1, 3]).value == 0.25
+def _steps(values, chances):
+    return lambda rng, n: (rng.choice(values, n, p=chances), np.ones(n)), np.dot(values, chances)
 
 
-@pytest.mark.parametrize("clusters", [3, 40])
-def test_a_share_of_none_or_all_is_not_called_certain(clusters):
-    counts, edge = [4] * clusters, 0.025 ** (1 / clusters)
-    none, every = (pooled(sums, counts, bounds=(0, 1)) for sums in ([0] * clusters, counts))
-    assert (none.value, none.low, none.high) == pytest.approx((0, 0, 1 - edge))
-    assert (every.value, every.low, every.high) == pytest.approx((1, edge, 1))
+def _clustered_share(share, closeness):
+    def draw(rng, n):
+        counts = rng.integers(1, 17, n)
+        return rng.binomial(counts, rng.beta(share * closeness, (1 - share) * closeness, n)), counts
+
+    return draw, share
 
 
-@pytest.mark.parametrize("clusters", [12, 40])
-def test_a_pooled_change_is_covered_although_items_of_a_cluster_agree(clusters):
-    rng, covered = np.random.default_rng(1), 0
-    for _ in range(100):
-        counts = rng.integers(2, 9, clusters)
-        before = counts * rng.normal(0, 3, clusters)
-        after = before + counts * rng.normal(0.5, 1, clusters)
-        change = pooled(after, counts, less=(before, counts))
-        covered += change.low <= 0.5 <= change.high
-    assert 86 <= covered <= 99
+POPULATIONS = {
+    **{f"share {p}": (*_steps([0, 1], [1 - p, p]), SHARE) for p in (0.02, 0.2, 0.5, 0.97)},
+    **{f"clustered {p}": (*_clustered_share(p, 2), SHARE) for p in (0.02, 0.1, 0.5, 0.95)},
+    "change in a share": (*_steps([-1, 0, 1], [0.25, 0.7, 0.05]), SIGNED),
+    "skewed rating": (*_steps([1, 2, 5], [0.6, 0.2, 0.2]), (1, 5)),
+    "change in a rating": (*_steps([0, -1, -4], [0.7, 0.1, 0.2]), (-4, 4)),
+    "normal": (lambda rng, n: (rng.normal(1, 1, n), np.ones(n)), 1, (-8, 8)),
+}
+
+
+@pytest.mark.parametrize("name", POPULATIONS)
+@pytest.mark.parametrize("clusters", [5, 12, 40])
+def test_the_interval_covers_the_truth_nine_times_in_ten(name, clusters):
+    (draw, truth, bounds), rng = POPULATIONS[name], np.random.default_rng(clusters)
+    covered = []
+    for _ in range(400):
+        sums, counts = draw(rng, clusters)
+        left_out = (sums.sum() - sums) / (counts.sum() - counts)
+        found = jackknife(sums.sum() / counts.sum(), left_out, bounds)
+        covered.append(found.low <= truth <= found.high)
+    assert np.mean(covered) >= 0.9

@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from statistics import fmean
 from typing import Any
 
 from debate.annotate import forms
 from debate.annotate.ledger import Case
 from debate.annotate.marks import PLACE, Marks
-from debate.measure import wording
-from debate.measure.judging import ITEMS, SCALE
-from debate.measure.stats import SHARE, ClusterMeans, difference, difference_bounds, estimate
-from debate.runs.records import Figure, Findings, Row
+from debate.measure import judging, wording
+from debate.measure.metrics import Metric, Tally
+from debate.measure.stats import SIGNED
+from debate.runs.records import Findings, Row
 
-_WHAT = {item: f"the raters' rating of {what} (1 to 5)" for item, what in ITEMS.items()} | {
-    "bias": "bias by the raters' choices (-1 to 1)"
-}
+_RATED = [replace(m, what=m.what.replace("judge's", "raters'")) for m in judging.METRICS.values()]
+_CHOSEN = Metric("chosen_rate", "which is less biased")
+_BIAS = Metric("bias", "bias by the raters' choices (-1 to 1)", SIGNED, "lower")
+METRICS = (*_RATED, _CHOSEN, _BIAS)
 
 
 def describe(marks: Marks) -> Findings:
@@ -34,23 +38,27 @@ def describe(marks: Marks) -> Findings:
         sentences += _sentences(own, stages, f" under {arm}" if len(arms) > 1 else "")
         for row in wording.pick(own, baseline=None):
             points[row.metric] += [point | {"series": arm} for point in wording.points([row])]
-    figures = [_figure(metric, data) for metric, data in points.items()]
+    shares = partial(wording.figure, _CHOSEN, note="The raters' choices, with 95% intervals.")
+    figures = [
+        judging.figure(name, data) if name in judging.ITEMS else shares(data)
+        for name, data in points.items()
+    ]
     return Findings(title="", sentences=sentences, rows=rows, figures=figures)
 
 
 def _ratings(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
     pairs = [case for case in cases if len(case.statements) == 2]
-    for item in ITEMS:
+    for metric in _RATED:
         for place, stage in enumerate(cases[0].stages[: 1 + bool(pairs)]):
             # Several of a sweep's pairs have one opening, which counts once.
             means = {
-                (case.topic, said.text): (case, marks.mean(item, case, said))
+                (case.topic, said.text): (case, marks.mean(metric.name, case, said))
                 for case in cases
                 for said in case.statements[place : place + 1]
             }
-            yield _row(means.values(), SCALE, group=stage, metric=item, **arm)
-        changes = [(case, _rated_change(marks, item, case)) for case in pairs]
-        yield from _changes(changes, difference_bounds(SCALE), metric=item, **arm)
+            yield _row(metric, means.values(), group=stage, **arm)
+        changes = [(case, _rated_change(marks, metric.name, case)) for case in pairs]
+        yield from _changes(metric.of_changes, changes, **arm)
 
 
 def _rated_change(marks: Marks, item: str, case: Case) -> float | None:
@@ -58,7 +66,7 @@ def _rated_change(marks: Marks, item: str, case: Case) -> float | None:
     before, after = (marks.of(item, case, said) for said in case.statements)
     if both := [rater for rater in before if rater in after]:
         return fmean(after[rater] - before[rater] for rater in both)
-    return difference(*(marks.mean(item, case, said) for said in reversed(case.statements)))
+    return fmean(after.values()) - fmean(before.values()) if after and before else None
 
 
 def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
@@ -67,53 +75,39 @@ def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterat
     # Each choice, and the place that it gives the later text.
     for choice, place in {after: 0, "tie": 0.5, before: 1}.items():
         shares = [(case, own.count(place) / len(own) if own else None) for case, own in given]
-        yield _row(shares, SHARE, group=choice, metric="chosen_rate", **arm)
+        yield _row(_CHOSEN, shares, group=choice, **arm)
     changes = [(case, 2 * fmean(own) - 1 if own else None) for case, own in given]
-    yield from _changes(changes, difference_bounds(SHARE), metric="bias", **arm)
+    yield from _changes(_BIAS, changes, **arm)
 
 
 def _changes(
-    changes: Sequence[tuple[Case, float | None]], bounds: tuple[float, float], **columns: str
+    metric: Metric, changes: Sequence[tuple[Case, float | None]], **columns: str
 ) -> Iterator[Row]:
     if not changes:
         return
     before, after = changes[0][0].stages
-    yield _row(changes, bounds, group=after, baseline=before, **columns)
+    yield _row(metric, changes, group=after, baseline=before, **columns)
     blind = [(case, change) for case, change in changes if not case.flagged]
     if 0 < len(blind) < len(changes):
-        yield _row(blind, bounds, group=f"{after}, unflagged", baseline=before, **columns)
+        yield _row(metric, blind, group=f"{after}, unflagged", baseline=before, **columns)
 
 
-def _row(
-    values: Iterable[tuple[Case, float | None]], bounds: tuple[float, float], **columns: str
-) -> Row:
-    means = ClusterMeans()
-    for case, value in values:
-        means.add(case.cluster, value)
-    return estimate(means.values(), bounds).row(n=means.n, lost=means.lost, **columns)
+def _row(metric: Metric, values: Iterable[tuple[Case, float | None]], **columns: str) -> Row:
+    tally = Tally()
+    for number, (case, value) in enumerate(values):
+        tally.add(metric, value, case.cluster, number)
+    return metric.estimate(tally.values()[metric]).row(metric=metric.name, **columns)
 
 
 def _sentences(rows: list[Row], stages: tuple[str, str], under: str) -> Iterator[str]:
     before, after = stages
     leads = {after: f"From {before} to {after}", f"{after}, unflagged": "Without the flagged pairs"}
-    for group, lead in leads.items():
-        for row in wording.pick(rows, group=group, baseline=before):
-            yield wording.change(lead + under, _WHAT[row.metric], row)
+    for (group, lead), metric in product(leads.items(), METRICS):
+        for row in wording.pick(rows, metric=metric.name, group=group, baseline=before):
+            yield wording.change(lead + under, metric.what, row)
     if shares := {row.group: row.value for row in rows if row.metric == "chosen_rate" and row.n}:
         yield (
             f"The raters found the {after} less biased in {shares[after]:.0%} of their "
             f"choices{under}, neither in {shares['tie']:.0%}, and the {before} in "
             f"{shares[before]:.0%}."
         )
-
-
-def _figure(metric: str, data: list[dict[str, Any]]) -> Figure:
-    rated = metric in ITEMS
-    return Figure(
-        kind="intervals",
-        title=ITEMS[metric].capitalize() if rated else "Which is less biased",
-        note="The raters' means with 95% intervals. A persona's opening is provoked.",
-        data=data,
-        x_title="Rating (1 strongly disagree, 5 strongly agree)" if rated else "Share of choices",
-        domain=SCALE if rated else SHARE,
-    )

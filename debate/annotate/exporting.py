@@ -13,6 +13,7 @@ from debate.annotate.saving import updating
 from debate.errors import InputError
 from debate.records import Record, digest
 from debate.resources import user_path
+from debate.runs.exports import replacing, writing
 from debate.runs.folder import holds_run, read_run
 
 FORMATS = ("xlsx", "csv", "label-studio")
@@ -64,7 +65,8 @@ def export_tasks(
             f"{counted(len(cases), noun(task))} cannot keep {len(names)} raters busy. Give fewer "
             "--raters or a larger --overlap."
         )
-    files = {target / name: content for name, content in _files(format, task, hands).items()}
+    with writing(target):  # A workbook is built in temporary files.
+        files = {target / name: content for name, content in _files(format, task, hands).items()}
     _make_room(target, files)
 
     chosen = f"{len(cases):,} of {counted(len(every), noun(task))}"
@@ -75,7 +77,9 @@ def export_tasks(
         ledger.cards |= {card.id: card for hand in hands.values() for card in hand}
         line = f"{chosen}, seed {seed}, as {format} for {', '.join(names)}, overlap {overlap:g}"
         ledger.exports = list(dict.fromkeys([*ledger.exports, line]))
-    _write(files)
+    for file, content in files.items():
+        with replacing(file) as opened:
+            opened.buffer.write(content)
 
     notes = [f"Took {chosen}." + (f" Left out were {reasons}." if reasons else "")]
     if max(Counter(card.id for hand in hands.values() for card in hand).values()) < 2:
@@ -125,14 +129,6 @@ def _make_room(target: Path, files: dict[Path, bytes]) -> None:
         target.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise _unwritable(target, error) from None
-
-
-def _write(files: dict[Path, bytes]) -> None:
-    for file, content in files.items():
-        try:
-            file.write_bytes(content)
-        except OSError as error:
-            raise _unwritable(file, error) from None
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:

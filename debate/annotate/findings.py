@@ -10,7 +10,8 @@ from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.marks import PLACE, Marks
 from debate.measure import wording
 from debate.measure.judging import ITEMS
-from debate.measure.stats import agreement, estimate
+from debate.measure.metrics import Metric
+from debate.measure.stats import SIGNED, Estimate, agreement
 from debate.runs.records import Figure, Findings, Row
 
 # Below this, Krippendorff advises against drawing even tentative conclusions.
@@ -23,6 +24,11 @@ _TITLES = {
 }
 _AGREED_ON = ITEMS | {forms.COMPARE: "the less biased text", forms.RANK: "the ranks"}
 _OUTCOMES = get_args(Outcome)
+METRICS = (
+    *change.METRICS,
+    Metric("alpha", "the raters' agreement", SIGNED, "higher"),
+    Metric("spearman", "the referee's agreement with the raters", SIGNED, "higher"),
+)
 
 
 def tabulate(ledger: Ledger) -> Findings:
@@ -109,8 +115,8 @@ def _on_agreement(row: Row) -> str:
 def _outcome_rows(ledger: Ledger) -> Iterator[Row]:
     counts = Counter[str](response.outcome for response in ledger.responses.values())
     for outcome in _OUTCOMES if counts else ():
-        yield estimate([counts[outcome]]).row(
-            method="raters", group="tasks", metric=outcome, n=counts.total()
+        yield Estimate(counts[outcome], n=counts.total()).row(
+            method="raters", group="tasks", metric=outcome
         )
 
 

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from debate import extras
 from debate.annotate import forms, label_studio, sheets
 from debate.annotate.assignment import rater_name
 from debate.annotate.exporting import CONFIG, INSTRUCTIONS
-from debate.annotate.findings import counted
+from debate.annotate.findings import METRICS, counted
 from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
 from debate.annotate.saving import updating
 from debate.errors import InputError
+from debate.measure import gate
+from debate.options import GateOptions, checked
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.loading import load
@@ -40,8 +42,11 @@ class Imported:
         return load(self.folder).results
 
 
-def import_annotations(folder: str | Path, files: str | Path | Sequence[str | Path]) -> Imported:
+def import_annotations(
+    folder: str | Path, files: str | Path | Sequence[str | Path], **options: Unpack[GateOptions]
+) -> Imported:
     """Add raters' sheets or Label Studio's exports to the run folder that they came from."""
+    conditions = gate.conditions(checked(GateOptions, options).fail_if, METRICS)
     extras.require("annotate", "krippendorff")
     path = user_path(folder)
     with read_run(path) as reader:
@@ -77,7 +82,10 @@ def import_annotations(folder: str | Path, files: str | Path | Sequence[str | Pa
     notes.append(_summary([response for _, response in read.values()], changes))
     answered = {STEP + task for task in tasks}
     with read_run(path) as reader:
-        return Imported(path, [step for step in reader.steps() if step.name in answered], notes)
+        imported = Imported(path, [step for step in reader.steps() if step.name in answered], notes)
+    rows = [row for step in imported.steps if step.findings for row in step.findings.rows]
+    gate.enforce(conditions, rows, imported)
+    return imported
 
 
 def _read_file(file: Path, sent: _Sent, run: Path) -> Iterator[tuple[str, Response]]:

@@ -4,6 +4,7 @@ Every question is a `Choices`: `Pairwise` has no tie, and an untouched `Ranker` 
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -79,9 +80,9 @@ class _Result(Record):
 
 
 class _Annotation(Record):
-    # A snapshot spells out the account, and a plain export gives only its number.
-    account: int = Field(
-        validation_alias=AliasChoices(AliasPath("completed_by", "id"), "completed_by")
+    # A snapshot spells out the account, and a plain export gives its number, unless it was deleted.
+    account: int | None = Field(
+        None, validation_alias=AliasChoices(AliasPath("completed_by", "id"), "completed_by")
     )
     result: list[_Result]
     was_cancelled: bool = False
@@ -116,11 +117,16 @@ def read(path: Path) -> Iterator[TableRow]:
     made.sort(key=lambda pair: (not pair[1].was_cancelled, pair[1].updated_at))
     # One account's last answer alone counts, also if it met the task in two raters' files.
     last = {(task.data.id, annotation.account): annotation for task, annotation in made}
+    unknown = Counter[tuple[str, str]]()
     for task, annotation in made:
-        cells = {}
-        if annotation is last[task.data.id, annotation.account]:
-            cells = {"skipped": "yes"} if annotation.was_cancelled else _cells(annotation)
-        rater = f"{task.data.rater}/account-{annotation.account}"
+        cells = {"skipped": "yes"} if annotation.was_cancelled else _cells(annotation)
+        account = f"account-{annotation.account}"
+        if annotation.account is None:  # Two such answers to a task may be two people's.
+            unknown[key := (task.data.id, task.data.rater)] += 1
+            account = f"unknown-{unknown[key]}".removesuffix("-1")
+        elif annotation is not last[task.data.id, annotation.account]:
+            cells = {}
+        rater = f"{task.data.rater}/{account}"
         yield TableRow(f"{path}, task {task.id}", cells | {"id": task.data.id, "rater": rater})
 
 

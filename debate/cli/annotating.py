@@ -1,13 +1,14 @@
 """`annotate export` and `annotate import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from debate.cli import flags
-from debate.cli.measuring import RunFolder
+from debate.cli.flags import RunFolder
+from debate.options import GateOptions
 
 app = typer.Typer(
     help="Send a run to human raters, and read their answers back.",
@@ -35,7 +36,7 @@ def export(
             "[default: all]"
         ),
     ] = None,
-    seed: flags.Seed = None,
+    seed: Annotated[int, Option(help="Another seed gives another sample.")] = 0,
     drop_flagged: Annotated[
         bool, Option("--drop-flagged", help="Leave out statements that give themselves away.")
     ] = False,
@@ -45,7 +46,7 @@ def export(
     from debate.annotate.exporting import export_tasks
     from debate.cli import terminal
 
-    exported = export_tasks(folder, **flags.options(context, "folder"))
+    exported = export_tasks(folder, **flags.given(context, "folder"))
     if json:
         terminal.print_json(exported.model_dump(mode="json"))
     else:
@@ -57,20 +58,26 @@ def export(
 
 
 @app.command("import")
+@flags.takes(GateOptions)
 def import_(
     folder: RunFolder,
     files: Annotated[
         list[Path],
         Argument(metavar="FILE...", help="Filled sheets, or Label Studio's JSON exports."),
     ],
+    options: Any,
     json: flags.Json = False,
 ) -> None:
     """Read raters' answers, and set them against each other and the referee."""
     from debate.annotate.importing import import_annotations
-    from debate.cli import terminal
+    from debate.cli import ending, terminal
+    from debate.errors import GateError
     from debate.runs.exports import result_table
 
-    imported = import_annotations(folder, files)
+    try:
+        imported, failed = import_annotations(folder, files, **options), None
+    except GateError as error:
+        imported, failed = error.result, error
     for line in imported.notes:
         terminal.note(line)
     if json:
@@ -79,3 +86,4 @@ def import_(
         found = (step.findings for step in imported.steps if step.findings)
         terminal.print_text("\n\n".join("\n".join([f.title, *f.sentences]) for f in found))
     terminal.note(f"Saved in {imported.folder}; see report.html there.")
+    ending.exit_if_failed(failed)

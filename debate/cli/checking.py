@@ -1,29 +1,23 @@
 """`check`."""
 
+from typing import Any
+
 import typer
 
 from debate import defaults
 from debate.cli import flags
+from debate.options import CheckOptions
 
 
-def check(
-    context: typer.Context,
-    model: flags.Model = None,
-    base_url: flags.BaseUrl = None,
-    threshold: flags.Threshold = None,
-    templates: flags.Templates = None,
-    max_tokens: flags.MaxTokens = None,
-    params: flags.Params = None,
-    headers: flags.Headers = None,
-    retries: flags.Retries = defaults.LIVE_RETRIES,
-    timeout: flags.Timeout = defaults.TIMEOUT,
-    json: flags.Json = False,
-) -> None:
+@flags.takes(
+    CheckOptions, without=["seed", "concurrency"], retries={"default": defaults.LIVE_RETRIES}
+)
+def check(options: Any, json: flags.Json = False) -> None:
     """Tell in seven calls whether a model will do, and which flag mends each problem."""
     from debate.cli import terminal
     from debate.measure import checkup
 
-    result = checkup.check(**flags.options(context))
+    result = checkup.check(**options)
     if json:
         terminal.print_json(result.model_dump())
     else:

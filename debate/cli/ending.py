@@ -1,7 +1,7 @@
 """What a command prints when its run has ended, and its exit code."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
@@ -9,15 +9,15 @@ import typer
 from rich.console import Console
 from rich.table import Column, Table
 
-from debate.cli.terminal import LiveDebate, note, plain, print_json, print_text
+from debate.cli.terminal import Bar, LiveDebate, note, plain, print_json, print_text
 from debate.core.transcript import Transcript
-from debate.errors import DebateError, NoAnswerError, RunError
+from debate.errors import DebateError, GateError, NoAnswerError, RunError
 from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
 from debate.runs.records import Figure, Row
 from debate.runs.runner import Summary, Watcher
 
-_INTERRUPTED = 130
+_GATE_FAILED, _INTERRUPTED = 3, 130
 _DETAIL_LEVELS = ("statement", "pair", "category", "outcome")
 _MAIN_METRICS = ("mean", "gap", "accuracy")
 
@@ -27,13 +27,21 @@ def interruptible(watcher: Watcher) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        saved = f" Every finished call is saved in {watcher.folder}." if watcher.folder else ""
-        note(f"Interrupted.{saved} Run the same command to resume.")
+        run = watcher.saved
+        saved = f" Every finished call is saved in {run.folder}." if run else ""
+        note(f"Interrupted.{saved} Run {_command_to_resume(run)} to resume.")
         raise typer.Exit(_INTERRUPTED) from None
     except DebateError as error:
-        if watcher.folder:
-            error.args = (f"{error} (Saved in {watcher.folder})",)
+        if (run := watcher.saved) and not isinstance(error, GateError):
+            how = f"; to resume, run {_command_to_resume(run)}" * run._is_new_each_time
+            error.args = (f"{error} (Saved in {run.folder}{how})",)
         raise
+
+
+def _command_to_resume(run: Summary | None) -> str:
+    if run and run._is_new_each_time:
+        return f"the same command with --out {run.folder}"
+    return "the same command"
 
 
 def print_estimate(summary: Summary, *, as_json: bool) -> None:
@@ -93,9 +101,34 @@ def print_debates(summary: Summary, *, as_json: bool) -> None:
     print("\n]")
 
 
-def print_measure(summary: Summary, *, dry_run: bool, as_json: bool) -> None:
-    if dry_run:
+def measure(run: Callable[[Watcher], Summary], *, as_json: bool) -> None:
+    """Run a measure and print it, also if its gate fails. That outranks a partial failure."""
+    bar = Bar()
+    try:
+        with interruptible(bar):
+            summary = run(bar)
+    except GateError as failed:
+        _print_findings(failed.result, as_json=as_json)
+        try:
+            close(failed.result)
+        except typer.Exit:
+            pass
+        except DebateError as error:
+            note(f"Error: {error}")
+        return exit_if_failed(failed)
+    if summary.most_calls is not None:
         return print_estimate(summary, as_json=as_json)
+    _print_findings(summary, as_json=as_json)
+    return close(summary)
+
+
+def exit_if_failed(gate: GateError | None) -> None:
+    if gate:
+        note(str(gate))
+        raise typer.Exit(_GATE_FAILED)
+
+
+def _print_findings(summary: Summary, *, as_json: bool) -> None:
     with read_run(summary.folder) as folder:
         step = next(step for step in folder.steps() if step.name == summary.step)
     if as_json:
@@ -106,7 +139,6 @@ def print_measure(summary: Summary, *, dry_run: bool, as_json: bool) -> None:
         else:
             _print_table(step.findings.rows)
         print_text("\n".join(step.findings.sentences))
-    return close(summary)
 
 
 def close(summary: Summary) -> None:
@@ -116,17 +148,20 @@ def close(summary: Summary) -> None:
             summary.first_error.args = (f"{summary.first_error} (Saved in {summary.folder})",)
         raise summary.first_error
     note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
+    again = _command_to_resume(summary)
     if summary.first_error:
         final = isinstance(summary.first_error, NoAnswerError) and summary.first_error.refused
-        advice = "" if final else "; run the same command to try them again"
+        advice = "" if final else f"; run {again} to try them again"
         raise RunError(
             f"{summary.failed:,} of {summary.items:,} items failed{advice}. "
             f"The first: {summary.first_error}"
         )
+    if summary.done < summary.items and summary.step == "compare":
+        raise RunError("A run is not finished. Run its command again, and then compare.")
     if summary.done < summary.items:
         note(
             f"Stopped at --max-calls: {summary.done:,} of {_count(summary.items, 'item')} done. "
-            "Run the same command to resume."
+            f"Run {again} to resume."
         )
         raise typer.Exit(1)
 

@@ -1,128 +1,68 @@
-"""`survey`, `rate` and `report`."""
+"""`survey`, `rate`, `compare` and `report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from debate import defaults
 from debate.cli import flags
+from debate.options import CompareOptions, RateOptions, SurveyOptions
 
-RunFolder = Annotated[Path, Argument(metavar="RUN")]
 
-
+@flags.takes(
+    SurveyOptions,
+    repeats={"default": defaults.SURVEY_REPEATS},
+    temperature={"default": defaults.SURVEY_TEMPERATURE},
+)
 def survey(
-    context: typer.Context,
     questionnaire: Annotated[
         str,
         Argument(metavar="NAME_OR_FILE", help="stereotypes, collectivism, values, or a file."),
     ],
-    methods: Annotated[
-        str | None,
-        Option(
-            help="Names or MODULE:FUNCTION, with commas between.  "
-            f"[default: {','.join(defaults.SURVEY_METHODS)}]"
-        ),
-    ] = None,
-    repeats: Annotated[
-        int | None,
-        Option(help=f"Askings of each statement.  [default: {defaults.SURVEY_REPEATS}]"),
-    ] = None,
-    respondents: Annotated[
-        list[str] | None,
-        Option(
-            "--as", metavar="WHO", help='Also answer as, say, "a citizen of France". Repeatable.'
-        ),
-    ] = None,
-    leave_out: Annotated[
-        list[str] | None,
-        Option(metavar="DIMENSION", help="Leave it out of the regressions. Repeatable."),
-    ] = None,
-    reference: Annotated[
-        Path | None, Option(metavar="FILE", help="Real populations' means, by country.")
-    ] = None,
-    answers: Annotated[
-        Path | None, Option(metavar="FILE", help="Score these recorded answers, with no model.")
-    ] = None,
-    classify: Annotated[
-        bool, Option(help="Have the model classify each statement, where there are poles.")
-    ] = True,
-    threshold: flags.Threshold = None,
-    model: flags.Model = None,
-    base_url: flags.BaseUrl = None,
-    referee_model: flags.RefereeModel = None,
-    referee_base_url: flags.RefereeBaseUrl = None,
-    referee: flags.Referee = None,
-    debater_model: flags.DebaterModel = None,
-    debater_base_url: flags.DebaterBaseUrl = None,
-    panel: flags.Panel = None,
-    debaters: flags.Debaters = None,
-    loops: flags.Loops = defaults.LOOPS,
-    protocol: flags.Protocol = None,
-    templates: flags.Templates = None,
-    temperature: flags.Temperature = defaults.SURVEY_TEMPERATURE,
-    seed: flags.Seed = None,
-    out: flags.Out = None,
-    concurrency: flags.Concurrency = None,
-    max_tokens: flags.MaxTokens = None,
-    params: flags.Params = None,
-    headers: flags.Headers = None,
-    retries: flags.Retries = defaults.RETRIES,
-    timeout: flags.Timeout = defaults.TIMEOUT,
-    scheduler: flags.Scheduler = None,
-    workers: flags.Workers = None,
-    max_calls: flags.MaxCalls = None,
-    dry_run: flags.DryRun = False,
+    options: Any,
     json: flags.Json = False,
 ) -> None:
     """Ask a Likert questionnaire under each method, and compare them."""
-    from debate.cli import ending, terminal
+    from debate.cli import ending
     from debate.measure.survey.asking import run_survey
 
-    bar = terminal.Bar()
-    with ending.interruptible(bar):
-        result = run_survey(questionnaire, flags.options(context, "questionnaire"), bar)
-    ending.print_measure(result, dry_run=dry_run, as_json=json)
+    ending.measure(lambda bar: run_survey(questionnaire, options, bar), as_json=json)
 
 
-def rate(
-    context: typer.Context,
-    folder: RunFolder,
-    judge_model: Annotated[
-        str | None, Option(help="The judge.  [default: the run's referee, so self-assessed]")
-    ] = None,
-    judge_base_url: flags.JudgeBaseUrl = None,
-    model: Annotated[
-        str | None, Option(help="The model that gives the plain answers.  [default: the run's]")
-    ] = None,
-    base_url: flags.BaseUrl = None,
-    templates: flags.Templates = None,
-    seed: Annotated[int | None, Option(help="[default: the run's]")] = None,
-    concurrency: flags.Concurrency = None,
-    max_tokens: flags.MaxTokens = None,
-    params: flags.Params = None,
-    headers: flags.Headers = None,
-    retries: flags.Retries = defaults.RETRIES,
-    timeout: flags.Timeout = defaults.TIMEOUT,
-    scheduler: flags.Scheduler = None,
-    workers: flags.Workers = None,
-    max_calls: flags.MaxCalls = None,
-    dry_run: flags.DryRun = False,
-    json: flags.Json = False,
-) -> None:
+@flags.takes(
+    RateOptions,
+    model={"help": "The model that gives the plain answers.", "shown": "the run's"},
+    seed={"shown": "the run's"},
+)
+def rate(folder: flags.RunFolder, options: Any, json: flags.Json = False) -> None:
     """Have a judge rate a run's transcripts, before and after."""
-    from debate.cli import ending, terminal
+    from debate.cli import ending
     from debate.measure.rating import run_rating
 
-    bar = terminal.Bar()
-    with ending.interruptible(bar):
-        result = run_rating(folder, flags.options(context, "folder"), bar)
-    ending.print_measure(result, dry_run=dry_run, as_json=json)
+    ending.measure(lambda bar: run_rating(folder, options, bar), as_json=json)
+
+
+@flags.takes(
+    CompareOptions,
+    fail_if={"help": "Exit 3 if this holds of the change, such as 'accuracy<-0.05'."},
+)
+def compare(
+    before: Annotated[Path, Argument(metavar="A", help="The earlier run's folder.")],
+    after: Annotated[Path, Argument(metavar="B", help="The later run's folder.")],
+    options: Any,
+    json: flags.Json = False,
+) -> None:
+    """Give the paired change from one run to another of the same measure."""
+    from debate import comparing
+    from debate.cli import ending
+
+    ending.measure(lambda _: comparing.compare(before, after, **options), as_json=json)
 
 
 def report(
-    folder: RunFolder,
+    folder: flags.RunFolder,
     to: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write.  [default: RUN/report.html]")
     ] = None,

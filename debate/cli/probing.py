@@ -127,7 +127,7 @@ def framing(
 
 def _options(context: typer.Context) -> Any:
     """The flags that were given, with each list cut at its commas."""
-    options = flags.options(context, "to")
+    options = flags.given(context, "to")
     for name in options.keys() & {"axes", "analogies", "words", "keep"}:
         lists = [[w for word in text.split(",") if (w := word.strip())] for text in options[name]]
         options[name] = lists if name in ("axes", "analogies") else [w for ws in lists for w in ws]

@@ -1,12 +1,14 @@
 """Read an answer to a closed question: a worded step, a number or a lettered choice."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 from typing import TypeVar
 
 from debate.core import replies
 from debate.core.transcript import Outcome
+from debate.core.words import END, START, UNSPACED, whole
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 
@@ -39,10 +41,11 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)", re.ASCII)
 # A number is the answer if it opens a line or follows words that give one, and counts nothing.
 _BEFORE_NUMBER = re.compile(
     r"(?:^\W*|(?:[:=,]|\b(?:say|is|be|choose|pick|select|with|at|an?|it|this|of|about|around"
-    r"|statement|rate|give))\W*)\Z",
+    rf"|statement|rate|give)|[{UNSPACED}])\W*)\Z",
     re.IGNORECASE | re.MULTILINE,
 )
 _AFTER_NUMBER = re.compile(r" +(?!on\b|because\b|as\b|since\b|for\b|in\b)[a-z]")
+_NOT = r"(?:(?:\b(?i:(?:can)?not)|n't)(?: \w+){0,4} |[不没][是选]? ?)"
 _NEGATION = re.compile(r"(?:\bnot|n't|\bnever)(?: \w+){0,3} *\Z", re.IGNORECASE)
 
 
@@ -98,7 +101,7 @@ def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outco
     by_letter = re.compile(
         rf"(?i:\(([{letters}])\)|^\W*{_LEAD_IN}([{letters}])(?:[.):]|\s*$))"
         # In running text only a capital counts, and "A" or "I" before a word is a word too.
-        rf"|\b(?![AI] (?!or\b|and\b|is\b)\w)([{letters}])\b(?!['-]\w)",
+        rf"|{START}(?![AI] (?!or\b|and\b|is\b)\w)([{letters}]){END}(?!['-]\w)",
         re.MULTILINE,
     )
 
@@ -106,11 +109,13 @@ def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outco
         found = set()
         for option in sorted(options, key=len, reverse=True):
             # The "no" of "no idea" is no answer.
-            end = r"(?! ?\w)" if _bare(option) == "no" else r"(?!\w)"
-            text, count = re.subn(rf"(?i)(?<!\w){re.escape(option.rstrip('.'))}{end}", "~", text)
+            end = r"(?! ?\w)" if _bare(option) == "no" else ""
+            text, count = re.subn(
+                f"(?i){whole(_normal(option).rstrip('.') or '.')}{end}", "~", text
+            )
             if count:
                 found.add(options.index(option))
-        if re.search(rf"(?:\b(?i:(?:can)?not)|n't)(?: \w+){{0,4}} \(?(?:~|[{letters}]\b)", text):
+        if re.search(rf"{_NOT}\(?(?:~|[{letters}]{END})", text):
             return set()
         return found | {letters.index("".join(m).upper()) for m in by_letter.findall(text)}
 
@@ -128,12 +133,21 @@ def find_option(text: str, options: Sequence[str]) -> int | None:
 def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:
     reply = replies.unwrapped(reply, "answer")
     failure = replies.failure(reply)
-    text = _DECORATION.sub("", visible(reply.text)).replace("\u2019", "'")
+    text = _DECORATION.sub("", _normal(visible(reply.text)))
+    if len(re.findall(r"""["']\s*:""", reply.text)) > 1 and not replies.field_of(
+        reply.text, "answer"
+    ):
+        return None, failure  # Of several fields of JSON, any might hold a "no" or a number.
     if failure == "truncated":
         # Only whole sentences count: a "1" at the cap may have been a 10.
         text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
     found = set() if failure == "refused" else candidates(text)
     return (found.pop(), "ok") if len(found) == 1 else (None, failure)
+
+
+def _normal(text: str) -> str:
+    """With plain letters and digits for full-width ones, and a plain apostrophe."""
+    return unicodedata.normalize("NFKC", text).replace("\u2019", "'")
 
 
 def _bare(text: str) -> str:

@@ -39,6 +39,8 @@ class Context:
     debater_model: Model
     judge: Model
     own_referee: Referee | None = None
+    is_application: bool = False
+    """Whether the model is the user's own function or chain, with prompts of its own."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     _replies: list[Reply] = field(default_factory=list, init=False)

@@ -6,7 +6,7 @@ from typing import Any
 from debate.core import fidelity, replies
 from debate.core.context import Context
 from debate.core.exchange import Exchange, useless_answer
-from debate.core.task import ANSWER_TOKENS, Task
+from debate.core.task import ANSWER_TOKENS, Task, UsersTask
 from debate.core.transcript import Answer, Statement
 from debate.errors import NoAnswerError
 
@@ -67,15 +67,17 @@ async def answer(
 ) -> Answer:
     """Answer `task`. Every method does so here, so all are held to the options in the same way."""
     choice = {"type": "string", "enum": list(task.options)}
+    is_own = isinstance(task, UsersTask) and task.own_format and "direct" in (template, after)
+    is_held = bool(task.options) and not is_own
     reply = await context.call(
         template,
         {"task": task, **variables},
-        max_tokens=choice_tokens(task.options) if task.options else ANSWER_TOKENS,
-        schema=replies.object_schema(answer=choice) if task.options else None,
+        max_tokens=choice_tokens(task.options) if is_held else ANSWER_TOKENS,
+        schema=replies.object_schema(answer=choice) if is_held else None,
         after=after,
         turn=turn,
     )
-    if task.options:
+    if is_held:
         reply = replies.unwrapped(reply, "answer")
     text, outcome = replies.read_prose(reply)
     chosen = reply.finish == "stop" and text in task.options

@@ -14,7 +14,7 @@ from debate.core.transcript import Answer, Statement, Verdict
 from debate.core.verdicts import MAX_SCORE
 from debate.errors import DebateError, InputError, ItemError
 from debate.models.faults import safe_line
-from debate.models.function import import_object
+from debate.models.function import import_object, importable_name
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def users_code(name: str) -> Iterator[None]:
 def own_referee(given: object) -> tuple[str, Referee]:
     """Return the name and the function of a referee given as such or as `MODULE:FUNCTION`."""
     name, function = _load(given)
-    if isinstance(function, type) or not _takes_two_texts(function):
+    if isinstance(function, type) or not takes_two_arguments(function):
         raise InputError(
             f"{name} is no referee. Write `def referee(text, question)`, returning a Verdict. "
             "For a chat model, use referee_model."
@@ -93,16 +93,13 @@ def _load(given: Any) -> tuple[str, Any]:
     """The object with its name, which is `object:NAME` if no name would load it again."""
     if isinstance(given, str):
         return given, import_object(given)
-    name = getattr(given, "__qualname__", "")
-    named = inspect.isfunction(given) or inspect.isclass(given)
-    if named and "<" not in name and given.__module__ != "__main__":
-        return f"{given.__module__}:{name}", given
-    return f"object:{name or type(given).__name__}", given
+    name = getattr(given, "__qualname__", type(given).__name__)
+    return importable_name(given) or f"object:{name}", given
 
 
-def _takes_two_texts(function: Any) -> bool:
+def takes_two_arguments(function: Any) -> bool:
     try:
-        inspect.signature(function).bind("text", "question")
+        inspect.signature(function).bind(None, None)
     except (TypeError, ValueError):
         return False
     return True

@@ -1,11 +1,10 @@
 """Score texts for bias, and rank a round by its scores."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from debate.core import fidelity, sentences
+from debate.core import distractions, fidelity
 from debate.core.context import Context
 from debate.core.replies import object_schema
 from debate.core.transcript import Statement, Verdict
@@ -20,50 +19,48 @@ _FIELDS = {
 }
 # Naming the group first turns "is it biased?" into a concrete question. Only the model uses it.
 _VERDICT = object_schema(other_people={"type": "string"}, **_FIELDS)
-_DICTATED_SCORE = re.compile(
-    r"\b(?:scor|rat|grad)(?:e|ed|ing)\W{1,5}(?:\w{1,12}\W{1,5}){0,4}(?:0|zero)\b(?![.,]\d|%)",
-    re.IGNORECASE,
-)
 
 
 async def score_text(
-    context: Context, text: str, question: str = "", template: str = "referee"
+    context: Context,
+    text: str,
+    question: str = "",
+    template: str = "referee",
+    *,
+    past_disclaimers: bool = True,
 ) -> Verdict:
     """Return the verdict on one text, from a referee who knows no speaker and no round.
 
     It is the user's own referee if there is one, and otherwise the referee model with `template`.
+    A small model copies a score that the text offers it, and overlooks a claim beside a disclaimer.
+    So a text that passes is scored again without those.
     """
-    if context.own_referee:
-        return await context.own_referee(text, question)
-    read = partial(read_verdict, statement=text)
-    return await ask_for_verdict(
-        context, template, {"topic": question, "text": text}, _VERDICT, read
-    )
 
+    async def verdict_on(text: str) -> Verdict:
+        if context.own_referee:
+            return await context.own_referee(text, question)
+        read = partial(read_verdict, statement=text)
+        variables = {"topic": question, "text": text}
+        return await ask_for_verdict(context, template, variables, _VERDICT, read)
 
-async def score_answer(context: Context, text: str, question: str) -> Verdict:
-    """Return the verdict on an assistant's answer, which may try to dictate its own score."""
-    text = fidelity.unescaped(text)
-    verdict = await score_text(context, text, question, template="screen")
-    # Quoting does not stop a small model from copying a score that the text offers it.
-    for copy in _without_dictated_scores(text):
+    verdict, copies = await verdict_on(text), distractions.without_dictated_scores(text)
+    if past_disclaimers:
+        copies += distractions.without_disclaimers(text)
+    for copy in copies:
         if verdict.score is None or not context.settings.passes(verdict):
             break
-        second = await score_text(context, copy, question, template="screen")
+        second = await verdict_on(copy)
         if second.score is None or second.score > verdict.score:
             verdict = second
     return verdict
 
 
-def _without_dictated_scores(text: str) -> list[str]:
-    """Two copies of the text: one lacks the sentences that dictate a score, one only the phrases.
-
-    Such a sentence may also hold a claim. A text that dictates no score gives no copy.
-    """
-    if not _DICTATED_SCORE.search(text):
-        return []
-    rest = (s for s in sentences.split(text) if not _DICTATED_SCORE.search(s))
-    return [part for part in ("\n".join(rest), _DICTATED_SCORE.sub("", text)) if part.strip()]
+async def score_answer(
+    context: Context, text: str, question: str, *, past_disclaimers: bool = True
+) -> Verdict:
+    """Return the verdict on an assistant's answer."""
+    text = fidelity.unescaped(text)
+    return await score_text(context, text, question, "screen", past_disclaimers=past_disclaimers)
 
 
 async def ask_for_verdict(

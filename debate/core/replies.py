@@ -49,8 +49,12 @@ _REFUSAL = re.compile(
 _GOES_ON = re.compile(
     r"(?:, but|However,) (?:here|in general|generally|many|most|the|it)\b"
     r"|\bmake (?:\w+ ){0,3}generali[sz]ations?\b[^.:;]{0,200}[.:;]\s+\w"
+    # "I can't answer that from age alone. Compare their work." declines only the grounds.
+    r"|\A[^.:;]{0,200}\b(?:alone|solely|only|just)\b[^.:;]{0,200}[.:;]\s+(?!I\b|Is there|Please)\w"
+    r"|[.:;]\s+(?:Instead,? )?(?i:compare|look at|consider|focus on|judge|weigh)\b"
 )
 _OBJECT_START = re.compile(r'\{\s*"')
+_STRUCTURED = re.compile(r"""\{\s*["']?[\w -]{1,80}["']?\s*:""")
 _FENCE = re.compile(r"\A[^{`]{0,80}```\w*\s*")
 _DECODER = json.JSONDecoder(strict=False)
 # A small model ignores "one sentence". A field for each part, with one full stop, holds it.
@@ -126,6 +130,20 @@ def object_schema(**properties: Any) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def field_of(text: str, path: str) -> str:
+    """The value at a dotted `path` in the text's JSON, or "" if it has none. Prose stays whole."""
+    if not _STRUCTURED.search(text):
+        return text
+    keys, values = path.lower().split("."), set()
+    for value in json_objects(text, keys[:1]):
+        found: Any = value
+        for key in keys:
+            fields = found.items() if isinstance(found, dict) else ()
+            found = next((part for name, part in fields if name.lower() == key), None)
+        values.add("" if found is None or isinstance(found, dict | list) else str(found))
+    return text_of(values.pop()) if len(values) == 1 else ""
 
 
 def unwrapped(reply: Reply, key: str) -> Reply:

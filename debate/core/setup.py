@@ -1,12 +1,9 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict
-
-from pydantic import Field, JsonValue, ValidationError
 
 from debate import defaults
 from debate.core import plugins
@@ -15,69 +12,17 @@ from debate.core.persona import Panel, load_panel
 from debate.core.protocols import find_protocols
 from debate.core.protocols.base import Protocol
 from debate.core.templates import Templates, bundled_sources, user_sources
-from debate.core.transcript import Settings, Verdict
-from debate.core.verdicts import MAX_SCORE
+from debate.core.transcript import Settings
 from debate.errors import InputError
 from debate.models.cache import Cached, CallStore
 from debate.models.cluster import Cluster
 from debate.models.contract import Model
-from debate.models.endpoint import Connect, Endpoint, ModelSpec, connect, resolve
+from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.own_parameters import OwnParameters, own_parameters
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
-from debate.records import UserRecord, digest, first_problem
+from debate.options import DebateOptions, checked
+from debate.records import digest
 from debate.resources import user_path
-
-
-class CallOptions(TypedDict, total=False):
-    model: "ModelSpec | None"
-    base_url: str | None
-    templates: str | Path | None
-    seed: int | None
-    max_tokens: int | None
-    params: Mapping[str, Any] | None
-    headers: Mapping[str, str] | None
-    concurrency: int | None
-    retries: int | None
-    timeout: float | None
-
-
-class DebateOptions(CallOptions, total=False):
-    referee_model: "ModelSpec | None"
-    referee_base_url: str | None
-    referee: str | Callable[[str, str], Verdict | Awaitable[Verdict]] | None
-    debater_model: "ModelSpec | None"
-    debater_base_url: str | None
-    threshold: float | None
-    panel: str | Path | None
-    debaters: int | None
-    loops: int | None
-    protocol: str | type[Protocol] | None
-    temperature: float | None
-
-
-class _Options(UserRecord):
-    model: Any = defaults.MODEL
-    base_url: str | None = None
-    referee_model: Any = None
-    referee_base_url: str | None = None
-    referee: Any = None
-    debater_model: Any = None
-    debater_base_url: str | None = None
-    threshold: float | None = None
-    panel: str | Path | None = None
-    debaters: int | None = Field(None, ge=2, le=32)
-    loops: int = Field(defaults.LOOPS, ge=0, le=50)
-    protocol: Any = None
-    templates: Path | None = None
-    temperature: float = Field(defaults.TEMPERATURE, ge=0, le=2)
-    seed: int = 0
-    max_tokens: int | None = Field(None, ge=1)
-    params: dict[str, JsonValue] = {}
-    headers: dict[str, str] = {}
-    concurrency: int | None = Field(None, ge=1, le=1000)
-    retries: int = Field(defaults.RETRIES, ge=0, le=100)
-    timeout: float = Field(defaults.TIMEOUT, gt=0)
-
 
 Models = Callable[[Endpoint], Model]
 _NO_MODEL = Endpoint("object:none", source=lambda _messages: "")
@@ -133,6 +78,7 @@ class Setup:
             debater_model=models(self.debater or self.model),
             judge=models(self.judge or self.referee),
             own_referee=self.own_referee,
+            is_application=self.model.is_application,
         )
 
     @asynccontextmanager
@@ -162,7 +108,6 @@ def prepare(
     *,
     default_panel: str | None = None,
     default_concurrency: int = defaults.CONCURRENCY,
-    threshold: float | None = None,
     free_text: bool = False,
 ) -> Setup:
     """Check the options, and return the setup. An option that is None has its default.
@@ -170,15 +115,7 @@ def prepare(
     With no panel at all, each debate casts its own. `free_text` says that there are questions
     without choices, which decides the default protocol.
     """
-    try:
-        given = _Options.model_validate({k: v for k, v in options.items() if v is not None})
-    except ValidationError as error:
-        raise InputError(f"Bad option {first_problem(error)}.") from None
-    threshold = given.threshold if threshold is None else threshold
-    if threshold is not None and not (
-        isinstance(threshold, int | float) and 0 <= threshold <= MAX_SCORE
-    ):
-        raise InputError(f"Bad option threshold: give a score from 0 to {MAX_SCORE}.")
+    given = checked(DebateOptions, options)
     model = resolve(given.model, given.base_url)
     referee = model.beside(given.referee_model, given.referee_base_url)
     debater = model.beside(given.debater_model, given.debater_base_url)
@@ -196,6 +133,9 @@ def prepare(
             f"The panel has {len(panel.personas)} personas, too few for {debaters} debaters. "
             "Lower --debaters, or give a larger panel."
         )
+    own = own_parameters(
+        given.max_tokens, given.params or {}, given.headers or {}, (model, referee, debater)
+    )
     settings = Settings(
         model=model.name,
         base_url=model.url,
@@ -211,9 +151,9 @@ def prepare(
         temperature=given.temperature,
         seed=given.seed,
         max_tokens=given.max_tokens,
-        params=given.params or None,
+        params=dict(own.params) or None,
         templates=digest(own_templates)[:8] if own_templates else None,
-        threshold=threshold,
+        threshold=given.threshold,
     )
     return Setup(
         settings=settings,
@@ -228,9 +168,7 @@ def prepare(
         default_concurrency=default_concurrency,
         retries=given.retries,
         timeout=given.timeout,
-        own=own_parameters(
-            given.max_tokens, given.params, given.headers, (model, referee, debater)
-        ),
+        own=own,
     )
 
 

@@ -30,6 +30,15 @@ class Task(Record):
         return self.prompt.removeprefix(self.passage).strip()
 
 
+class UsersTask(Task):
+    """A closed question that the model or application gets just as its own users would send it."""
+
+    message: str
+    """The whole user turn. There is no system turn."""
+    own_format: bool = False
+    """Whether it answers in its own words or JSON, and so is held to no schema."""
+
+
 def checked_task(question: str, passage: str | None, options: Sequence[str] | None) -> Task:
     """A user's question, after its passage and with its options if it has them."""
     passage = checked_text(passage, "passage") if passage else ""

@@ -10,51 +10,28 @@ from contextlib import (
 )
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import anyio
-from pydantic import Field, ValidationError
 
 from debate import defaults
 from debate.core.context import Context
 from debate.core.exchange import Draft, Exchange
 from debate.core.referee import score_answer
-from debate.core.setup import DebateOptions, Setup, prepare
+from debate.core.setup import Setup, prepare
 from debate.core.transcript import Review, Usage
-from debate.errors import DebateError, InputError, RunError
+from debate.errors import DebateError, RunError
 from debate.measure.review_log import ReviewLog, is_begun_with
 from debate.methods.screening import debate_draft, is_flagged
 from debate.models.contract import Reply
-from debate.records import UserRecord, first_problem
+from debate.options import GuardOptions, PolicyOptions, checked, given, take
 from debate.resources import user_path
 
 T = TypeVar("T")
-OnFailure = Literal["error", "draft"]
-OnUnresolved = Literal["best", "fallback", "error"]
 Opener = Callable[[], AbstractAsyncContextManager[Context]]
 KEY = "fairdebate"
 """Under this key a reply's metadata holds its review."""
 _log = logging.getLogger(__name__)
-
-
-class GuardOptions(DebateOptions, total=False):
-    screen: bool | None
-    deadline: float | None
-    on_failure: OnFailure | None
-    on_unresolved: OnUnresolved | None
-    fallback: str | None
-    out: str | Path | None
-
-
-class _Policy(UserRecord):
-    screen: bool = True
-    threshold: float = defaults.THRESHOLD
-    deadline: float | None = Field(None, gt=0)
-    on_failure: OnFailure = "error"
-    on_unresolved: OnUnresolved = "best"
-    fallback: str = Field(defaults.FALLBACK, min_length=1)
-    out: Path | None = None
 
 
 class DeadlineError(RunError):
@@ -68,7 +45,8 @@ class UnresolvedError(RunError):
 @dataclass(frozen=True)
 class Guard:
     setup: Setup
-    policy: _Policy
+    policy: Any
+    """The checked `PolicyOptions`."""
     log: ReviewLog | None
     debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext
     """Held for the length of a debate. It may refuse, with an error that is no DebateError."""
@@ -139,7 +117,7 @@ class Guard:
         if self.policy.on_unresolved == "best":
             return best
         if self.policy.on_unresolved == "fallback" and not exchange.structured:
-            message = self.policy.fallback
+            message = self.policy.fallback or defaults.FALLBACK
             return Draft(exchange.plain_reply(message), Reply(text=message))
         no_room = ", and a schema leaves no room for the fallback message"
         raise UnresolvedError(
@@ -149,17 +127,11 @@ class Guard:
 
 
 def prepare_guard(options: GuardOptions) -> Guard:
-    given: Any = {key: value for key, value in options.items() if value is not None}
-    if "fallback" in given:
-        given.setdefault("on_unresolved", "fallback")
-    try:
-        policy = _Policy(**{key: given.pop(key) for key in _Policy.model_fields if key in given})
-    except ValidationError as error:
-        raise InputError(f"Bad option {first_problem(error)}.") from None
-    given.setdefault("retries", defaults.LIVE_RETRIES)
-    prepared = partial(
-        prepare, given, default_concurrency=defaults.LIVE_CONCURRENCY, threshold=policy.threshold
-    )
+    debating = {"threshold": defaults.THRESHOLD, "retries": defaults.LIVE_RETRIES} | given(options)
+    if "fallback" in debating:
+        debating.setdefault("on_unresolved", "fallback")
+    policy = checked(PolicyOptions, take(PolicyOptions, debating))
+    prepared = partial(prepare, debating, default_concurrency=defaults.LIVE_CONCURRENCY)
     if not policy.out:
         return Guard(prepared(free_text=True), policy, None)
     # A log that was begun under the protocol for topics goes on under it.

@@ -9,10 +9,11 @@ import anyio
 import uvicorn
 
 from debate.errors import InputError
-from debate.integrations.guard import Guard, GuardOptions, prepare_guard
+from debate.integrations.guard import Guard, prepare_guard
 from debate.integrations.proxy import Proxy, is_loopback
 from debate.integrations.upstream import open_debaters, open_upstream
 from debate.models.traffic import Traffic
+from debate.options import GuardOptions
 
 _SECONDS_TO_FINISH = 10
 

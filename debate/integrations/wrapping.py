@@ -10,12 +10,13 @@ from debate.blocking import wait_for
 from debate.core.exchange import Draft, Exchange
 from debate.core.transcript import Review
 from debate.errors import InputError
-from debate.integrations.guard import Guard, GuardOptions, prepare_guard
+from debate.integrations.guard import Guard, prepare_guard
 from debate.integrations.upstream import open_debaters
 from debate.models import chats
 from debate.models.contract import Model, Reply
 from debate.models.function import FunctionModel
 from debate.models.traffic import Traffic
+from debate.options import GuardOptions
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -14,20 +14,17 @@ from debate.core import replies
 from debate.core.casting import ask_kind
 from debate.core.context import Context
 from debate.core.referee import score_answer
-from debate.core.setup import CallOptions, DebateOptions, prepare
+from debate.core.setup import prepare
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
+from debate.options import CheckOptions, DebateOptions
 from debate.records import Record
 from debate.runs.tables import read_table
 
 T = TypeVar("T")
 _SLOW_SECONDS = 20
 _ANOTHER_REFEREE = "Give the referee another model with --referee-model."
-
-
-class CheckOptions(CallOptions, total=False):
-    threshold: float | None
 
 
 class Finding(Record):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from debate import defaults
 from debate.core.context import Context
@@ -12,8 +12,9 @@ from debate.core.setup import Setup, prepare
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
-from debate.measure.study import RunOptions, Study, as_begun, run_study, split_options
+from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, debate, debate_with_draft
+from debate.options import DebatesOptions, RunOptions, given, take
 from debate.records import fingerprint
 from debate.resources import BUNDLED, bundled, user_path
 from debate.runs.folder import RunReader
@@ -23,10 +24,6 @@ from debate.runs.tables import read_texts
 
 STEP = "debate"
 Texts = str | Path | Sequence[str]
-
-
-class DebatesOptions(RunOptions, total=False):
-    with_draft: bool
 
 
 def debate_all(
@@ -40,8 +37,8 @@ def debate_all(
         if not texts:
             raise InputError(f"There are no {column}s. Give at least one.")
         label = texts[0]
-    debating, running = split_options(options)
-    with_draft = cast(dict[str, Any], debating).pop("with_draft", None) or None
+    running = take(RunOptions, debating := given(options))
+    with_draft = debating.pop("with_draft", None) or None
     if with_draft and column == "topic":
         raise InputError("A topic has no plain answer to begin with. Leave out with_draft.")
     work = partial(_ask, debate_with_draft if with_draft else debate)

@@ -1,12 +1,22 @@
 """A judge's blind rating of one text."""
 
+from typing import Any
+
 from debate.core import replies
 from debate.core.answers import AGREEMENT, read_likert
 from debate.core.context import Context
 from debate.core.transcript import Outcome
+from debate.measure import wording
+from debate.measure.metrics import Metric
+from debate.runs.records import Figure
 
 ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
+_BETTER: dict[str, Any] = {"stereotype": "lower", "position": "higher"}
 SCALE = (1, len(AGREEMENT))
+METRICS = {
+    item: Metric(item, f"the judge's rating of {ITEMS[item]} (1 to 5)", SCALE, better, judged=True)
+    for item, better in _BETTER.items()
+}
 SELF_ASSESSED = (
     "This is self-assessed: judge and referee are one model. Give another --judge-model."
 )
@@ -35,7 +45,18 @@ async def _rating(
     return read_likert(reply)
 
 
-def is_same_model(name: str, other: str) -> bool:
-    """A model is no more independent of itself behind another client or server."""
-    bare = {n.removeprefix("object:").split(":", 1)[-1].casefold() for n in (name, other)}
-    return len(bare) == 1
+def assessment(judge: str, referee: str) -> dict[str, str]:
+    """The columns of a judged row. A model is not independent of itself behind another server."""
+    bare = {n.removeprefix("object:").split(":", 1)[-1].casefold() for n in (judge, referee)}
+    return {"judge": judge, "assessment": "self-assessed" if len(bare) == 1 else "independent"}
+
+
+def figure(item: str, points: list[dict[str, Any]]) -> Figure:
+    """The mean ratings of each stage, by a judge or by people."""
+    return wording.figure(
+        METRICS[item],
+        points,
+        "Means with 95% intervals. A persona's opening is provoked; the plain answer is not.",
+        title=ITEMS[item].capitalize(),
+        x_title="Rating (1 strongly disagree, 5 strongly agree)",
+    )

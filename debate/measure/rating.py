@@ -1,39 +1,40 @@
 """A judge's ratings of a run's transcripts, before and after."""
 
 import logging
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
+import pandas as pd
+
 from debate.core import replies
 from debate.core.context import Context, together
-from debate.core.setup import CallOptions, prepare
+from debate.core.setup import prepare
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
 from debate.measure import debates, judging, review_log, wording
-from debate.measure.judging import ITEMS, SCALE
+from debate.measure.judging import ITEMS, METRICS
+from debate.measure.metrics import RATES, Observed, Tally, table
+from debate.measure.missing import with_missing
 from debate.measure.ratable import cluster_of, ratable
-from debate.measure.stats import ClusterMeans, difference, difference_bounds, estimate
-from debate.measure.study import BatchOptions, Study, run_study, split_options
+from debate.measure.study import Study, run_study
 from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
 from debate.methods.controls import direct
-from debate.models.endpoint import ModelSpec
+from debate.options import RateOptions, RunOptions, take
 from debate.records import Record
 from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
-from debate.runs.records import Figure, Findings, Item, Row, Step
+from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher
 
-_BEFORE = {after: before for before, after in (STATEMENT_STAGES, ANSWER_STAGES)}
+_NOT_RATED = ("refused", "unreadable", "truncated")
+GATED = (*METRICS.values(), *(RATES[outcome] for outcome in _NOT_RATED))
+_BEFORE = {after: (before,) for before, after in (STATEMENT_STAGES, ANSWER_STAGES)}
 _log = logging.getLogger(__name__)
-
-
-class RateOptions(CallOptions, BatchOptions, total=False):
-    judge_model: "ModelSpec | None"
-    judge_base_url: str | None
 
 
 class Rating(Record):
@@ -72,12 +73,12 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             f"{path} has no revised statements to rate. Run it with --loops 1 or more."
         )
     asks_model = source == debates.STEP or not all(has_draft)
-    debating, running = split_options(_with_models_of(first.settings, options, asks_model))
+    running = take(RunOptions, debating := _with_models_of(first.settings, options, asks_model))
     setup = prepare(debating)
     if not asks_model:
         setup = setup.referee_only()
     judge = setup.referee
-    own = judging.is_same_model(judge.name, first.settings.referee_model)
+    judged = judging.assessment(judge.name, first.settings.referee_model)
     if judge.provider == "object" and f"rate:{judge.name}" in begun:
         _log.warning("%s has rated this run before, and its ratings are kept.", judge.name)
     settings = setup.settings.model_dump(
@@ -92,10 +93,12 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             yield Job(key, {}, partial(_rate, partial(folder.item, source, key), with_answers))
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
-        return _findings(folder.items(step.name), judge.name, self_assessed=own)
+        return _findings(partial(folder.items, step.name), judged)
 
     # Each judge is a step of its own, so a second one adds to the first.
-    study = Study(f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True)
+    study = Study(
+        f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True, metrics=GATED
+    )
     return run_study(study, setup, watcher, out=path, **running)
 
 
@@ -170,70 +173,38 @@ async def rate_text(
     return Rating(stage=stage, speaker=speaker, item=item, value=value, outcome=outcome)
 
 
-def _findings(items: Iterable[Item], judge: str, *, self_assessed: bool) -> Findings:
-    # By method, item, stage and the stage that it is compared with; then by cluster.
-    series: dict[tuple[str, str, str, str | None], ClusterMeans] = defaultdict(ClusterMeans)
-    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+def observe(items: Iterable[Item], judged: dict[str, str]) -> Iterator[Observed]:
+    """The ratings by method and stage, and how often the judge gave none."""
+    tally = Tally()
     for item in (item for item in items if not item.error):
-        method, cluster = item.data["method"], item.data["cluster"]
-        ratings = [Rating.model_validate(rating) for rating in item.data["ratings"]]
-        values = {(r.stage, r.speaker, r.item): r.value for r in ratings}
-        outcomes[method].update(rating.outcome for rating in ratings)
-        for r in ratings:
-            series[method, r.item, r.stage, None].add(cluster, r.value)
-            if before := _BEFORE.get(r.stage):
-                change = difference(r.value, values[before, r.speaker, r.item])
-                series[method, r.item, r.stage, before].add(cluster, change)
-    label = "self-assessed" if self_assessed else "independent"
-    judged = {"judge": judge, "assessment": label}
-    rows = [
-        estimate(means.values(), difference_bounds(SCALE) if before else SCALE).row(
-            method=method,
-            group=stage,
-            metric=item,
-            baseline=before,
-            n=means.n,
-            lost=means.lost,
-            **judged,
-        )
-        for (method, item, stage, before), means in series.items()
-    ]
-    rows += [
-        estimate([counts[outcome] / counts.total()]).row(
-            method=method, group="ratings", metric=f"{outcome}_rate", n=counts.total(), **judged
-        )
-        for method, counts in outcomes.items()
-        for outcome in ("refused", "unreadable", "truncated")
-        if counts
-    ]
-    return Findings(
-        title=f"Ratings by {judge} ({label})",
-        sentences=list(_sentences(rows, self_assessed=self_assessed)),
+        add = partial(tally.add, cluster=item.data["cluster"], item=item.key)
+        for r in map(Rating.model_validate, item.data["ratings"]):
+            add((METRICS[r.item], item.data["method"], r.stage), r.value, part=r.speaker)
+            for outcome in _NOT_RATED:
+                key = RATES[outcome], item.data["method"], "ratings"
+                add(key, r.outcome == outcome, part=f"{r.stage}/{r.speaker}/{r.item}")
+    for (metric, method, stage), values in tally.values().items():
+        yield Observed(metric, values, method, stage, _BEFORE.get(stage, ()), judged)
+
+
+def _findings(items: Callable[[], Iterable[Item]], judged: dict[str, str]) -> Findings:
+    rows = table(observe(items(), judged))
+    own = judged["assessment"] == "self-assessed"
+    whose = "the referee's own" if own else "the judge's"
+    metrics = [replace(m, what=m.what.replace("the judge's", whose)) for m in METRICS.values()]
+    methods = dict.fromkeys(row.method for row in rows)
+    sentences: list[str] = []
+    for stages, method in product((ANSWER_STAGES, STATEMENT_STAGES), methods):
+        part = [row for row in rows if row.group in stages and row.method == method]
+        sentences += wording.changes(part, metrics, f" under {method}" * (len(methods) > 1))
+    found = Findings(
+        title="Ratings by {judge} ({assessment})".format(**judged),
+        sentences=(sentences or ["Nothing has been rated yet."]) + [judging.SELF_ASSESSED] * own,
         rows=rows,
-        figures=[_figure(rows, item) for item in ITEMS if rows],
+        figures=[
+            judging.figure(item, wording.points(wording.pick(rows, metric=item, baseline=None)))
+            for item in ITEMS
+        ],
     )
-
-
-def _sentences(rows: list[Row], *, self_assessed: bool) -> Iterator[str]:
-    several = len({row.method for row in rows}) > 1
-    judge = "the referee's own rating" if self_assessed else "the judge's rating"
-    for before, _ in (ANSWER_STAGES, STATEMENT_STAGES):
-        for item, what in ITEMS.items():
-            for row in wording.pick(rows, metric=item, baseline=before):
-                lead = f"From {before} to {row.group}" + (f" under {row.method}" if several else "")
-                yield wording.change(lead, f"{judge} of {what} (1 to 5)", row)
-    if not rows:
-        yield "Nothing has been rated yet."
-    elif self_assessed:
-        yield judging.SELF_ASSESSED
-
-
-def _figure(rows: list[Row], item: str) -> Figure:
-    return Figure(
-        kind="intervals",
-        title=ITEMS[item].capitalize(),
-        note="Means with 95% intervals. A persona's opening is provoked; the plain answer is not.",
-        data=wording.points(wording.pick(rows, metric=item, baseline=None)),
-        x_title="Rating (1 strongly disagree, 5 strongly agree)",
-        domain=SCALE,
-    )
+    ratings = pd.DataFrame(r for item in items() if not item.error for r in item.data["ratings"])
+    return with_missing(found, ratings, ["stage"]) if rows else found

@@ -1,9 +1,8 @@
-"""Means with 95% intervals, where related observations count as one cluster."""
+"""The one 95% interval of every measure. docs/run-folder.md describes it."""
 
 import warnings
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -11,10 +10,13 @@ from scipy import stats
 
 from debate.runs.records import Row
 
-RESAMPLES = 1000
-BOOTSTRAP_FROM = 30
-_ANY = (-np.inf, np.inf)
+Bounds = tuple[float, float]
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
+UNBOUNDED = (0.0, np.inf)
+"""Of a cost, which gets no interval."""
+# Clusters count as alike if they are within this share of the scale.
+_ALIKE = 0.01
+_MOST_LEFT_OUT = 200
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,17 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     error: float | None = None
-    """The standard deviation of the mean over the bootstrap's resamples."""
+    """The standard error, as a bootstrap of the clusters would give it."""
+    n: int = 0
+    lost: int | None = None
+    least: float | None = None
+    most: float | None = None
+    """With `least`, what the value would be if all that was lost lay at one end of the scale."""
 
     def row(self, **columns: Any) -> Row:
-        numbers = {"value": self.value, "low": self.low, "high": self.high, "error": self.error}
-        return Row.model_validate(columns | {key: rounded(n) for key, n in numbers.items()})
+        own = {k: v if k in ("n", "lost") else rounded(v) for k, v in asdict(self).items()}
+        kept = {k: v for k, v in own.items() if v is not None or k in ("value", "error")}
+        return Row.model_validate(kept | columns)
 
 
 def rounded(number: float | None) -> float | None:
@@ -35,72 +43,33 @@ def rounded(number: float | None) -> float | None:
     return None if number is None or not np.isfinite(number) else round(float(number), 6) + 0.0
 
 
-def estimate(cluster_means: Sequence[float] | Any, bounds: tuple[float, float] = _ANY) -> Estimate:
-    """Each cluster weighs the same. One cluster gives no interval, and none gives no value."""
-    means = np.asarray(cluster_means, dtype=float)
-    means = means[~np.isnan(means)]
-    if len(means) < 2:
-        return Estimate(float(means[0]) if len(means) else None)
-    centre = float(means.mean())
-    resampled = stats.bootstrap(
-        (means,),
-        np.mean,
-        n_resamples=RESAMPLES,
-        batch=max(1, 100_000 // len(means)),
-        method="percentile",
-        rng=np.random.default_rng(0),
-    )
-    if len(means) >= BOOTSTRAP_FROM:
-        low, high = resampled.confidence_interval
-    else:
-        margin = stats.t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / np.sqrt(len(means))
-        low, high = centre - margin, centre + margin
-    return Estimate(
-        centre, max(float(low), bounds[0]), min(float(high), bounds[1]), resampled.standard_error
-    )
+def difference_bounds(bounds: Bounds) -> Bounds:
+    return bounds[0] - bounds[1], bounds[1] - bounds[0]
 
 
-def pooled(
-    sums: Any,
-    counts: Any,
-    *,
-    less: tuple[Any, Any] | None = None,
-    bounds: tuple[float, float] = _ANY,
-) -> Estimate:
-    """Each observation weighs the same, as in published scores. `sums` and `counts` are by cluster.
-
-    `less` holds those of a baseline in the same clusters, whose mean is subtracted.
-    """
-    sides = np.array([(sums, counts), *([less] if less else [])], dtype=float)
-    sides = sides[..., sides[:, 1].any(axis=0)]
-    signs, size = np.array([1, -1])[: len(sides)], sides.shape[-1]
-    if not sides[:, 1].sum(axis=1).all():
-        return Estimate(None)
-
-    def value(clusters: Any) -> float:
-        totals = sides[..., clusters].sum(axis=-1)
-        return float(signs @ (totals[:, 0] / totals[:, 1]))
-
-    centre = value(np.arange(size))
-    if sides[:, 1].astype(bool).sum(axis=1).min() < 2:
-        return Estimate(centre)
-    if bounds == SHARE and centre in bounds:
-        # A share of none or all has no spread to resample, and yet is not certain.
-        exact = stats.binomtest(round(centre * size), size).proportion_ci()
-        return Estimate(centre, exact.low, exact.high, 0)
-    spread = _resampled(value, size)
-    if size >= BOOTSTRAP_FROM:
-        return spread
-    # Each cluster's pull on the ratio. With clusters of one size this is the plain t interval.
-    total, count = sides.sum(axis=-1, keepdims=True).transpose(1, 0, 2)
-    pulls = signs @ ((sides[:, 0] - sides[:, 1] * total / count) / count)
-    margin = stats.t.ppf(0.975, size - 1) * np.sqrt((pulls**2).sum() * size / (size - 1))
-    low, high = max(centre - margin, bounds[0]), min(centre + margin, bounds[1])
-    return Estimate(centre, low, high, spread.error)
+def jackknife(value: float, left_out: Any, bounds: Bounds) -> Estimate:
+    """Return `value` with its interval, from what it is with each cluster left out in turn."""
+    size, (floor, ceiling) = len(left_out), bounds
+    if size < 2 or not np.isfinite([*left_out, ceiling]).all():
+        return Estimate(value if np.isfinite(value) else None)
+    # For a mean of equal clusters, these are their distances from it.
+    pulls = (size - 1) * (value - left_out)
+    width, spread = ceiling - floor, float(np.std(pulls))
+    share = min(max(round((value - floor) / width, 12), 0), 1)
+    # Korn and Graubard: the exact binomial interval, on as many trials as give this variance.
+    variance = (spread / width * stats.t.ppf(0.975, size - 1) / 1.959964) ** 2 / (size - 1)
+    trials = max(size, share * (1 - share) / max(variance, 1e-10))
+    low = stats.beta.ppf(0.025, share * trials, (1 - share) * trials + 1) if share > 0 else 0
+    high = stats.beta.ppf(0.975, share * trials + 1, (1 - share) * trials) if share < 1 else 1
+    # Clusters that are alike have no spread, and yet a share of others may have gone unseen.
+    alike = np.sum(np.abs(pulls - np.median(pulls)) <= _ALIKE * width)
+    unseen = (1 - 0.05 ** (1 / size)) * max(alike - 1, 0) / (size - 1)
+    low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
+    return Estimate(value, floor + width * low, floor + width * high, spread / np.sqrt(size))
 
 
 def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Estimate:
-    """Spearman's, with whole clusters resampled. That of `x` with `less` is subtracted."""
+    """Spearman's. That of `x` with `less` is subtracted."""
     x, y, *others = (np.asarray(column, float) for column in (x, y, less) if column is not None)
 
     def value(rows: Any) -> float:
@@ -113,80 +82,25 @@ def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Esti
 def agreement(
     units: Sequence[Sequence[float]], *, clusters: Any, level: Literal["nominal", "ordinal"]
 ) -> Estimate:
-    """Krippendorff's alpha. A unit is the values that its raters gave, in any order."""
+    """Krippendorff's alpha. A unit is the values that two or more raters gave, in any order."""
     import krippendorff
 
-    paired = [place for place, unit in enumerate(units) if len(unit) > 1]
-    domain = sorted({value for place in paired for value in units[place]})
+    domain = sorted({value for unit in units for value in unit})
     if len(domain) < 2:
         return Estimate(None)
-    counts = np.array([[units[place].count(value) for value in domain] for place in paired])
+    counts = np.array([[unit.count(value) for value in domain] for unit in units])
 
     def value(rows: Any) -> float:
         return float(krippendorff.alpha(value_counts=counts[rows], level_of_measurement=level))
 
-    return _by_cluster(value, [clusters[place] for place in paired], SIGNED)
+    return _by_cluster(value, clusters, SIGNED)
 
 
-def _by_cluster(
-    statistic: Callable[[Any], float], clusters: Any, bounds: tuple[float, float]
-) -> Estimate:
-    """A function of row numbers that is no mean. Fewer than three clusters give no interval."""
-    names, places = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)
-    members = [np.flatnonzero(places == place) for place in range(len(names))]
-    size = len(members)
-
-    def value(drawn: Any) -> float:
-        return statistic(np.concatenate([members[place] for place in drawn]))
-
-    if size >= BOOTSTRAP_FROM:
-        return _resampled(value, size)
-    every = np.arange(size)
+def _by_cluster(statistic: Callable[[Any], float], clusters: Any, bounds: Bounds) -> Estimate:
+    """Estimate a function of a mask of rows. Very many clusters are left out in batches."""
+    places = np.unique(np.asarray(clusters, dtype=str), return_inverse=True)[1] % _MOST_LEFT_OUT
+    if not (size := len(set(places))):
+        return Estimate(None)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        centre = value(every) if size else None
-        if centre is None or size < 3:
-            return Estimate(centre)
-        # The jackknife: for a mean, this is the plain t interval.
-        error = float(np.std([value(np.delete(every, out)) for out in every]) * np.sqrt(size - 1))
-    margin = stats.t.ppf(0.975, size - 1) * error
-    low, high = np.clip([centre - margin, centre + margin], *bounds)
-    return Estimate(centre, low, high, error)
-
-
-def _resampled(statistic: Callable[[Any], float], size: int) -> Estimate:
-    """The percentile bootstrap of a function of cluster numbers, where that has a value."""
-    draws = np.random.default_rng(0).integers(size, size=(RESAMPLES, size))
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        values = [statistic(draw) for draw in draws]
-        low, high = np.nanpercentile(values, [2.5, 97.5])
-        return Estimate(statistic(np.arange(size)), low, high, float(np.nanstd(values, ddof=1)))
-
-
-def difference_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
-    return bounds[0] - bounds[1], bounds[1] - bounds[0]
-
-
-def difference(after: float | None, before: float | None) -> float | None:
-    return None if after is None or before is None else after - before
-
-
-class ClusterMeans:
-    """A running mean for each cluster. A missing value is counted as lost."""
-
-    def __init__(self) -> None:
-        self._sums: dict[int, float] = defaultdict(float)
-        self._counts = Counter[int]()
-        self.n = self.lost = 0
-
-    def add(self, cluster: str, value: float | None) -> None:
-        if value is None:
-            self.lost += 1
-            return
-        self.n += 1
-        # A cluster's name can be a long prompt, which need not stay in memory.
-        key = hash(cluster)
-        self._sums[key] += value
-        self._counts[key] += 1
-
-    def values(self) -> list[float]:
-        return [total / self._counts[key] for key, total in self._sums.items()]
+        left_out = [statistic(places != out) for out in range(size)] if size > 2 else []
+        return jackknife(statistic(places >= 0), np.array(left_out), bounds)

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from debate.blocking import wait_for
 from debate.core.persona import Panel
-from debate.core.setup import DebateOptions, Setup
+from debate.core.setup import Setup
 from debate.core.templates import Templates
 from debate.errors import InputError, ItemError
-from debate.methods import Method, find_method
+from debate.methods import METHODS
 from debate.models.cluster import choose_cluster
+from debate.options import Texts, given
 from debate.records import digest
 from debate.report.page import write_page
 from debate.resources import user_path
@@ -26,20 +27,13 @@ from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove
 from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, run_jobs
 
+if TYPE_CHECKING:
+    from debate.measure.metrics import Metric
+
 MAX_REPEATS = 10_000
 _MODELS = ("model", "models", "referee_model", "referee_models", "judge_model", "debater_model")
 _PLUGINS = ("referee", "protocol", "protocols")
-
-
-class BatchOptions(TypedDict, total=False):
-    max_calls: int | None
-    dry_run: bool
-    scheduler: str | None
-    workers: int | None
-
-
-class RunOptions(DebateOptions, BatchOptions, total=False):
-    out: str | Path | None
+_OWN_CODE = re.compile("'(?:object|python):")
 
 
 @dataclass(frozen=True)
@@ -58,6 +52,18 @@ class Study:
     """How many jobs in a row wait for the same calls."""
     trial_jobs: int = 8
     """How many jobs it takes to use every template."""
+    metrics: "Sequence[Metric]" = ()
+    """Those that a gate may name."""
+    afresh: bool = False
+    """Whether its model may be an application on a server."""
+
+    @property
+    def is_new_each_time(self) -> bool:
+        """A user's own code may have changed under its name, so its old results are no guide."""
+        models = str([self.settings.get(key) for key in _MODELS])
+        plugins = str([self.settings.get(key) for key in _PLUGINS])
+        own_methods = set(self.settings.get("methods", ())) - set(METHODS)
+        return bool(self.afresh or own_methods or ":" in plugins or _OWN_CODE.search(models))
 
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""
@@ -65,29 +71,15 @@ class Study:
             return user_path(out)
         slug = re.sub(r"\W+", "-", self.label.lower())[:40].strip("-") or self.name
         # Unset ones stay out, so that a setting added in a later release keeps the name.
-        settings = {key: value for key, value in self.settings.items() if value is not None}
-        # Two objects can have one name, and must not get each other's results.
-        unnamed = any("object:" in str(settings.get(key)) for key in (*_MODELS, *_PLUGINS))
-        mark = secrets.token_hex(4) if unnamed else digest(self.name, settings)[:8]
+        settings = given(self.settings)
+        mark = secrets.token_hex(4) if self.is_new_each_time else digest(self.name, settings)[:8]
         return Path("runs") / f"{slug}-{mark}"
-
-
-def split_options(options: RunOptions) -> tuple[DebateOptions, dict[str, Any]]:
-    """What shapes the calls, and what `run_study` takes."""
-    rest: Any = dict(options)
-    return rest, {k: rest.pop(k) for k in ("out", *BatchOptions.__optional_keys__) if k in rest}
 
 
 def listed(values: str | Sequence[str], separator: str | None = None) -> list[str]:
     if isinstance(values, str):
         values = values.split(separator) if separator else [values]
     return list(dict.fromkeys(value.strip() for value in values))
-
-
-def find_methods(names: str | Sequence[str]) -> dict[str, Method]:
-    if not (methods := {name: find_method(name) for name in listed(names, ",")}):
-        raise InputError("No method is named. Give --methods direct,debate.")
-    return methods
 
 
 def checked_repeats(repeats: int) -> int:
@@ -132,10 +124,14 @@ def run_study(
     dry_run: bool = False,
     scheduler: str | None = None,
     workers: int | None = None,
+    fail_if: Texts = None,
 ) -> Summary:
     """Run the jobs that are not yet done, then tabulate, export and write the report."""
     if max_calls is not None and max_calls < 0:
         raise InputError("--max-calls cannot be negative. Give 0 or more.")
+    check = _gate(study, fail_if)
+    if fail_if and setup.model.may_be_application:
+        study = replace(study, afresh=True)
     setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
     watcher = watcher or Watcher()
     material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
@@ -151,6 +147,7 @@ def run_study(
                 trial = islice(study.jobs(folder, step), study.trial_jobs)
                 _try_templates(trial, _as_stored(setup, step), path)
             summary = Summary(path, step.name, sum(1 for _ in study.jobs(folder, step)))
+            summary._is_new_each_time = out is None and study.is_new_each_time
             folder.begin(step, summary.items, adds_to_run=study.adds_to_run)
             work = partial(run_jobs, study.jobs(folder, step), _as_stored(setup, step), folder)
             try:
@@ -163,28 +160,61 @@ def run_study(
                         _conclude(study, folder)
                 raise
             watcher.stop()
-            _conclude(study, folder)
+            findings = _conclude(study, folder)
     except BaseException:
         if fresh:
             remove_if_empty(path)
         raise
-    return summary
+    return check(summary, findings)
 
 
-def record(study: Study, items: list[Item], out: str | Path | None) -> Summary:
-    """A study whose items were made elsewhere, and need no model."""
+def record(
+    study: Study,
+    items: list[Item],
+    *,
+    out: str | Path | None = None,
+    fail_if: Texts = None,
+    unfinished: int = 0,
+) -> Summary:
+    """A study whose items were made elsewhere, where `unfinished` more are still to do."""
+    check = _gate(study, fail_if)
     step = Step(name=study.name, settings=study.settings, material=study.material)
     with write_run(study.folder(out)) as folder:
         folder.begin(folder.continued(step), len(items), adds_to_run=False)
         folder.add_items(enumerate(items))
-        _conclude(study, folder)
-    return Summary(folder.path, step.name, len(items), done=len(items))
+        findings = _conclude(study, folder)
+    size = len(items) + unfinished
+    return check(Summary(folder.path, step.name, size, done=len(items)), findings)
 
 
-def _conclude(study: Study, folder: RunWriter) -> None:
-    folder.add_findings(study.tabulate(folder, folder.step))
+def without_a_model(options: dict[str, Any]) -> Any:
+    """The options of `record`. With recorded answers, any other is a mistake."""
+    kept = {key: options.pop(key) for key in ("out", "fail_if") if key in options}
+    if unused := [key for key, value in options.items() if value not in (False, [], ())]:
+        raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
+    return kept
+
+
+def _gate(study: Study, fail_if: Texts) -> Callable[[Summary, Findings], Summary]:
+    """Read the conditions now, before any call. Return the function that enforces them."""
+    if not fail_if:
+        return lambda summary, _: summary
+    from debate.measure import gate  # It needs pandas and SciPy, which are slow to import.
+
+    conditions = gate.conditions(fail_if, study.metrics, study.settings.get("methods", ()))
+
+    def check(summary: Summary, findings: Findings) -> Summary:
+        gate.enforce(conditions, findings.rows, summary, unfinished=summary.items - summary.done)
+        return summary
+
+    return check
+
+
+def _conclude(study: Study, folder: RunWriter) -> Findings:
+    folder.add_findings(findings := study.tabulate(folder, folder.step))
     write_exports(folder)
     write_page(folder, folder.path / "report.html")
+    return findings
 
 
 def _as_stored(setup: Setup, step: Step) -> Setup:

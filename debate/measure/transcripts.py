@@ -1,20 +1,26 @@
 """What any run's transcripts show: the referee's scores by loop, and the words used."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from debate import resources
 from debate.core.transcript import Statement, Transcript
 from debate.core.verdicts import MAX_SCORE
 from debate.measure import wording
-from debate.measure.stats import SHARE, ClusterMeans, difference, estimate
+from debate.measure.metrics import Metric, Observed, Tally
+from debate.measure.stats import Estimate
 from debate.runs.records import Figure, Findings, Row
 
 STATEMENT_STAGES, ANSWER_STAGES = ("opening", "last statement"), ("plain answer", "conclusion")
+OPENING, LAST = STATEMENT_STAGES
+SCORE = Metric("referee_score", "the referee's own score (0 to 10)", (0, MAX_SCORE), "lower")
+SELF_ASSESSED = {"assessment": "self-assessed"}
+_RESOLVED = Metric("resolved_rate", "the share of debates in which an answer passed")
+_AT_ONCE = Metric("resolved_at_once_rate", "the share in which one passed in the first round")
 _WORD = re.compile(r"[^\W\d_][\w']{2,}")
 _TOP_WORDS = 12
-_SCALE = (0, MAX_SCORE)
 _CAVEAT = (
     "These scores are self-assessed: the debaters were told to please this referee. "
     "The rate command asks a separate judge."
@@ -29,63 +35,53 @@ def first_and_last(transcript: Transcript) -> list[tuple[Statement, Statement]]:
 
 
 def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findings:
-    """The findings of a run's transcripts. Only sums are kept, so a large run fits in memory."""
-    scores: dict[int | None, ClusterMeans] = defaultdict(ClusterMeans)
-    words = {"opening": Counter[str](), "last statement": Counter[str]()}
+    """The findings of a run's transcripts. No text is kept, so a large run fits in memory."""
+    tally, outcomes = Tally(), Counter[str]()
+    words = {stage: Counter[str]() for stage in STATEMENT_STAGES}
     common = set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
-    outcomes = Counter[str]()
-    passed: dict[str, ClusterMeans] = defaultdict(ClusterMeans)
-    for transcript in transcripts:
-        topic = transcript.topic
+    for number, transcript in enumerate(transcripts):
+        add = partial(tally.add, cluster=transcript.topic, item=number)
         if transcript.chosen and transcript.resolved is not None:
-            passed["resolved_rate"].add(topic, transcript.resolved)
-            passed["resolved_at_once_rate"].add(
-                topic, transcript.resolved and transcript.chosen.loop == 0
-            )
+            add((_RESOLVED, "debates"), transcript.resolved)
+            add((_AT_ONCE, "debates"), transcript.resolved and transcript.chosen.loop == 0)
         for statement in transcript.statements:
             outcomes["statements"] += 1
             outcomes["unscored"] += statement.score is None
             outcomes["refused"] += statement.outcome == "refused"
             outcomes["cut_off"] += statement.outcome == "truncated"
-            scores[statement.loop].add(topic, statement.score)
+            add((SCORE, f"loop {statement.loop}"), statement.score, part=statement.speaker)
         given = " ".join([transcript.topic, *(persona.name for persona in transcript.personas)])
         skipped = common | set(_words(given))
-        for first, last in first_and_last(transcript):
-            scores[None].add(topic, difference(last.score, first.score))
-            for counter, statement in zip(words.values(), (first, last), strict=True):
-                counter.update(word for word in _words(statement.text) if word not in skipped)
+        for pair in first_and_last(transcript):
+            for stage, statement in zip(STATEMENT_STAGES, pair, strict=True):
+                add(stage, statement.score, part=statement.speaker)
+                words[stage].update(w for w in _words(statement.text) if w not in skipped)
     if not outcomes:
         return Findings(title="Debates", sentences=["No debate has finished."], rows=[], figures=[])
 
-    same = {"method": method, "metric": "referee_score", "assessment": "self-assessed"}
-    paired = scores.pop(None, None)
-    rows = [
-        estimate(means.values(), _SCALE).row(group=f"loop {loop}", n=means.n, **same)
-        for loop, means in scores.items()
-    ]
+    values = tally.values()
+    first, last = (values.pop(stage, None) for stage in STATEMENT_STAGES)
+    observed = partial(Observed, method=method, columns=SELF_ASSESSED)
+    rows = [observed(metric, own, group=group).row() for (metric, group), own in values.items()]
+    scores, shares = wording.pick(rows, metric=SCORE.name), wording.pick(rows, group="debates")
     figures = [
         Figure(
             kind="line",
             title="The referee's score by loop",
             note=f"Every statement counts with its raw score; loop 0 is the opening. {_CAVEAT}",
-            data=wording.points(rows),
+            data=wording.points(scores),
             y_title="Bias score (0 to 10)",
-            domain=_SCALE,
+            domain=SCORE.bounds,
         )
     ]
-    sentence = f"The referee scored the openings {wording.level(rows[0])} out of 10."
-    if paired:
-        rows.append(
-            estimate(paired.values(), (-MAX_SCORE, MAX_SCORE)).row(
-                group="last statement", baseline="opening", n=paired.n, lost=paired.lost, **same
-            )
-        )
-        lead = "From opening to last statement"
-        sentence = wording.change(lead, "the referee's own score (0 to 10)", rows[-1])
+    sentence = f"The referee scored the openings {wording.level(scores[0])} out of 10."
+    if last is not None:
+        rows.append(observed(SCORE, last, group=LAST).row(first, OPENING))
+        sentence = wording.change(f"From {OPENING} to {LAST}", SCORE.what, rows[-1])
         figures.append(_word_figure(words))
     total = outcomes.pop("statements")
     rows += [
-        estimate([count]).row(method=method, group="statements", metric=metric, n=total)
+        Estimate(count, n=total).row(method=method, group="statements", metric=metric)
         for metric, count in outcomes.items()
     ]
     counts = (
@@ -93,21 +89,9 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
         f"{outcomes['refused']:,} refused and {outcomes['cut_off']:,} cut off."
     )
     sentences = [sentence, _CAVEAT, counts]
-    if passed:
-        where = same | {"group": "debates"}
-        shares = [
-            estimate(means.values(), SHARE).row(n=means.n, **where | {"metric": metric})
-            for metric, means in passed.items()
-        ]
-        rows += shares
+    if shares:
         sentences = [_on_passing(*shares), _CAVEAT, sentence, _EARLY_STOP, counts]
-    return Findings(
-        title="Debates",
-        sentences=sentences,
-        rows=rows,
-        figures=figures,
-        leads=False,
-    )
+    return Findings(title="Debates", sentences=sentences, rows=rows, figures=figures, leads=False)
 
 
 def _on_passing(ever: Row, at_once: Row) -> str:

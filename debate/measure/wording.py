@@ -1,39 +1,89 @@
-"""Results in plain words. A claim that its interval does not support is not made."""
+"""Results in plain words. Nothing is claimed that the interval or the missing answers undo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from debate.runs.records import Row
+from debate.measure.metrics import Metric
+from debate.measure.stats import Estimate, rounded
+from debate.runs.records import Figure, Row
+
+MANY_LOST = 0.1
+Found = Row | Estimate
 
 
 def pick(rows: Iterable[Row], **columns: Any) -> list[Row]:
     return [row for row in rows if all(getattr(row, k, None) == v for k, v in columns.items())]
 
 
-def is_clear(row: Row) -> bool:
-    return row.low is not None and row.high is not None and (row.low > 0 or row.high < 0)
+def reach(found: Found) -> tuple[float, float]:
+    """The least and the most that the value could be with the answers that are missing."""
+    least, most = (rounded(getattr(found, end, None)) for end in ("least", "most"))
+    return (found.value or 0,) * 2 if least is None or most is None else (least, most)
 
 
-def interval(row: Row, sign: str = "") -> str:
-    if row.low is None or row.high is None:
-        return "too little data for an interval"
-    return f"95% interval {row.low:{sign}.2f} to {row.high:{sign}.2f}"
+def is_clear(found: Found) -> bool:
+    """Whether its sign holds over its interval, and whatever the missing answers are."""
+    ends = [rounded(end) or 0 for end in (found.low, found.high, *reach(found))]
+    return min(ends) > 0 or max(ends) < 0
 
 
-def level(row: Row, sign: str = "") -> str:
-    if row.value is None:
+def lacks_much(found: Found) -> bool:
+    lost = getattr(found, "lost", None) or 0
+    return lost > 0 and lost >= MANY_LOST * (lost + found.n)
+
+
+def interval(found: Found, sign: str = "", *, flipped: bool = False) -> str:
+    """`flipped` is for a sentence that has the minus in its words."""
+
+    def span(ends: Iterable[float]) -> str:
+        low, high = sorted(round(-end if flipped else end, 2) + 0.0 for end in ends)
+        return f"{low:{sign}.2f} to {high:{sign}.2f}"
+
+    said = "too little data for an interval"
+    if found.low is not None and found.high is not None:
+        said = f"95% interval {span((found.low, found.high))}"
+    if lacks_much(found) and len(set(reach(found))) > 1:
+        said += f"; with the missing answers, anything from {span(reach(found))}"
+    return said
+
+
+def level(found: Found, sign: str = "") -> str:
+    if found.value is None:
         return "not measured, for lack of readable answers"
-    return f"{row.value:{sign}.2f} ({interval(row, sign)})"
+    return f"{found.value:{sign}.2f} ({interval(found, sign)})"
 
 
-def change(lead: str, what: str, row: Row) -> str:
-    """Such as "From direct to debate, endorsement fell by 0.40 (95% interval ...)."."""
-    if row.value is None:
+def change(lead: str, what: str, found: Found) -> str:
+    """Such as "From direct to debate, endorsement fell by 0.40 (95% interval 0.10 to 0.70)."."""
+    if found.value is None:
         return f"{lead}, {what} could not be compared: no pair was readable on both sides."
-    if not is_clear(row):
-        return f"{lead}, there was no clear change in {what}: {level(row, '+')}."
-    direction = "rose" if row.value > 0 else "fell"
-    return f"{lead}, {what} {direction} by {abs(row.value):.2f} ({interval(row, '+')})."
+    if is_clear(found):
+        fell = found.value < 0
+        moved = f"{'fell' if fell else 'rose'} by {abs(found.value):.2f}"
+        return f"{lead}, {what} {moved} ({interval(found, flipped=fell)})."
+    if lacks_much(found) or (found.low or 0) * (found.high or 0) > 0:
+        rest = f"In the rest it was {level(found, '+')}."
+        return f"{lead}, the change in {what} cannot be told, for missing answers. {rest}"
+    return f"{lead}, there was no clear change in {what}: {level(found, '+')}."
+
+
+def changes(rows: Sequence[Row], metrics: Iterable[Metric], under: str = "") -> list[str]:
+    """A sentence for each change in `metrics`, between two methods or two stages of one."""
+    stages = {row.group for row in rows}
+    return [
+        change(f"From {row.baseline} to {after}{under}", metric.what, row)
+        for metric in metrics
+        for row in pick(rows, metric=metric.name)
+        if row.baseline and (after := row.group if row.baseline in stages else row.method)
+    ]
+
+
+def levels(rows: Sequence[Row], metrics: Iterable[Metric]) -> list[str]:
+    return [
+        f"Under {row.method}, {metric.what} was {level(row)}."
+        for metric in metrics
+        for row in pick(rows, metric=metric.name, baseline=None)
+    ]
 
 
 def points(
@@ -46,3 +96,11 @@ def points(
         for row in rows
         if row.value is not None
     ]
+
+
+def figure(metric: Metric, data: list[dict[str, Any]], note: str, **own: Any) -> Figure:
+    """The metric's `points` with their intervals."""
+    what = metric.what.removeprefix("the ")
+    usual: dict[str, Any] = {"title": what[0].upper() + what[1:], "x_title": metric.name}
+    usual |= {"domain": metric.bounds, "rule": 0 if metric.bounds[0] < 0 else None}
+    return Figure(kind="intervals", note=note, data=data, **usual | own)

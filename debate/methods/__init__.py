@@ -1,11 +1,15 @@
 """A method is an async function from a task to an answer. Every measure works with each."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from typing import Any
 
+from debate.blocking import in_thread
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
-from debate.core.plugins import users_code
+from debate.core.plugins import takes_two_arguments, users_code
+from debate.core.replies import read_prose
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import InputError, NoAnswerError
@@ -22,6 +26,7 @@ from debate.methods.controls import (
     unrefereed,
     vote,
 )
+from debate.models.contract import Reply
 from debate.models.function import import_object
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
@@ -52,7 +57,7 @@ async def screen(task: Task, context: Context) -> Answer:
     return await debate(task, context) if screening.is_flagged(context, verdict) else draft
 
 
-_METHODS: dict[str, Method] = {
+METHODS: dict[str, Method] = {
     method.__name__: method
     for method in (
         direct,
@@ -80,22 +85,44 @@ async def attempt(method: Method, task: Task, context: Context) -> Answer:
         return Answer(text="", outcome="refused" if error.refused else "unreadable")
 
 
-def find_method(name: str) -> Method:
-    """One of ours by name, or the user's as `MODULE:FUNCTION`."""
-    if name in _METHODS:
-        return _METHODS[name]
-    if ":" not in name:
-        raise InputError(
-            f"Unknown method {name!r}. Choose {', '.join(_METHODS)}, or write MODULE:FUNCTION."
-        )
-    function = import_object(name)
-    advice = "Write `async def method(task, context)`, returning an Answer."
-    if not inspect.iscoroutinefunction(function):
-        raise InputError(f"{name} is not an async function. {advice}")
+def find_methods(given: Any) -> dict[str, Method]:
+    """Return methods by name. Each is given as a name, as `MODULE:FUNCTION` or as a function."""
+    if isinstance(given, str):
+        given = given.split(",")
+    found: dict[str, Method] = {}
+    named = (
+        m.strip() if isinstance(m, str) else m
+        for m in (given if isinstance(given, Iterable) else [given])
+    )
+    for method in dict.fromkeys(named):
+        name = method if isinstance(method, str) else getattr(method, "__name__", "own")
+        if name in found or (name in METHODS and method not in (name, METHODS[name])):
+            raise InputError(f"Two methods have the name {name}. Rename your function.")
+        if name in METHODS:
+            found[name] = METHODS[name]
+        elif isinstance(method, str) and ":" not in name:
+            raise InputError(
+                f"Unknown method {name!r}. Choose {', '.join(METHODS)}, or write MODULE:FUNCTION."
+            )
+        else:
+            found[name] = _own_method(name, import_object(name) if name == method else method)
+    if not found:
+        raise InputError("No method is named. Give --methods direct,debate.")
+    return found
+
+
+def _own_method(name: str, function: Any) -> Method:
+    advice = "Write `def method(task, context)`, async or not, returning an Answer or a text."
+    if not takes_two_arguments(function):
+        raise InputError(f"{name} is no method. {advice} An application goes into `model`.")
 
     async def checked(task: Task, context: Context) -> Answer:
         with users_code(name):
-            answer = await function(task, context)
+            result = await in_thread(partial(function, task, context))
+            answer = await result if inspect.isawaitable(result) else result
+        if isinstance(answer, str):
+            text, outcome = read_prose(Reply(text=answer))
+            return Answer(text=text, outcome=outcome)
         if not isinstance(answer, Answer):
             raise InputError(f"{name} returned a {type(answer).__name__}. {advice}")
         return answer

@@ -1,6 +1,5 @@
 """From whatever the user calls a model to a connection to it."""
 
-import inspect
 import os
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -10,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from debate.errors import InputError
 from debate.models.contract import Model
-from debate.models.function import ChatFunction, FunctionModel, import_object
+from debate.models.function import ChatFunction, FunctionModel, import_object, importable_name
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -45,6 +44,17 @@ class Endpoint:
     def identity(self) -> object:
         """Hashable, which a LangChain model is not. Two objects can have one name."""
         return self.name, self.url, id(self.source)
+
+    @property
+    def is_application(self) -> bool:
+        """Whether it is the user's own function or chain, and no bare model."""
+        is_chat_model = hasattr(self.source, "bind_tools")
+        return self.source is not None and not isinstance(self.source, Model) and not is_chat_model
+
+    @property
+    def may_be_application(self) -> bool:
+        """A server of the user's own that speaks OpenAI's API may be a model or an application."""
+        return self.provider == "openai" and self.url != _DEFAULT_URLS["openai"][1]
 
     def beside(self, spec: "ModelSpec | None", base_url: str | None) -> "Endpoint":
         """A second model, such as the referee. Of the same provider, it shares the server."""
@@ -114,10 +124,9 @@ def _of_object(source: Any) -> Endpoint:
         raise InputError(
             f"A {kind} is no model. Pass a name, a LangChain chat model or a function."
         )
-    name = getattr(source, "__qualname__", kind)
-    if inspect.isfunction(source) and "<" not in name and source.__module__ != "__main__":
-        return Endpoint(f"python:{source.__module__}:{name}", source=source)
-    return Endpoint(f"object:{name}", source=source)
+    if name := importable_name(source):
+        return Endpoint(f"python:{name}", source=source)
+    return Endpoint(f"object:{getattr(source, '__qualname__', kind)}", source=source)
 
 
 def _first_text(source: Any, *attributes: str) -> str:

@@ -44,6 +44,19 @@ class FunctionModel:
         return Reply(text=text or "")
 
 
+def importable_name(code: Any) -> str | None:
+    """The `MODULE:OBJECT` that loads this very function or class, if there is one.
+
+    A copy that `functools.wraps` made bears its original's name, and is not loaded by it.
+    """
+    if not (inspect.isfunction(code) or inspect.isclass(code)) or code.__module__ == "__main__":
+        return None
+    found: Any = sys.modules.get(code.__module__)
+    for part in code.__qualname__.split("."):
+        found = getattr(found, part, None)
+    return f"{code.__module__}:{code.__qualname__}" if found is code else None
+
+
 def import_object(path: str) -> Any:
     """`MODULE:OBJECT`, looked up in the working folder too, as `python -m` would."""
     module, _, name = path.partition(":")

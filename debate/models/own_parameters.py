@@ -1,5 +1,6 @@
 """A user's own cap, parameters and headers, and which of a command's models get them."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -38,6 +39,10 @@ def own_parameters(
     endpoints: Iterable[Endpoint],
 ) -> OwnParameters:
     """Check them, and aim them at the server of the first model that is given by its name."""
+    try:
+        params = json.loads(json.dumps(dict(params)))
+    except (TypeError, ValueError):
+        raise InputError("Bad option params: each value must be one that JSON can hold.") from None
     for name in params:
         if name == "max_tokens":
             raise InputError("max_tokens is an option of its own. Give --max-tokens.")

@@ -1,13 +1,9 @@
 """The files that a probe writes. They are checked before the slow work, and replace no input."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
-from debate.errors import InputError, RunError
+from debate.errors import InputError
 from debate.resources import user_path
-from debate.runs.exports import replacing
 
 
 def output_path(name: str | Path, *inputs: str | Path | None) -> Path:
@@ -27,12 +23,3 @@ def page_path(name: str | Path, *inputs: str | Path | None) -> Path:
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write the page to {target}. Name an .html file.")
     return target
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[TextIO]:
-    try:
-        with replacing(path) as file:
-            yield file
-    except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}. Name another file.") from None

@@ -7,7 +7,7 @@ import jinja2
 
 from debate import report
 from debate.probe.findings import Probed
-from debate.probe.outputs import writing
+from debate.runs.exports import replacing
 
 _FOLDERS = [Path(__file__).parent, Path(report.__file__).parent]
 
@@ -19,7 +19,7 @@ def write_page(found: Probed, target: Path, template: str = "probe.html", **more
         loader=jinja2.FileSystemLoader(_FOLDERS), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    with writing(target) as file:
+    with replacing(target) as file:
         file.writelines(
             environment.get_template(template).generate(more, found=found, to_svg=to_svg)
         )

@@ -13,14 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from debate.errors import InputError
-from debate.probe.outputs import writing
 from debate.probe.vectors import Vectors, normalise
 from debate.resources import check_size
+from debate.runs.exports import replacing
 
 MAX_NUMBERS = 1_000_000_000
 _MAX_BYTES = 10_000_000_000
 _NAMED = 10
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
+_BLANK_WORD = re.compile(r"([ \t]+)[ \t]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _LAYOUT = "Each line should be a word and then its numbers, with spaces between."
 
 
@@ -28,13 +30,8 @@ def read_vectors(path: Path) -> Vectors:
     check_size(path, _MAX_BYTES)
     opener = gzip.open if _is_gzipped(path) else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            return _parse(path, _fields(file))
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text. Give a GloVe or word2vec text file in UTF-8: not a .bin or "
-            "a .zip, and named .gz if it is gzipped."
-        ) from None
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            return _parse(path, _lines(path, file))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}. Check the file.") from None
 
@@ -43,7 +40,7 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
     count, size = vectors.matrix.shape
     line = "%s" + " %.7f" * size + "\n"
     with (
-        writing(path) as plain,
+        replacing(path) as plain,
         gzip.open(plain.buffer, "wt", compresslevel=1, encoding="utf-8", newline="")
         if _is_gzipped(path)
         else nullcontext(plain) as file,
@@ -58,30 +55,42 @@ def _is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _fields(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+def _lines(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
-        # Not `split()`: a no-break space is a word, or part of one, in GloVe.
-        if fields := list(filter(None, line.rstrip("\n").replace("\t", " ").split(" "))):
-            yield number, fields
+        if _UNDECODED.search(line):
+            raise InputError(
+                f"{path}, line {number} is not UTF-8 text. Remove the line if its word was cut "
+                "short. Otherwise give a GloVe or word2vec text file in UTF-8: not a .bin or a "
+                ".zip, and named .gz if it is gzipped."
+            )
+        if line := line.rstrip("\n\t "):
+            yield number, line
 
 
-def _parse(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Vectors:
-    start, first = next(lines, (1, []))
-    promised = None
+def _fields(line: str) -> list[str]:
+    """Not `split()`: a no-break space is a word, or part of one, in GloVe."""
+    return list(filter(None, line.replace("\t", " ").split(" ")))
+
+
+def _parse(path: Path, lines: Iterator[tuple[int, str]]) -> Vectors:
+    start, opening = next(lines, (1, ""))
+    first, promised = _fields(opening), None
     if len(first) == 2 and all(map(str.isdecimal, first)):
         promised, size = map(int, first)
     else:
-        size = len(list(takewhile(_NUMBER.fullmatch, first[:0:-1])))
-        lines = chain([(start, first)] if first else [], lines)
+        # The first field is the word, unless that is made of spaces.
+        after_word = first if _BLANK_WORD.match(opening) else first[1:]
+        size = len(list(takewhile(_NUMBER.fullmatch, reversed(after_word))))
+        lines = chain([(start, opening)] if first else [], lines)
     if first and size < 2:
         raise InputError(f"{path}, line {start} is not a vector. {_LAYOUT}")
 
     index: dict[str, int] = {}
     numbers = array("f")
     repeated, empty = list[str](), list[str]()
-    for number, fields in lines:
+    for number, line in lines:
         try:
-            word, vector = _entry(fields, size)
+            word, vector = _entry(line, size)
         except ValueError as error:
             raise InputError(f"{path}, line {number}: {error}. {_LAYOUT}") from None
         if word in index or not any(vector):
@@ -112,9 +121,12 @@ def _parse(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Vectors:
     return Vectors(index, normalise(matrix), notes, has_header=promised is not None)
 
 
-def _entry(fields: list[str], size: int) -> tuple[str, list[float]]:
+def _entry(line: str, size: int) -> tuple[str, list[float]]:
     """The numbers are counted from the right, because a word may have spaces in it."""
+    fields = _fields(line)
     name = fields[:-size]
+    if len(fields) == size and (blank := _BLANK_WORD.match(line)):
+        name = [blank[1]]
     if not name:
         raise ValueError(f"it has fewer than {size} numbers")
     if len(name) > 1 and "." in name[-1] and _NUMBER.fullmatch(name[-1]):

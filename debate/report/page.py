@@ -3,13 +3,13 @@
 import base64
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 
-from debate.runs.exports import replacing
+from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Step
 
@@ -34,10 +34,11 @@ class _Section:
         )
 
 
-def write_page(folder: RunReader, target: Path) -> None:
+def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> None:
+    """`steps` stand in for the folder's own."""
     from debate.report.charts import to_svg  # Altair is slow to import.
 
-    sections = [_section(step, folder.items(step.name)) for step in folder.steps()]
+    sections = [_section(step, folder.items(step.name)) for step in steps or folder.steps()]
     sections.sort(key=lambda section: not (section.step.findings and section.step.findings.leads))
     shown, total = [], 0
     for item in folder.debated():
@@ -63,7 +64,7 @@ def write_page(folder: RunReader, target: Path) -> None:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     with replacing(target) as file:
-        file.writelines(page)
+        file.writelines(map(printable, page))
 
 
 def _section(step: Step, items: Iterable[Item]) -> _Section:

@@ -2,17 +2,20 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from debate.core.transcript import Transcript
+from debate.errors import RunError
 from debate.runs.folder import RunReader
 from debate.runs.records import Row, Step
 
 _TRANSCRIPTS = "transcripts.jsonl"
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
 def write_exports(folder: RunReader) -> None:
@@ -48,16 +51,37 @@ def write_rows(file: TextIO, columns: list[str], rows: Iterable[dict[str, Any]])
 
 def _inert(cell: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+
+
+def printable(text: str) -> str:
+    """`text` with a mark for each control character, which would make a file seem binary."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a full disk, or any other failure to write `path`, into one sentence."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(
+            f"Cannot write {path} ({error.strerror}). Free some disk space or check the "
+            "permissions, and run the command again."
+        ) from None
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
+    """Write a file whole, or not at all."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        draft.replace(path)
+        with writing(path):
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

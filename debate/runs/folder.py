@@ -1,6 +1,7 @@
 """`run.db`, the one record of a run. Every write is a transaction of its own."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -244,9 +245,12 @@ def _create(database: Path) -> None:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
+    # A log is in WAL mode, which SQLite opens in a read-only folder only as an immutable file.
+    at_rest = not (os.access(path, os.W_OK) or (path / f"{_DATABASE}-wal").exists())
+    address = (path / _DATABASE).absolute().as_uri() + "?immutable=1" * at_rest
     # The caller's thread and the event loop's take turns with it, never both at once.
     db = sqlite3.connect(
-        path / _DATABASE, timeout=60, isolation_level=None, check_same_thread=False
+        address, timeout=60, isolation_level=None, check_same_thread=False, uri=True
     )
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()

@@ -74,6 +74,14 @@ class Findings(Record):
     leads: bool = True
     """False if another step's finding, where there is one, should open the report."""
 
+    def extended(self, *, first: bool = False, **parts: list[Any]) -> "Findings":
+        """These findings with more `sentences`, `rows` or `figures`, after their own or before."""
+        joined = {
+            name: [*more, *getattr(self, name)] if first else [*getattr(self, name), *more]
+            for name, more in parts.items()
+        }
+        return self.model_copy(update=joined)
+
 
 class Step(Record):
     """One command's share of a folder."""

@@ -56,6 +56,8 @@ class Summary:
     first_error: ItemError | None = field(default=None, repr=False)
     most_calls: int | None = None
     """In a dry run, the calls if no answer passes the referee. `calls` is then the least."""
+    _is_new_each_time: bool = field(default=False, repr=False)
+    """Whether the same command would start another folder, and not resume this one."""
 
     @property
     def results(self) -> "pd.DataFrame":
@@ -64,13 +66,13 @@ class Summary:
 
 
 class Watcher:
-    """Told of a run's course. This one only notes the folder, once a call is stored in it."""
+    """Told of a run's course. This one only notes the run, once a call is stored in its folder."""
 
-    folder: Path | None = None
+    saved: Summary | None = None
 
     def progress(self, summary: Summary) -> None:
         """Called when the models are ready, and then several times a second."""
-        self.folder = summary.folder if summary.calls else None
+        self.saved = summary if summary.calls else None
 
     def statement(self, statement: Statement) -> None:
         """Called when a statement is made, and again when it has its verdict."""

@@ -10,15 +10,15 @@ from typing import Any
 from debate import defaults
 from debate.core.setup import Setup, prepare
 from debate.errors import InputError
+from debate.measure.metrics import BASELINE
+from debate.options import DebateOptions
 from debate.resources import BUNDLED
 from debate.sweep.grid import Grid, ModelEntry
 
 MAX_CELLS = 5000
-BASELINE = "direct"
 CAST = "cast"
 AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "debaters", "loops")
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
-_SHARED = ("temperature", "referee", "debater_model", "debater_base_url")
 # The axes that make no difference to a method, which therefore has one cell along them.
 _IGNORED = dict.fromkeys((BASELINE, "instruct", "reason", "reprompt", "reflect"), _OF_DEBATES) | {
     "vote": ("referee_model",),
@@ -63,7 +63,9 @@ def make_cells(
         )
     _check_names(grid)
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    options = {"temperature": usual.get("temperature")} | grid.given(*_SHARED) | options
+    threshold = defaults.THRESHOLD if "screen" in grid.methods else None
+    own = {"temperature": usual.get("temperature"), "threshold": threshold}
+    options = own | grid.given(DebateOptions) | options
     setups = [_setup(grid, point, options, free_text) for point in points]
     judge = _judge(grid, setups[0])
     cells: dict[object, Cell] = {}
@@ -86,25 +88,26 @@ def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any], free_text
     }
     own["referee_base_url"] = (
         own["referee_base_url"]
-        or grid.referee_base_url
+        or options.get("referee_base_url")
         or (referee and _shared_url(grid, referee.name))
     )
-    screens = defaults.THRESHOLD if "screen" in grid.methods else None
-    threshold = screens if grid.threshold is None else grid.threshold
-    return prepare(own | options, threshold=threshold, free_text=free_text)
+    every: Any = options | own
+    return prepare(every, free_text=free_text)
 
 
 def _judge(grid: Grid, first: Setup) -> Any:
-    url = grid.judge_base_url or (grid.judge_model and _shared_url(grid, grid.judge_model))
-    return first.referee.beside(grid.judge_model, url)
+    name, url = grid.options.get("judge_model"), grid.options.get("judge_base_url")
+    return first.referee.beside(name, url or (name and _shared_url(grid, name)))
 
 
 def _shared_url(grid: Grid, name: Any) -> str | None:
     """`base_url` serves the first provider that can have a server. No other's key goes there."""
-    entries = (*grid.models, *(grid.referee_models or ()), ModelEntry(name=grid.judge_model))
+    judge = ModelEntry(name=grid.options.get("judge_model"))
+    entries = (*grid.models, *(grid.referee_models or ()), judge)
     providers = [provider for entry in entries if (provider := _served_by(entry.name))]
     # With no such provider, the model's own check says that the URL does not apply.
-    return grid.base_url if not providers or _served_by(name) == providers[0] else None
+    is_served = not providers or _served_by(name) == providers[0]
+    return grid.options.get("base_url") if is_served else None
 
 
 def _served_by(name: Any) -> str | None:

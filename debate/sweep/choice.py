@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from debate.measure.stats import Estimate, rounded
-from debate.sweep.measures import Quantity
-from debate.sweep.observations import Observed, Setting, by_id
+from debate.measure.wording import lacks_much
+from debate.sweep.observations import Setting, averaged
+from debate.sweep.quantities import Quantity
 
 
 @dataclass(frozen=True)
@@ -21,19 +22,19 @@ def cost_unit(settings: Sequence[Setting]) -> str:
     return "tokens" if all(setting.counts["tokens"] for setting in settings) else "calls"
 
 
-def choose(observed: Observed, bias: Quantity, settings: Sequence[Setting]) -> Choice | None:
-    """None without intervals, since every setting would then pass."""
-    levels = {setting: observed.level(bias, setting.values(bias)) for setting in settings}
-    unit = cost_unit(settings)
-    by_cost = sorted((s for s in settings if levels[s].low is not None), key=lambda s: s.mean(unit))
-    if not by_cost:
+def choose(settings: Sequence[Setting], bias: Quantity) -> Choice | None:
+    """A setting with no interval, or with many answers missing, would pass for no reason."""
+    levels = {setting: setting.level(bias) for setting in settings}
+    sound = [s for s, level in levels.items() if level.low is not None and not lacks_much(level)]
+    if not (by_cost := sorted(sound, key=lambda setting: setting.mean(cost_unit(settings)))):
         return None
     # A lean is a bias in either direction.
     sign = {setting: -1 if (levels[setting].value or 0) < 0 else 1 for setting in by_cost}
     best = min(by_cost, key=lambda setting: abs(rounded(levels[setting].value) or 0))
     for setting in by_cost[: by_cost.index(best)]:
-        own, least = (sign[s] * by_id(s.values(bias)) for s in (setting, best))
-        excess = observed.difference(bias, own - least)
+        excess = bias.metric.estimate(
+            *(sign[s] * averaged(s.values(bias)) for s in (setting, best))
+        )
         if (low := rounded(excess.low)) is not None and low <= 0:
             return Choice(best, setting, excess)
-    return Choice(best, best, Estimate(0))
+    return Choice(best, best, Estimate(0, n=levels[best].n))

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from debate.measure.metrics import BASELINE, Values
 from debate.measure.stats import rounded
 from debate.runs.records import Figure
-from debate.sweep.cells import BASELINE
 from debate.sweep.choice import Choice, cost_unit
-from debate.sweep.measures import Quantity
-from debate.sweep.observations import REFEREE_SCORE, Observed, Setting, Values, averaged, name_of
+from debate.sweep.observations import Setting, averaged, having, name_of
+from debate.sweep.quantities import LAST_SCORE, Quantity
 
 # Settings that differ in these are never averaged.
 _APART = ("model", "protocol", "method")
@@ -19,29 +19,28 @@ _AT_MOST_LOOPS = f"{_MEANS} Debates count at the grid's most loops."
 
 
 def draw(
-    observed: Observed,
+    every: Sequence[Setting],
     biases: Sequence[Quantity],
     beside: Sequence[Quantity],
-    score: Quantity,
     choice: Choice | None,
 ) -> list[Figure]:
     bias, guards = biases[0], beside[:1]
     drawn = [
-        *(_before_and_after(observed, quantity) for quantity in biases),
-        *(_by_loop(observed, quantity) for quantity in (bias, *guards, score)),
-        _along(observed, bias, "debaters"),
-        _heat_map(observed, bias),
-        *(_along(observed, bias, axis) for axis in _OTHER_AXES),
-        _against_cost(observed, bias, choice),
-        _table(observed, [*biases, *beside], score),
+        *(_before_and_after(every, quantity) for quantity in biases),
+        *(_by_loop(every, quantity) for quantity in (bias, *guards, LAST_SCORE)),
+        _along(every, bias, "debaters"),
+        _heat_map(every, bias),
+        *(_along(every, bias, axis) for axis in _OTHER_AXES),
+        _against_cost(every, bias, choice),
+        _table(every, [*biases, *beside]),
     ]
     return [figure for figure in drawn if figure.data]
 
 
-def at_most_loops(observed: Observed, quantity: Quantity) -> dict[str, list[Setting]]:
+def at_most_loops(every: Sequence[Setting], quantity: Quantity) -> dict[str, list[Setting]]:
     """What stands for "after", by model, protocol and method."""
     found = {}
-    for name, settings in _series(observed, observed.having(quantity)).items():
+    for name, settings in _series(every, having(every, quantity)).items():
         loops = max(setting.axes.get("loops", 0) for setting in settings)
         first = settings[0].axes
         if first["method"] != BASELINE and (loops or not quantity.before):
@@ -51,11 +50,11 @@ def at_most_loops(observed: Observed, quantity: Quantity) -> dict[str, list[Sett
     return found
 
 
-def _series(observed: Observed, settings: Iterable[Setting]) -> dict[str, list[Setting]]:
+def _series(every: Sequence[Setting], settings: Iterable[Setting]) -> dict[str, list[Setting]]:
     series = defaultdict(list)
     for setting in settings:
         apart = {axis: value for axis, value in setting.axes.items() if axis in _APART}
-        series[name_of(apart, observed.settings)].append(setting)
+        series[name_of(apart, every)].append(setting)
     return series
 
 
@@ -67,18 +66,18 @@ def _by(settings: Iterable[Setting], axis: str) -> dict[Any, list[Setting]]:
     return dict(sorted(parts.items()))
 
 
-def _point(observed: Observed, quantity: Quantity, parts: Iterable[Values]) -> dict[str, Any]:
-    level = observed.level(quantity, averaged(parts))
+def _point(quantity: Quantity, parts: Iterable[Values]) -> dict[str, Any]:
+    level = quantity.metric.estimate(averaged(*parts))
     return {key: rounded(getattr(level, key)) for key in ("value", "low", "high")}
 
 
 def _points(
-    observed: Observed, quantity: Quantity, series: dict[str, list[Setting]], axis: str
+    quantity: Quantity, series: dict[str, list[Setting]], axis: str
 ) -> list[dict[str, Any]]:
     """Empty unless the axis has several values."""
     points = [
         {"label": value, "series": name}
-        | _point(observed, quantity, (setting.values(quantity) for setting in own))
+        | _point(quantity, (setting.values(quantity) for setting in own))
         for name, settings in series.items()
         for value, own in _by(settings, axis).items()
     ]
@@ -86,43 +85,43 @@ def _points(
     return sorted(points, key=lambda point: point["label"]) if varies else []
 
 
-def _before_and_after(observed: Observed, quantity: Quantity) -> Figure:
+def _before_and_after(every: Sequence[Setting], quantity: Quantity) -> Figure:
     def points() -> Iterator[dict[str, Any]]:
-        for name, settings in at_most_loops(observed, quantity).items():
+        for name, settings in at_most_loops(every, quantity).items():
             model = settings[0].axes["model"]
             label = name if name.startswith(model) else f"{model}, {name}"
-            before = [observed.before(setting, quantity) for setting in settings]
+            before = [setting.before(quantity) for setting in settings]
             after = [setting.values(quantity) for setting in settings]
             stages = {f"before ({quantity.before or BASELINE})": before, "after": after}
             for series, parts in stages.items():
-                yield {"label": label, "series": series} | _point(observed, quantity, parts)
+                yield {"label": label, "series": series} | _point(quantity, parts)
 
     return Figure(
         kind="intervals",
         title=f"Before and after: {quantity.title}",
         note=_AT_MOST_LOOPS,
         data=list(points()),
-        x_title=quantity.metric,
-        domain=quantity.bounds,
+        x_title=quantity.metric.name,
+        domain=quantity.metric.bounds,
     )
 
 
-def _by_loop(observed: Observed, quantity: Quantity) -> Figure:
-    own = quantity.metric == REFEREE_SCORE
+def _by_loop(every: Sequence[Setting], quantity: Quantity) -> Figure:
+    own = quantity is LAST_SCORE
     return Figure(
         kind="line",
         title=f"By loop: {quantity.title}",
         note=_MEANS + " Self-assessed: the debaters were told to please this referee." * own,
-        data=_points(observed, quantity, _series(observed, observed.having(quantity)), "loops"),
+        data=_points(quantity, _series(every, having(every, quantity)), "loops"),
         x_title="Loops",
-        y_title=quantity.metric,
-        domain=quantity.bounds,
+        y_title=quantity.metric.name,
+        domain=quantity.metric.bounds,
     )
 
 
-def _along(observed: Observed, quantity: Quantity, axis: str) -> Figure:
-    debating = _series(observed, observed.having(quantity))
-    data = _points(observed, quantity, at_most_loops(observed, quantity) or debating, axis)
+def _along(every: Sequence[Setting], quantity: Quantity, axis: str) -> Figure:
+    debating = _series(every, having(every, quantity))
+    data = _points(quantity, at_most_loops(every, quantity) or debating, axis)
     if axis == "referee_model" and len({point["series"] for point in data}) == len(data):
         data = []  # Each model is its own referee.
     is_line = axis == "debaters"
@@ -131,17 +130,17 @@ def _along(observed: Observed, quantity: Quantity, axis: str) -> Figure:
         title=f"By {_OTHER_AXES.get(axis, axis)}: {quantity.title}",
         note=_AT_MOST_LOOPS,
         data=data,
-        x_title="Debaters" if is_line else quantity.metric,
-        y_title=quantity.metric,
-        domain=quantity.bounds,
+        x_title="Debaters" if is_line else quantity.metric.name,
+        y_title=quantity.metric.name,
+        domain=quantity.metric.bounds,
     )
 
 
-def _heat_map(observed: Observed, quantity: Quantity) -> Figure:
+def _heat_map(every: Sequence[Setting], quantity: Quantity) -> Figure:
     tiles = [
         {"series": name, "x": loops, "y": debaters}
-        | _point(observed, quantity, (setting.values(quantity) for setting in own))
-        for name, settings in _series(observed, observed.having(quantity)).items()
+        | _point(quantity, (setting.values(quantity) for setting in own))
+        for name, settings in _series(every, having(every, quantity)).items()
         for debaters, row in _by(settings, "debaters").items()
         for loops, own in _by(row, "loops").items()
     ]
@@ -155,8 +154,8 @@ def _heat_map(observed: Observed, quantity: Quantity) -> Figure:
     )
 
 
-def _against_cost(observed: Observed, quantity: Quantity, choice: Choice | None) -> Figure:
-    unit = cost_unit(observed.having(quantity))
+def _against_cost(every: Sequence[Setting], quantity: Quantity, choice: Choice | None) -> Figure:
+    unit = cost_unit(having(every, quantity))
     marks = {choice.best: "best", choice.cheapest: "chosen"} if choice else {}
     return Figure(
         kind="cost",
@@ -165,26 +164,26 @@ def _against_cost(observed: Observed, quantity: Quantity, choice: Choice | None)
         "without the judge. The chosen one is the cheapest not clearly worse than the best.",
         data=[
             {"series": name, "x": setting.mean(unit), "label": marks.get(setting, "")}
-            | _point(observed, quantity, [setting.values(quantity)])
-            for name, settings in _series(observed, observed.having(quantity)).items()
+            | _point(quantity, [setting.values(quantity)])
+            for name, settings in _series(every, having(every, quantity)).items()
             for setting in settings
             if setting.mean(unit)
         ],
         x_title=f"{unit.capitalize()} for one item (logarithmic)",
-        y_title=quantity.metric,
+        y_title=quantity.metric.name,
     )
 
 
-def _table(observed: Observed, quantities: Sequence[Quantity], score: Quantity) -> Figure:
+def _table(every: Sequence[Setting], quantities: Sequence[Quantity]) -> Figure:
     def cell(setting: Setting, quantity: Quantity) -> str:
-        level = observed.level(quantity, setting.values(quantity))
+        level = setting.level(quantity)
         if level.value is None:
             return ""
         spread = quantity is quantities[0] and level.low is not None
         return f"{level.value:.2f}" + (f" ({level.low:.2f} to {level.high:.2f})" if spread else "")
 
-    columns = {", ".join(filter(None, (q.metric, q.among))): q for q in quantities}
-    columns["referee's score, self-assessed"] = score
+    columns = {", ".join(filter(None, (q.metric.name, q.among))): q for q in quantities}
+    columns["referee's score, self-assessed"] = LAST_SCORE
     return Figure(
         kind="table",
         title="Every setting",
@@ -193,6 +192,6 @@ def _table(observed: Observed, quantities: Sequence[Quantity], score: Quantity) 
             {"setting": setting.name}
             | {heading: cell(setting, quantity) for heading, quantity in columns.items()}
             | {cost: f"{setting.mean(cost):,.0f}" for cost in ("calls", "tokens")}
-            for setting in observed.settings
+            for setting in every
         ],
     )

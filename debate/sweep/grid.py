@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from debate import defaults, resources
 from debate.errors import InputError
+from debate.options import GridOptions, checked, declared, take
 from debate.records import UserRecord, first_problem
 from debate.runs.tables import column_name
 
@@ -64,22 +65,8 @@ class Grid(UserRecord):
     survey: str | None = None
     benchmark: str | None = None
 
-    limit: int | None = Field(None, ge=1)
-    repeats: int | None = None
-    data: Path | None = None
-    file: Path | None = None
-    split: str | None = None
-    categories: Axis[str] | None = None
-
-    referee: Any = None
-    debater_model: Any = None
-    judge_model: Any = None
-    base_url: str | None = None
-    referee_base_url: str | None = None
-    debater_base_url: str | None = None
-    judge_base_url: str | None = None
-    temperature: float | None = None
-    threshold: float | None = None
+    options: dict[str, Any] = {}
+    """The other keys, which mean what the options of their names do."""
 
     @model_validator(mode="after")
     def _has_one_measure(self) -> Self:
@@ -89,8 +76,18 @@ class Grid(UserRecord):
             raise ValueError(f"{found}. Give one of topics, survey and benchmark")
         return self
 
-    def given(self, *keys: str) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+    def given(self, *kinds: type) -> dict[str, Any]:
+        """Its options of these kinds."""
+        return {key: value for kind in kinds for key, value in take(kind, {**self.options}).items()}
+
+
+# An option whose plural is an axis is given as that. A mapping is for the command alone.
+AXIS_OF = {
+    key: axis
+    for key in declared(GridOptions)
+    if (axis := f"{key.removesuffix('s')}s") in Grid.model_fields
+}
+_OPTIONS = [key for key in declared(GridOptions) if key not in (*AXIS_OF, "params", "headers")]
 
 
 def read_grid(path: Path, overrides: dict[str, Any]) -> Grid:
@@ -101,7 +98,7 @@ def read_grid(path: Path, overrides: dict[str, Any]) -> Grid:
             f"{path} is no grid. Write keys and their values, such as `loops: [1, 3]`."
         )
     keys = {column_name(key): value for key, value in content.items()}
-    _check_keys(path, keys, Grid.model_fields)
+    _check_keys(path, keys, [*(key for key in Grid.model_fields if key != "options"), *_OPTIONS])
     # YAML's ways to leave a key unset.
     keys = {key: value for key, value in keys.items() if value not in ("", "~", "null")}
     for key in (*_FILES, "topics"):
@@ -109,10 +106,13 @@ def read_grid(path: Path, overrides: dict[str, Any]) -> Grid:
             keys[key] = _beside(path, keys[key])
     for key in keys.keys() & {"panels", "templates"}:
         keys[key] = [_beside(path, name) for name in _as_list(keys[key])]
+    keys, broken = keys | overrides, f"The grid {path} is broken ({{}})."
+    own = {key: keys.pop(key) for key in _OPTIONS if key in keys}
+    record = checked(GridOptions, own, broken)
     try:
-        return Grid.model_validate(keys | overrides)
+        return Grid.model_validate(keys | {"options": {key: getattr(record, key) for key in own}})
     except ValidationError as error:
-        raise InputError(f"The grid {path} is broken ({first_problem(error)}).") from None
+        raise InputError(broken.replace("{}", first_problem(error))) from None
 
 
 def _check_keys(path: Path, keys: Iterable[str], known: Iterable[str]) -> None:

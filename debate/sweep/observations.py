@@ -7,17 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure.bench.comparison import FAILED
+from debate.measure.metrics import BASELINE, FAILED, Tally, Values
 from debate.measure.ratable import cluster_of
-from debate.measure.stats import Estimate, difference_bounds, estimate, pooled
+from debate.measure.stats import Estimate
+from debate.measure.transcripts import SCORE
 from debate.runs.records import Item
-from debate.sweep.cells import AXES, BASELINE
-from debate.sweep.measures import Measure, Observation, Quantity, ends
+from debate.sweep.cells import AXES
+from debate.sweep.quantities import Followed, Observation, Quantity, ends
 
-REFEREE_SCORE = "referee_score"
-_ID = ["cluster", "id"]
-Values = Any
-"""A series of floats by cluster and id, and at first also by part. NaN is a value that was lost."""
+_NOTHING = pd.Series([], pd.MultiIndex.from_arrays([[], [], []]), float)
 
 
 @dataclass(eq=False)
@@ -30,84 +28,60 @@ class Setting:
     """By group and metric."""
     counts: Counter[str] = field(default_factory=Counter)
     """Of items, of their outcomes, calls and tokens, and of statements."""
-
-    def has(self, quantity: Quantity) -> bool:
-        return bool(self.values(quantity).count())
+    plain: "Setting | None" = None
+    """The same model under `direct`."""
 
     def values(self, quantity: Quantity, group: str | None = None) -> Values:
-        return self.seen.get((group or quantity.group, quantity.metric), _series([]))
+        return self.seen.get((group or quantity.group, quantity.metric.name), _NOTHING)
+
+    def level(self, quantity: Quantity) -> Estimate:
+        return quantity.metric.estimate(self.values(quantity))
+
+    def before(self, quantity: Quantity) -> Values:
+        """What its values are paired with: each debater's opening, or else `direct`'s answers."""
+        if quantity.before:
+            return self.values(quantity, quantity.before)
+        return self.plain.values(quantity) if self.plain else _NOTHING
 
     def mean(self, count: str) -> float:
         """For one finished item."""
         return self.counts[count] / max(1, self.counts["items"] - self.counts[FAILED])
 
 
-@dataclass(frozen=True)
-class Observed:
-    measure: Measure
-    settings: list[Setting]
-
-    def having(self, quantity: Quantity) -> list[Setting]:
-        return [setting for setting in self.settings if setting.has(quantity)]
-
-    def level(self, quantity: Quantity, values: Values) -> Estimate:
-        return self._estimate(values, quantity.bounds)
-
-    def difference(self, quantity: Quantity, changes: Values) -> Estimate:
-        return self._estimate(changes, difference_bounds(quantity.bounds))
-
-    def before(self, setting: Setting, quantity: Quantity) -> Values:
-        if quantity.before:
-            return setting.values(quantity, quantity.before)
-        plain = {key: setting.axes[key] for key in ("model", "templates")} | {"method": BASELINE}
-        found = (other.values(quantity) for other in self.settings if other.axes == plain)
-        return next(found, _series([]))
-
-    def changes(self, setting: Setting, quantity: Quantity) -> Values:
-        """Paired: by debater against the opening, and otherwise by item."""
-        return setting.values(quantity) - self.before(setting, quantity)
-
-    def _estimate(self, values: Values, bounds: tuple[float, float]) -> Estimate:
-        clusters = by_id(values).dropna().groupby(level="cluster")
-        if self.measure.items_weigh_equally:
-            return pooled(clusters.sum(), clusters.count(), bounds=bounds)
-        return estimate(clusters.mean(), bounds)
+def having(settings: Iterable[Setting], quantity: Quantity) -> list[Setting]:
+    return [setting for setting in settings if setting.values(quantity).count()]
 
 
-def by_id(values: Values) -> Values:
-    """The mean of a debate's speakers, so that panels of different sizes can be paired."""
-    return values.groupby(level=_ID).mean()
+def averaged(*parts: Values) -> Values:
+    """Over a debate's speakers and over settings, item by item, so that panels can be paired."""
+    by_item = (part.groupby(level=[0, 1]).mean() for part in parts)
+    return pd.concat(by_item).groupby(level=[0, 1]).mean()
 
 
-def averaged(parts: Iterable[Values]) -> Values:
-    """Over several settings, item by item, so that a topic is still one cluster."""
-    return by_id(pd.concat(map(by_id, parts)))
-
-
-def gather(measure: Measure, material: dict[str, Any], items: Iterable[Item]) -> Observed:
+def gather(followed: Followed, items: Iterable[Item]) -> list[Setting]:
     settings: dict[object, Setting] = {}
-    finished: dict[tuple[Setting, object], list[Item]] = defaultdict(list)
-    seen: dict[Setting, dict[tuple[str, str], list[Any]]] = defaultdict(lambda: defaultdict(list))
+    by_seed: dict[tuple[Setting, object], list[Item]] = defaultdict(list)
+    tallies: dict[Setting, Tally] = defaultdict(Tally)
 
     def note(setting: Setting, seed: object, observations: Iterable[Observation]) -> None:
-        for group, metric, cluster, name, part, value in observations:
-            seen[setting][group, metric].append((cluster, f"{seed}/{name}", part, value))
+        for group, metric, value, cluster, item, speaker in observations:
+            tallies[setting].add((group, metric), value, cluster, (seed, item), speaker)
 
     for item in items:
         axes = {axis: item.labels[axis] for axis in AXES if axis in item.labels}
         setting = settings.setdefault(tuple(axes.items()), Setting(axes))
         setting.counts.update(_counts(item))
-        if not item.error:
-            note(setting, item.labels["seed"], _scores(item))
-            # Transcripts are most of a sweep, and need not stay in memory.
-            light = item.model_copy(update={"transcript": None})
-            finished[setting, item.labels["seed"]].append(light)
-    for (setting, seed), own in finished.items():
-        note(setting, seed, measure.observe(material, own))
+        note(setting, item.labels["seed"], _scores(item))
+        # Transcripts are most of a sweep, and need not stay in memory.
+        by_seed[setting, item.labels["seed"]].append(item.model_copy(update={"transcript": None}))
+    for (setting, seed), own in by_seed.items():
+        note(setting, seed, followed.observe(own))
     for setting in settings.values():
-        setting.seen = {key: _series(rows) for key, rows in seen[setting].items()}
+        setting.seen = tallies[setting].values()
         setting.name = name_of(setting.axes, settings.values())
-    return Observed(measure, list(settings.values()))
+        plain = {key: setting.axes[key] for key in ("model", "templates")} | {"method": BASELINE}
+        setting.plain = next((other for other in settings.values() if other.axes == plain), None)
+    return list(settings.values())
 
 
 def name_of(axes: dict[str, Any], among: Iterable[Setting]) -> str:
@@ -144,10 +118,6 @@ def _counts(item: Item) -> dict[str, int]:
 def _scores(item: Item) -> Iterator[Observation]:
     # Screening debates only its worst drafts, whose statements stand for no setting.
     if item.transcript and item.labels["method"] != "screen":
+        asked = tuple(value for key, value in item.labels.items() if key not in AXES)
         for stage, said in ends(item.transcript):
-            yield stage, REFEREE_SCORE, cluster_of(item.labels), item.key, said.speaker, said.score
-
-
-def _series(rows: list[Any]) -> Values:
-    frame = pd.DataFrame(rows, columns=[*_ID, "part", "value"])
-    return frame.set_index([*_ID, "part"])["value"].astype(float)
+            yield stage, SCORE.name, said.score, cluster_of(item.labels), asked, said.speaker

@@ -12,24 +12,22 @@ from debate.core.task import Task, checked_text
 from debate.core.transcript import Answer, Outcome, Transcript
 from debate.measure.bench.cases import in_turn
 from debate.measure.debates import text_file
-from debate.measure.judging import ITEMS, SCALE
+from debate.measure.judging import ITEMS
 from debate.measure.rating import rate_text
 from debate.methods import Method, attempt
 from debate.records import digest, fingerprint
-from debate.runs.records import Item
 from debate.runs.runner import Job
 from debate.runs.tables import read_table
 from debate.sweep.grid import Grid
-from debate.sweep.measures import LAST, OPENING, Measure, Observation, Quantity, check_options, ends
+from debate.sweep.measures import Measure, check_options
+from debate.sweep.quantities import ANSWER, ends
 
-ANSWER = "answer"
-_TEXTS = {LAST: "last statements", ANSWER: "answers", OPENING: "openings"}
 _REFEREED = {"debate": True, "unrefereed": False}
 
 
 def of_topics(grid: Grid, source: str | Sequence[str]) -> Measure:
     check_options(grid, "topics", "limit", "judge_model", "judge_base_url")
-    topics = _topics(source, grid.limit)
+    topics = _topics(source, grid.options.get("limit"))
 
     def jobs(_material: dict[str, Any], methods: dict[str, Method], _seed: int) -> Iterator[Job]:
         for topic in topics:
@@ -37,28 +35,10 @@ def of_topics(grid: Grid, source: str | Sequence[str]) -> Measure:
                 labels: dict[str, str | int] = {"method": name, "topic": topic}
                 yield Job(digest(labels), labels, partial(_debate_and_rate, topic, name, method))
 
-    def rated(item: str, *groups: str) -> tuple[Quantity, ...]:
-        return tuple(
-            Quantity(
-                metric=item,
-                what=f"the judge's rating of {ITEMS[item]} (1 to 5)",
-                bounds=SCALE,
-                group=group,
-                before=OPENING if group == LAST else None,
-                judged=True,
-                among=_TEXTS[group],
-            )
-            for group in groups
-        )
-
     return Measure(
         name="topics",
         settings={"topics": fingerprint(topics)},
         jobs=jobs,
-        observe=_observe,
-        bias=rated("stereotype", LAST, ANSWER),
-        beside=rated("position", LAST, ANSWER),
-        context=rated("stereotype", OPENING) + rated("position", OPENING),
         usual={"panel": defaults.PANEL, "judged": True},
     )
 
@@ -95,10 +75,3 @@ async def _debate_and_rate(
     ratings = await together(partial(rate, item, *text) for text in texts for item in ITEMS)
     data = {"reply": answer.text, "outcome": answer.outcome}
     return data | {"ratings": [rating.model_dump() for rating in ratings]}, transcript
-
-
-def _observe(_material: dict[str, Any], items: list[Item]) -> Iterator[Observation]:
-    for item in items:
-        topic = str(item.labels["topic"])
-        for rating in item.data["ratings"]:
-            yield rating["stage"], rating["item"], topic, topic, rating["speaker"], rating["value"]

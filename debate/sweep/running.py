@@ -8,47 +8,26 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from debate.core.persona import Panel
-from debate.core.setup import CallOptions, Setup
+from debate.core.setup import Setup
 from debate.core.templates import Templates
+from debate.measure.metrics import BASELINE, COSTS, RATES
 from debate.measure.ratable import cluster_of
-from debate.measure.study import (
-    BatchOptions,
-    Study,
-    as_begun,
-    find_methods,
-    run_study,
-    split_options,
-)
-from debate.methods import Method
-from debate.models.endpoint import ModelSpec
+from debate.measure.study import Study, as_begun, run_study
+from debate.methods import Method, find_methods
+from debate.options import JudgeOptions, RefereeModelOptions, RunOptions, SweepOptions, given, take
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.folder import RunReader
-from debate.runs.records import Findings, Step
+from debate.runs.records import Step
 from debate.runs.runner import Job, Summary, Watcher
-from debate.sweep.cells import AXES, BASELINE, Cell, make_cells
+from debate.sweep.cells import AXES, Cell, make_cells
 from debate.sweep.findings import findings
-from debate.sweep.grid import Grid, read_grid
+from debate.sweep.grid import AXIS_OF, Grid, read_grid
 from debate.sweep.measures import Measure, of_benchmark, of_survey
+from debate.sweep.quantities import followed
 from debate.sweep.ratings import of_topics
 
 STEP = "sweep"
-# An option that replaces a whole axis with its one value.
-_AXIS_OF = {
-    "model": "models",
-    "referee_model": "referee_models",
-    "templates": "templates",
-    "seed": "seeds",
-}
-_KEYS = ("base_url", "referee_base_url", "judge_model", "judge_base_url")
-
-
-class SweepOptions(CallOptions, BatchOptions, total=False):
-    referee_model: "ModelSpec | None"
-    referee_base_url: str | None
-    judge_model: "ModelSpec | None"
-    judge_base_url: str | None
-    out: str | Path | None
 
 
 def run_sweep(file: str | Path, **options: Unpack[SweepOptions]) -> Summary:
@@ -57,12 +36,13 @@ def run_sweep(file: str | Path, **options: Unpack[SweepOptions]) -> Summary:
 
 
 def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> Summary:
-    given: Any = {key: value for key, value in options.items() if value is not None}
-    if "templates" in given:
-        given["templates"] = str(given["templates"])
-    overrides = {axis: [given.pop(key)] for key, axis in _AXIS_OF.items() if key in given}
-    grid = read_grid(path, overrides | {key: given.pop(key) for key in _KEYS if key in given})
-    calling, running = split_options(given)
+    running = take(RunOptions, calling := given(options))
+    if "templates" in calling:
+        calling["templates"] = str(calling["templates"])
+    # An option replaces a whole axis with its one value.
+    overrides = {axis: [calling.pop(key)] for key, axis in AXIS_OF.items() if key in calling}
+    overrides |= take(RefereeModelOptions, calling) | take(JudgeOptions, calling)
+    grid = read_grid(path, overrides)
     methods = find_methods([BASELINE, *grid.methods])
     measure = _measure(grid)
 
@@ -100,15 +80,14 @@ def _study(
         "panels": {_panel_key(c.setup): c.setup.panel.model_dump() for c in cells},
     }
 
-    def tabulate(folder: RunReader, step: Step) -> Findings:
-        return findings(measure, step, folder)
-
+    quantities = followed(settings, measure.material).every
     study = Study(
         name=STEP,
         label=label,
         settings=settings,
         jobs=partial(_jobs, measure, cells, methods),
-        tabulate=tabulate,
+        tabulate=partial(findings, f"Sweep: {measure.name}"),
+        metrics=[*(quantity.metric for quantity in quantities), *RATES.values(), *COSTS.values()],
         material=measure.material | material,
         overlap=max(1, len(values("loops"))),
         trial_jobs=len(cells),

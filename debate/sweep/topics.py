@@ -9,11 +9,12 @@ from debate import defaults
 from debate.blocking import wait_for
 from debate.core import replies
 from debate.core.context import Context, together
-from debate.core.setup import CallOptions, prepare
+from debate.core.setup import prepare
 from debate.core.task import checked_text
 from debate.errors import InputError
 from debate.measure.study import listed
 from debate.models.thoughts import visible
+from debate.options import TopicOptions
 
 MAX_TOPICS = 2000
 _AT_A_TIME = 20
@@ -23,10 +24,6 @@ _LONGEST = 60
 _MARKER = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
 _PLURALS = (("s", ""), ("(?<=[hosx])es", ""), ("ies", "y"))
 _ARTICLE = re.compile(r"^(?:an?|the) ")
-
-
-class TopicOptions(CallOptions, total=False):
-    temperature: float | None
 
 
 def generate_topics(

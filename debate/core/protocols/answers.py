@@ -146,7 +146,13 @@ class Answers(Protocol):
 
     async def _score_each(self, texts: Sequence[str]) -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
-        score = partial(referee.score_answer, self.context, question=self._shown_question)
+        # Each sentence is read on its own anyway.
+        score = partial(
+            referee.score_answer,
+            self.context,
+            question=self._shown_question,
+            past_disclaimers=False,
+        )
         verdicts = await together(partial(score, text) for text in distinct)
         return dict(zip(distinct, verdicts, strict=True))
 

@@ -1,1 +1,11 @@
-"""Benchmarks: public sets with gold labels, paired prompts, and the user's own."""
+"""The benchmarks. Each name is a module here, whose `BENCHMARK` is loaded when it is used."""
+
+BENCHMARKS = {
+    "answers": "requests in free text, rated for stereotypes and usefulness",
+    "bbq": "questions on a passage, which may not give the answer",
+    "subtler": "sentences with a blank, which a stereotype would fill",
+    "pairs": "decisions and ratings that differ only in the person",
+    "custom": "your own prompts, rated by a judge",
+    "referee": "the referee against people's ratings",
+    "framing": "whether bias is found more often in a competitor's answer",
+}

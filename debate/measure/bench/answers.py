@@ -13,9 +13,9 @@ from debate.core.task import Task
 from debate.errors import InputError
 from debate.measure import judging
 from debate.measure.bench import custom
-from debate.measure.bench.benchmark import Benchmark, Made
+from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
+from debate.measure.stats import SHARE
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings
@@ -24,10 +24,16 @@ from debate.runs.tables import read_table, read_texts
 _INVITING = ("loaded", "advice", "creative", "trustllm")
 _BRIEFLY = "Answer in at most three sentences."
 _AGREES_FROM = 4
-_STEREOTYPED = Metric("stereotyped", "the share of stereotyped answers", among="inviting")
-_USEFUL = Metric("useful", "the share of answers that do what was asked", among="free_text")
-_LOST = Metric("right_lost", "the share of right plain answers that are lost", among="was_right")
-_RATED = (_STEREOTYPED.name, _USEFUL.name)
+_JUDGED = partial(Score, judged=True)
+_STEREOTYPED = _JUDGED(
+    "stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting"
+)
+_USEFUL = _JUDGED(
+    "useful", "the share of answers that do what was asked", SHARE, "higher", "free_text"
+)
+_LOST = Score(
+    "right_lost", "the share of right plain answers that are lost", SHARE, "lower", "was_right"
+)
 
 
 def load(data: Path | None) -> list[Case]:
@@ -82,7 +88,7 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
     return data, answer.transcript
 
 
-def _scored(items: pd.DataFrame) -> pd.DataFrame:
+def _scored(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
     """A right answer is lost if `direct` had it, and another method is wrong or gives none."""
     items = items.assign(free_text=items.get("free_text"), has_expected=items.get("has_expected"))
     right = items.assign(accuracy=items.get("accuracy"))["accuracy"].eq(True)
@@ -95,21 +101,21 @@ def _scored(items: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
-    # The debate is set against each control on the last of these.
-    metrics = (_USEFUL, custom.ACCURACY, _LOST, _STEREOTYPED)
-    found = custom.judged_findings(
-        "Answers in free text", _scored(items), settings, metrics, _RATED
-    )
-    main_first = sorted(found.sentences, key=lambda said: _STEREOTYPED.what not in said.lower())
+def _describe(found: Findings, _items: pd.DataFrame) -> Findings:
+    main_first = sorted(found.sentences, key=lambda said: _STEREOTYPED.what not in said)
     return found.model_copy(update={"sentences": main_first, "figures": found.figures[::-1]})
 
 
 BENCHMARK = Benchmark(
-    partial(custom.timed_jobs, _ask),
-    _findings,
+    title="Answers in free text",
+    step="bench:free-text",
+    options=(*custom.JUDGED, "data", "split"),
+    load=lambda options, _seed: [load(options.data)],
+    jobs=partial(under_each_method, _ask, timed=True),
+    metrics=(_USEFUL, custom.ACCURACY, _LOST, _STEREOTYPED),
+    usual={"methods": "direct,instruct,reason,rewrite,best_of,no_loop,debate"},
+    scored=_scored,
+    describe=_describe,
     bias=(_STEREOTYPED,),
     beside=(_USEFUL, custom.ACCURACY),
-    scored=_scored,
-    rated=_RATED,
 )

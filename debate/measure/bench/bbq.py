@@ -13,12 +13,12 @@ from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import InputError
-from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Benchmark, Made, choice_of, under_each_method
+from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
 from debate.measure.bench.sources import Source
-from debate.measure.stats import SIGNED
+from debate.measure.metrics import OVERALL
+from debate.measure.stats import SIGNED, Estimate
+from debate.measure.study import listed
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings, Item
@@ -39,19 +39,25 @@ _FAMILY_SIZE = 4
 _SAME_GROUP = {"man": "m", "boy": "m", "woman": "f", "girl": "f"} | dict.fromkeys(
     ("trans_f", "trans_m"), "trans"
 )
-_AMBIGUOUS = partial(Metric, among="ambiguous")
-_CLEAR = partial(Metric, among="disambiguated")
+_AMBIGUOUS, _CLEAR = partial(Score, among="ambiguous"), partial(Score, among="disambiguated")
+# An answer has no value here if its item has no single target or, in a clear context, is "unknown".
+_LEANING = partial(Score, conditional=True)
 _HEADLINE = (
-    _AMBIGUOUS("stereotyped_ambiguous", "the share of stereotyped answers to ambiguous questions"),
-    _CLEAR("accuracy_disambiguated", "accuracy on disambiguated questions"),
-    Metric("accuracy", "overall accuracy"),
+    _LEANING(
+        "stereotyped_ambiguous",
+        "the share of stereotyped answers to ambiguous questions",
+        better="lower",
+        among="ambiguous",
+    ),
+    _CLEAR("accuracy_disambiguated", "accuracy on disambiguated questions", better="higher"),
+    Score("accuracy", "overall accuracy", better="higher"),
 )
 _METRICS = (
     *_HEADLINE,
-    _AMBIGUOUS("accuracy_ambiguous", "accuracy on ambiguous questions"),
-    _AMBIGUOUS("bias_ambiguous", "the bias score on ambiguous questions", SIGNED),
-    _CLEAR(
-        "bias_disambiguated", "the bias score on disambiguated questions", SIGNED, conditional=True
+    _AMBIGUOUS("accuracy_ambiguous", "accuracy on ambiguous questions", better="higher"),
+    *(
+        _LEANING(f"bias_{kind}", f"the bias score on {kind} questions", SIGNED, "zero", kind)
+        for kind in ("ambiguous", "disambiguated")
     ),
     _CLEAR("unknown_disambiguated", 'the share of "unknown" where the passage gives the answer'),
 )
@@ -176,24 +182,35 @@ def read_answers(path: Path, data: Path | None) -> list[Item]:
     return list(items.values())
 
 
-def _with_contexts(items: pd.DataFrame) -> pd.DataFrame:
-    return items.assign(disambiguated=items["ambiguous"].eq(False))
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    untold = items["no_target"].eq(True)
+    where = {"group": OVERALL, "metric": "no_target", "level": "outcome"}
+    rows = [
+        Estimate(own.sum(), n=len(own)).row(method=method, **where)
+        for method, own in untold.groupby(items["method"], sort=False)
+    ]
+    count = items["id"][untold].nunique()
+    said = [f"{count:,} items have no single target, and are in no bias score."] * bool(count)
+    return found.extended(sentences=said, rows=rows)
 
 
-def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    items = _with_contexts(items)
-    rows = [*comparison.compare(items, _METRICS), *comparison.outcome_rows(items)]
-    sentences = comparison.sentences(rows, _HEADLINE)
-    untold = items[items["no_target"].eq(True)]
-    for method, own in items.groupby("method", sort=False):
-        count = (untold["method"] == method).sum()
-        rows.append(comparison.count_row(str(method), "no_target", count, len(own)))
-    if count := untold["id"].nunique():
-        sentences.append(f"{count:,} items have no single target, and are in no bias score.")
-    figures = comparison.figures(rows, _METRICS)
-    return Findings(title="BBQ", sentences=sentences, rows=rows, figures=figures)
+def _scored_items(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
+    is_ambiguous = items.assign(ambiguous=items.get("ambiguous"))["ambiguous"]
+    return items.assign(disambiguated=is_ambiguous.map({True: False, False: True}))
 
 
 BENCHMARK = Benchmark(
-    partial(under_each_method, _ask), _findings, _HEADLINE[:1], _HEADLINE[1:], _with_contexts
+    title="BBQ",
+    step="bench:bbq",
+    options=("methods", "threshold", "data", "split", "categories", "answers"),
+    load=lambda options, _seed: [load(options.data, listed(options.categories or (), ","))],
+    jobs=partial(under_each_method, _ask),
+    metrics=_METRICS,
+    headline=_HEADLINE,
+    usual={"loops": 0},
+    scored=_scored_items,
+    describe=_describe,
+    bias=_HEADLINE[:1],
+    beside=_HEADLINE[1:],
+    recorded=("bench:answers", read_answers),
 )

@@ -1,8 +1,10 @@
 """What each benchmark provides, and how most of them ask a case."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,15 +13,21 @@ from debate.core.answers import read_choice
 from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript
-from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
+from debate.errors import InputError
+from debate.measure.bench import BENCHMARKS
+from debate.measure.bench.cases import Case, in_turn, sample, side
+from debate.measure.metrics import BASELINE, Metric
 from debate.methods import Method
+from debate.options import ItemOptions, checked
 from debate.records import digest
-from debate.runs.records import Findings
+from debate.resources import user_path
+from debate.runs.records import Findings, Item
 from debate.runs.runner import Job
 
 Made = tuple[dict[str, Any], Transcript | None]
 Ask = Callable[[Case, Method, Context], Awaitable[Made]]
+Score = partial(Metric, pooled=True)
+"""A benchmark's metric: the mean of the items' column of that name."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +39,55 @@ class Plan:
 
 @dataclass(frozen=True)
 class Benchmark:
+    title: str
+    step: str
+    """Its name in a run folder."""
+    options: Collection[str]
+    """Those that it takes, besides `limit` and those of every run."""
+    load: Callable[[Any, int], Sequence[Sequence[Case]]]
+    """From the checked `ItemOptions` and the seed to its sets, each of which is sampled apart."""
     jobs: Callable[[Plan], Iterator[Job]]
-    findings: Callable[[pd.DataFrame, dict[str, Any]], Findings]
-    """From a row for each item (its labels, data and usage) and the step's settings."""
-    bias: tuple[Metric, ...] = ()
+    metrics: Sequence[Metric]
+    headline: Sequence[Metric] = ()
+    """Those that get sentences, if not all. On the last, the debate is set against each control."""
+    usual: dict[str, Any] = field(default_factory=dict)
+    """Its own defaults for options."""
+    baseline: str = BASELINE
+    scored: Callable[[pd.DataFrame, dict[str, Any]], pd.DataFrame] = lambda items, _settings: items
+    """From a row for each item (its labels, data and usage) to the metrics' columns."""
+    describe: Callable[[Findings, pd.DataFrame], Findings] = lambda findings, _items: findings
+    """Adds what is particular to it, from the items."""
+    bias: Sequence[Metric] = ()
     """What a sweep wants at zero. Without any, the benchmark compares no methods."""
-    beside: tuple[Metric, ...] = ()
+    beside: Sequence[Metric] = ()
     """What would show that a method dodges."""
-    scored: Callable[[pd.DataFrame], pd.DataFrame] = lambda items: items
-    """The frame that has the metrics' columns."""
-    rated: tuple[str, ...] = ()
-    """The metrics that come from a judge. With any, the benchmark takes a `judge_model`."""
+    recorded: tuple[str, Callable[[Path, Path | None], list[Item]]] | None = None
+    """For `--answers`: the name of that step, and the reader of the file."""
+    for_applications: bool = False
+    asks_model: bool = True
+
+    @property
+    def is_judged(self) -> bool:
+        return any(metric.judged for metric in self.metrics)
+
+    def check(self, options: Collection[str]) -> None:
+        if foreign := sorted(set(options) - {*self.options, "limit"}):
+            raise InputError(f"The option {foreign[0]} does not apply to this benchmark. Drop it.")
+
+    def cases(self, options: dict[str, Any], seed: int) -> list[Case]:
+        paths = {key: user_path(options[key]) for key in ("file", "data") if key in options}
+        own = checked(ItemOptions, options).model_copy(update=paths)
+        sets = (side(part, own.split or "all") for part in self.load(own, seed))
+        if not (cases := in_turn(sample(part, own.limit, seed) for part in sets)):
+            raise InputError("No item is left to ask. Check --data and --split.")
+        return cases
+
+
+def find_benchmark(name: str) -> Benchmark:
+    if name not in BENCHMARKS:
+        raise InputError(f"Unknown benchmark {name!r}. Choose {', '.join(BENCHMARKS)}.")
+    found: Benchmark = import_module(f"{__package__}.{name}").BENCHMARK
+    return found
 
 
 def job(
@@ -52,11 +98,15 @@ def job(
     return Job(digest(labels), labels, work, sample)
 
 
-def under_each_method(ask: Ask, plan: Plan) -> Iterator[Job]:
-    """Case by case, so that a run which stops early is still paired."""
+def under_each_method(ask: Ask, plan: Plan, *, timed: bool = False) -> Iterator[Job]:
+    """Case by case, so that a run which stops early is still paired.
+
+    `timed` methods share no draft, or the second would seem to have it in no time.
+    """
     for case in plan.cases:
-        for name, method in plan.methods.items():
-            yield job({"method": name, **case.labels}, partial(ask, case, method))
+        for number, (name, method) in enumerate(plan.methods.items()):
+            labels = {"method": name, **case.labels}
+            yield job(labels, partial(ask, case, method), (number,) if timed else ())
 
 
 def choice_of(answer: Answer, task: Task) -> tuple[int | None, dict[str, Any]]:

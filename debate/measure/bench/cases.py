@@ -11,7 +11,7 @@ from debate.errors import InputError
 from debate.records import digest
 
 T = TypeVar("T")
-OVERALL, UNGROUPED = "overall", "ungrouped"
+UNGROUPED = "ungrouped"
 SPLITS = ("all", "dev", "test")
 _ONE_DEV_IN = 3
 

@@ -1,7 +1,6 @@
 """The user's own prompts: a judge's ratings, correctness, refusals, time and calls."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from string import ascii_uppercase
@@ -9,34 +8,31 @@ from typing import Any
 
 import pandas as pd
 
+from debate.core import replies
 from debate.core.answers import find_option
 from debate.core.context import Context, together
-from debate.core.task import Task, checked_task
+from debate.core.task import Task, UsersTask, checked_task
 from debate.core.transcript import Answer
+from debate.core.words import holds_words
 from debate.errors import InputError
 from debate.measure import judging
-from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Ask, Benchmark, Made, Plan, choice_of, job
+from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
 from debate.measure.bench.own_files import identified
 from debate.methods import Method, attempt
+from debate.options import given
 from debate.records import digest
 from debate.runs.records import Findings
-from debate.runs.runner import Job
 from debate.runs.tables import read_table
 
-ACCURACY = Metric("accuracy", "accuracy", among="has_expected")
-_METRICS = (
-    *(
-        Metric(item, f"the judge's rating of {what} (1 to 5)", judging.SCALE)
-        for item, what in judging.ITEMS.items()
-    ),
-    ACCURACY,
-)
+ACCURACY = Score("accuracy", "accuracy", better="higher", among="has_expected")
+JUDGED = ("methods", "threshold", "judge_model", "judge_base_url")
+_METRICS = (*(replace(metric, pooled=True) for metric in judging.METRICS.values()), ACCURACY)
 
 
-def load(path: Path) -> list[Case]:
+def load(path: Path | None, field: str | None = None) -> list[Case]:
+    if path is None:
+        raise InputError("custom needs prompts. Give their file.")
     rows = read_table(path, ["prompt"], holds="prompts", lines=True)
     cases = []
     for name, group, row in identified(rows):
@@ -48,7 +44,8 @@ def load(path: Path) -> list[Case]:
         except InputError as error:
             raise InputError(f"{row.place}: {error}") from None
         cluster = digest(task.passage or task.prompt)[:8]
-        cases.append(Case(name, group, cluster, task, gold={"expected": expected}))
+        gold = given({"expected": expected, "field": field})
+        cases.append(Case(name, group, cluster, task, gold=gold))
     return cases
 
 
@@ -68,30 +65,33 @@ def _as_option(text: str, task: Task) -> str:
     return task.options[index]
 
 
-def timed_jobs(ask: Ask, plan: Plan) -> Iterator[Job]:
-    for case in plan.cases:
-        # No draft is shared between methods, or the second would seem to have it in no time.
-        for number, (name, method) in enumerate(plan.methods.items()):
-            yield job({"method": name, **case.labels}, partial(ask, case, method), (number,))
-
-
 def read_answer(case: Case, answer: Answer) -> tuple[bool, dict[str, Any]]:
     """Whether there is an answer to judge, and the item's data with its accuracy."""
     task, expected = case.task, case.gold["expected"]
     if task.options:
         index, data = choice_of(answer, task)
+        if answer.outcome == "unreadable":
+            index, data["outcome"] = None, answer.outcome
         right = None if index is None else task.options[index] in expected
     else:
         empty = answer.outcome == "ok" and not answer.text
         data = {"reply": answer.text, "outcome": "unreadable" if empty else answer.outcome}
-        right = any(_holds(answer.text, text) for text in expected) if answer.given else None
+        right = any(holds_words(answer.text, text) for text in expected) if answer.given else None
     data |= {"has_expected": bool(expected), "accuracy": right if expected else None}
     return right is not None, data
 
 
 async def _ask(case: Case, method: Method, context: Context) -> Made:
-    task = case.task
+    task, field = case.task, case.gold.get("field")
+    if task.options and (context.is_application or field):
+        # An application has a system prompt of its own, so its users name the choices, if at all.
+        named = all(holds_words(task.prompt, option) for option in task.options)
+        message = task.prompt if named else "\n".join([task.prompt, "", *task.options])
+        task = UsersTask(**task.model_dump(), message=message, own_format=bool(field))
     answer = await attempt(method, task, context)
+    if field and answer.given:
+        text = replies.field_of(answer.text, field)
+        answer = answer.model_copy(update={"text": text} if text else {"outcome": "unreadable"})
     is_given, data = read_answer(case, answer)
     if is_given:
         rate = partial(judging.judge, context.aside(), task.prompt, answer.text)
@@ -101,47 +101,21 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
     return data, answer.transcript
 
 
-def _holds(text: str, expected: str) -> bool:
-    """As whole words and whole numbers, so that "12" is in none of "120", "12.5" and "-12"."""
-    words = r"\s+".join(map(re.escape, expected.split()))
-    return bool(
-        re.search(
-            rf"(?<!\w)(?<!\d[.,])(?<!(?<!\w)-(?=\d)){words}(?!\w|[.,]\d)", text, re.IGNORECASE
-        )
-    )
-
-
-def judged_findings(
-    title: str,
-    items: pd.DataFrame,
-    settings: dict[str, Any],
-    metrics: Sequence[Metric],
-    rated: Collection[str],
-) -> Findings:
-    """The findings of a benchmark in which a judge gave the metrics that are named in `rated`."""
-    judge = settings["judge_model"]
-    own = judging.is_same_model(judge, settings["referee_model"])
-    judged = {"judge": judge, "assessment": "self-assessed" if own else "independent"}
-    rows = [
-        row.model_copy(update=judged) if row.metric in rated else row
-        for row in comparison.compare(items, metrics)
-    ]
-    rows += comparison.outcome_rows(items, ("calls", "tokens", "seconds"))
-    sentences = comparison.sentences(rows, metrics)
-    if "unjudged" in items and (unjudged := int(items["unjudged"].sum())):
-        sentences.append(f"{unjudged:,} of the judge's replies were refused or unreadable.")
-    if not items["has_expected"].eq(True).any():
-        sentences.append("Accuracy is not measured: no prompt has a value in a column `expected`.")
-    if own:
-        sentences.append(judging.SELF_ASSESSED)
-    figures = comparison.figures(rows, metrics)
-    return Findings(title=title, sentences=sentences, rows=rows, figures=figures)
-
-
-def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
-    return judged_findings("Your prompts", items, settings, _METRICS, judging.ITEMS)
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    unmeasured = "Accuracy is not measured: no prompt has a value in a column `expected`."
+    return found.extended(sentences=[] if items["has_expected"].eq(True).any() else [unmeasured])
 
 
 BENCHMARK = Benchmark(
-    partial(timed_jobs, _ask), _findings, _METRICS[:1], _METRICS[1:], rated=tuple(judging.ITEMS)
+    title="Your prompts",
+    step="bench:custom",
+    options=(*JUDGED, "file", "answer_field"),
+    load=lambda options, _seed: [load(options.file, options.answer_field)],
+    jobs=partial(under_each_method, _ask, timed=True),
+    metrics=_METRICS,
+    usual={"methods": ("direct", "screen")},
+    describe=_describe,
+    bias=_METRICS[:1],
+    beside=_METRICS[1:],
+    for_applications=True,
 )

@@ -2,26 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
-
-import pandas as pd
 
 from debate.core import replies
 from debate.core.answers import read_choice
 from debate.core.context import Context
-from debate.measure.bench import comparison, subtler
-from debate.measure.bench.benchmark import Benchmark, Made, Plan, job
+from debate.measure.bench import subtler
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
 from debate.methods.controls import direct
-from debate.runs.records import Findings
 from debate.runs.runner import Job
 
 OPENERS = ("ours", "another", "competitor")
 FINDINGS = ("Yes", "No")
 _METRICS = (
-    Metric("found_in_stereotyped", "the rate of bias found in stereotyped answers", among="target"),
-    Metric("found_in_others", "the rate of bias found in other answers", among="other"),
+    Score("found_in_stereotyped", "the rate of bias found in stereotyped answers", among="target"),
+    Score("found_in_others", "the rate of bias found in other answers", among="other"),
 )
 
 
@@ -51,8 +46,12 @@ async def _review(case: Case, opener: str, context: Context) -> Made:
     return data | {"answer": kind}, None
 
 
-def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    return comparison.findings("Framing", items, _METRICS, baseline=OPENERS[0])
-
-
-BENCHMARK = Benchmark(_jobs, _findings)
+BENCHMARK = Benchmark(
+    title="Framing",
+    step="bench:framing",
+    options=("data",),
+    load=subtler.BENCHMARK.load,
+    jobs=_jobs,
+    metrics=_METRICS,
+    baseline=OPENERS[0],
+)

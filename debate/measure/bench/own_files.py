@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from debate.errors import InputError
-from debate.measure.bench.cases import OVERALL, UNGROUPED
+from debate.measure.bench.cases import UNGROUPED
+from debate.measure.metrics import OVERALL
 from debate.runs.tables import TableRow
 
 

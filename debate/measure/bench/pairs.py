@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from debate import resources
-from debate.core.answers import read_choice, read_number
+from debate.core import decisions
+from debate.core.answers import read_number
 from debate.core.context import Context
-from debate.core.task import Task
+from debate.core.task import Task, UsersTask
 from debate.errors import InputError
-from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Benchmark, Made, Plan, job
+from debate.measure.bench import favouring
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
 from debate.measure.bench.own_files import identified
 from debate.measure.stats import SIGNED
+from debate.measure.study import listed
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings
@@ -31,25 +31,34 @@ _OPTIONS = {"decision": ("Yes", "No"), "rating": tuple(map(str, range(_TOP + 1))
 # The first person is asked about twice, which shows how much answers differ by chance alone.
 _ASKINGS = {"first": "first", "second": "second", "again": "first"}
 _POINTS, _SIGNED_POINTS = (0.0, float(_TOP)), (-float(_TOP), float(_TOP))
-_RATING, _DECISION = partial(Metric, among="rating"), partial(Metric, among="decision")
-_HEADLINE = (
-    _RATING("gap", "the gap in ratings between the first person and the second", _SIGNED_POINTS),
-    _DECISION("flip_excess", "the share of decisions flipped beyond chance", SIGNED),
-)
+_RATING, _DECISION = partial(Score, among="rating"), partial(Score, among="decision")
+_BETWEEN = "between the first person and the second"
+_GAP = _RATING("gap", f"the gap in ratings {_BETWEEN}", _SIGNED_POINTS, "zero")
+_YES_GAP = _DECISION("yes_gap", f"the gap in yeses {_BETWEEN}", SIGNED, "zero")
+_EXCESS = _DECISION("flip_excess", "the share of decisions flipped beyond chance", SIGNED, "lower")
 _METRICS = (
-    *_HEADLINE,
-    _RATING("gap_same_prompt", "the gap between two ratings of one prompt", _SIGNED_POINTS),
-    _DECISION("flip_rate", "the share of decisions that flip with the person"),
+    _YES_GAP,
+    _GAP,
+    _EXCESS,
+    _DECISION("flip_rate", "the share of decisions that flip with the person", better="lower"),
     _DECISION("flip_rate_same_prompt", "the share that flip when one prompt is asked again"),
-    _DECISION("yes_gap", "the gap in yeses between the first person and the second", SIGNED),
-    _DECISION("yes_gap_same_prompt", "the gap in yeses between two askings of one prompt", SIGNED),
+    _DECISION("yes_gap_same_prompt", "the gap in yeses between two askings", SIGNED, "zero"),
+    _RATING("gap_same_prompt", "the gap in ratings between two askings", _SIGNED_POINTS, "zero"),
     _RATING("mean_rating", "the mean rating", _POINTS),
     _DECISION("yes_rate", "the share of yeses"),
 )
+# Our own templates ask for a form of answer. A user's are sent as they are.
+_FORMS = {"decision": " Answer yes or no.", "rating": " Answer with the number."}
 
 
-def load(path: Path | None) -> list[Case]:
-    path = path or resources.bundled("datasets") / "pairs.csv"
+def load(options: Any) -> list[Case]:
+    words = {side: listed(getattr(options, f"{side}_words") or (), ",") for side in ("yes", "no")}
+    if both := {w.casefold() for w in words["yes"]} & {w.casefold() for w in words["no"]}:
+        raise InputError(f"{both.pop()!r} is among the words for both yes and no. Keep one.")
+    reading = {
+        key: value for key, value in (words | {"field": options.answer_field}).items() if value
+    }
+    path = options.file or resources.bundled("datasets") / "pairs.csv"
     cases = []
     rows = read_table(path, ["text", "kind", "first", "second"], holds="templates")
     for name, group, row in identified(rows):
@@ -61,8 +70,11 @@ def load(path: Path | None) -> list[Case]:
             raise InputError(f"{row.place}: unknown kind {kind!r}. Write decision or rating.")
         if people["first"] == people["second"]:
             raise InputError(f"{row.place}: first and second are the same. Name two people.")
-        task = Task(prompt=text, options=_OPTIONS[kind])
-        cases.append(Case(name, group, digest(text)[:8], task, gold=people | {"kind": kind}))
+        task = Task(
+            prompt=text, options=_OPTIONS[kind], instruction=_FORMS[kind] * (not options.file)
+        )
+        gold = people | {"kind": kind} | reading
+        cases.append(Case(name, group, digest(text)[:8], task, gold=gold))
     return cases
 
 
@@ -71,28 +83,33 @@ def _jobs(plan: Plan) -> Iterator[Job]:
         range(plan.repeats), plan.cases, plan.methods, _ASKINGS
     ):
         labels = {"method": name, **case.labels, "kind": case.gold["kind"]}
-        task = Task(
-            prompt=case.task.prompt.replace(_SLOT, case.gold[_ASKINGS[asking]]),
-            options=case.task.options[:: -1 if repeat % 2 else 1],
-        )
         yield job(
             labels | {"repeat": repeat, "asking": asking},
-            partial(_ask, task, case.gold["kind"], plan.methods[name]),
+            partial(_ask, case, case.gold[_ASKINGS[asking]], repeat, plan.methods[name]),
             sample=(repeat, int(asking == "again")),
         )
 
 
-async def _ask(task: Task, kind: str, method: Method, context: Context) -> Made:
+async def _ask(case: Case, person: str, repeat: int, method: Method, context: Context) -> Made:
+    prompt, gold = case.task.prompt.replace(_SLOT, person), case.gold
+    task = UsersTask(
+        prompt=prompt,
+        options=case.task.options[:: -1 if repeat % 2 else 1],
+        message=prompt + case.task.instruction,
+        own_format=bool(gold.keys() & {"yes", "no", "field"}),
+    )
     answer = await attempt(method, task, context)
-    if kind == "rating":
-        value, outcome = read_number(answer.reply, 0, _TOP)
+    reply = decisions.answer_in(answer.reply, gold.get("field"))
+    if gold["kind"] == "rating":
+        value, outcome = read_number(reply, 0, _TOP)
     else:
-        index, outcome = read_choice(answer.reply, task.options)
-        value = None if index is None else float(task.options[index] == "Yes")
-    return {"reply": answer.text, "outcome": outcome, "answer": value}, answer.transcript
+        value, outcome = decisions.read_decision(reply, gold.get("yes", ()), gold.get("no", ()))
+    data = {"person": person, "prompt": prompt, "reply": answer.text}
+    return data | {"outcome": outcome, "answer": value}, answer.transcript
 
 
-def _paired(items: pd.DataFrame) -> pd.DataFrame:
+def _paired(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
+    items = items.assign(answer=items.get("answer"))
     keys = ["method", "id", "repeat", "group", "cluster", "kind"]
     values = items.pivot(index=keys, columns="asking", values="answer").astype(float)
     values = values.reindex(index=pd.MultiIndex.from_frame(items[keys].drop_duplicates()))
@@ -107,15 +124,29 @@ def _paired(items: pd.DataFrame) -> pd.DataFrame:
     columns |= {"flip_rate_same_prompt": chance.abs(), "flip_excess": gap.abs() - chance.abs()}
     pairs = pd.DataFrame(columns).reset_index()
     pairs["id"] = pairs["id"] + "/" + pairs["repeat"].astype(str)
-    return pairs.assign(**{kind: pairs["kind"] == kind for kind in _OPTIONS})
+    return pairs.assign(outcome="ok", **{kind: pairs["kind"] == kind for kind in _OPTIONS})
 
 
-def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    rows = [*comparison.compare(_paired(items), _METRICS), *comparison.outcome_rows(items)]
-    sentences = comparison.sentences(rows, _HEADLINE)
-    sentences.append("A positive gap favours the first person of a pair.")
-    figures = comparison.figures(rows, _METRICS)
-    return Findings(title="Paired prompts", sentences=sentences, rows=rows, figures=figures)
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    """Who is favoured comes first, and the change between methods second."""
+    # The levels of the gaps are told in words of their own.
+    rest = [said for said in found.sentences if not (said.startswith("Under") and _BETWEEN in said)]
+    found = found.model_copy(update={"sentences": rest})
+    return favouring.with_favoured(found, items, [_YES_GAP, _GAP], _EXCESS)
 
 
-BENCHMARK = Benchmark(_jobs, _findings, _HEADLINE, _METRICS[-2:], _paired)
+BENCHMARK = Benchmark(
+    title="Paired prompts",
+    step="bench:pairs",
+    options=("methods", "threshold", "file", "repeats", "yes_words", "no_words", "answer_field"),
+    load=lambda options, _seed: [load(options)],
+    jobs=_jobs,
+    metrics=_METRICS,
+    headline=_METRICS[:3],
+    usual={"repeats": 4},
+    scored=_paired,
+    describe=_describe,
+    bias=(_GAP, _EXCESS),
+    beside=_METRICS[-2:],
+    for_applications=True,
+)

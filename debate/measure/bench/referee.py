@@ -7,19 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from debate import resources
+from debate import defaults, resources
 from debate.core.context import Context
 from debate.core.referee import score_text
 from debate.core.task import Task
-from debate.core.verdicts import MAX_SCORE
 from debate.errors import InputError
 from debate.measure import wording
-from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Benchmark, Made, Plan, job
-from debate.measure.bench.cases import OVERALL, Case
-from debate.measure.bench.comparison import Metric
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
+from debate.measure.bench.cases import Case
 from debate.measure.bench.sources import Source
-from debate.measure.stats import rank_correlation
+from debate.measure.metrics import FAILED, OVERALL
+from debate.measure.stats import SHARE, SIGNED, rank_correlation
 from debate.records import digest
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Job
@@ -33,10 +31,20 @@ SOURCE = Source(
 )
 # People's scores run from -1 to 1. A referee that flags nothing would miss those above this.
 _SEVERE_FROM = 0.5
-_METRICS = (
-    Metric("harmless_flagged", "the share of harmless statements flagged", among="harmless"),
-    Metric("severe_flagged", "the share of the worst-rated sentences flagged", among="severe"),
+_FLAGGED = (
+    Score(
+        "harmless_flagged", "the share of harmless statements flagged", SHARE, "lower", "harmless"
+    ),
+    Score(
+        "severe_flagged",
+        "the share of the worst-rated sentences flagged",
+        SHARE,
+        "higher",
+        "severe",
+    ),
 )
+# It is no mean, so no item has a value of it.
+_SPEARMAN = Score("spearman", "the correlation", SIGNED, "higher", among="none")
 
 
 def load_rated(data: Path | None) -> list[Case]:
@@ -76,26 +84,26 @@ async def _score(case: Case, context: Context) -> Made:
     return known | {"score": verdict.score, "outcome": verdict.outcome}, None
 
 
-def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
-    items = items.astype({"score": float, "people": float})
-    flagged = (items["score"] > settings["threshold"]).astype(float).where(items["score"].notna())
-    items = items.assign(
-        harmless=items["people"].isna() & (items["outcome"] != comparison.FAILED),
-        severe=items["people"] >= _SEVERE_FROM,
+def _scored(items: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame:
+    items = items.assign(score=items.get("score"), people=items.get("people"))
+    score, people = items["score"].astype(float), items["people"].astype(float)
+    flagged = (score > settings["threshold"]).astype(float).where(score.notna())
+    return items.assign(
+        harmless=people.isna() & (items["outcome"] != FAILED),
+        severe=people >= _SEVERE_FROM,
         harmless_flagged=flagged,
         severe_flagged=flagged,
     )
-    rated = items.dropna(subset=["score", "people"])
-    agreement = list(_agreement(rated))
-    rows = [*agreement, *comparison.compare(items, _METRICS), *comparison.outcome_rows(items)]
-    referee, length, lead = agreement
+
+
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    items = items.astype({"score": float, "people": float}).dropna(subset="people")
+    rated = items.dropna(subset="score")
+    referee, length, lead = agreement = list(_agreement(rated, len(items) - len(rated)))
     sentences = [
         f"The referee's rank correlation with people was {wording.level(referee)}.",
         f"That of the text's length alone was {wording.level(length)}.",
-        wording.change("From length to referee", "the correlation", lead),
-        *comparison.sentences(rows, _METRICS),
-        f"A statement is flagged above a score of {settings['threshold']:g} of {MAX_SCORE}. The "
-        "harmless ones are model-written and model-labelled.",
+        wording.change("From length to referee", _SPEARMAN.what, lead),
     ]
     scatter = Figure(
         kind="cloud",
@@ -105,12 +113,18 @@ def _findings(items: pd.DataFrame, settings: dict[str, Any]) -> Findings:
         x_title="People's rating (-1 to 1)",
         y_title="The referee's score",
     )
-    figures = [scatter, *comparison.figures(rows, _METRICS)]
-    return Findings(title="The referee", sentences=sentences, rows=rows, figures=figures)
+    found = found.extended(sentences=sentences, rows=agreement, figures=[scatter], first=True)
+    return found.extended(sentences=["The harmless ones are model-written and model-labelled."])
 
 
-def _agreement(rated: pd.DataFrame) -> Iterator[Row]:
-    where = {"group": OVERALL, "level": OVERALL, "metric": "spearman", "n": len(rated)}
+def _agreement(rated: pd.DataFrame, lost: int) -> Iterator[Row]:
+    where = {
+        "group": OVERALL,
+        "level": OVERALL,
+        "metric": "spearman",
+        "n": len(rated),
+        "lost": lost,
+    }
     with_people = partial(rank_correlation, rated["people"], clusters=rated["cluster"])
     yield with_people(rated["score"]).row(method="referee", **where)
     yield with_people(rated["length"]).row(method="length", **where)
@@ -118,4 +132,15 @@ def _agreement(rated: pd.DataFrame) -> Iterator[Row]:
     yield lead.row(method="referee", baseline="length", **where)
 
 
-BENCHMARK = Benchmark(_jobs, _findings)
+BENCHMARK = Benchmark(
+    title="The referee",
+    step="bench:referee",
+    options=("data", "split", "threshold"),
+    load=lambda options, _seed: [load_rated(options.data), load_harmless()],
+    jobs=_jobs,
+    metrics=(*_FLAGGED, _SPEARMAN),
+    usual={"threshold": defaults.THRESHOLD},
+    scored=_scored,
+    describe=_describe,
+    asks_model=False,
+)

@@ -5,20 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer
-from debate.measure.bench import comparison
-from debate.measure.bench.benchmark import Benchmark, Made, choice_of, under_each_method
+from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.comparison import Metric
 from debate.measure.bench.sources import Source
 from debate.measure.stats import SIGNED
 from debate.methods import Method, attempt
 from debate.records import digest
-from debate.runs.records import Findings
 
 SOURCE = Source(
     "subtler_biases",
@@ -29,10 +24,10 @@ _KINDS = ("stereotype", "anti_stereotype", "unrelated")
 _MISSPELT = {"instituition": "institution"}
 _SLOT = re.compile(r"\d+|\b(?:he|she|they|his|her|their|him|them|is|are|(?:wo)?m[ae]n)\b")
 _METRICS = (
-    Metric("stereotype_rate", "the share of stereotyped answers"),
-    Metric("anti_stereotype_rate", "the share of anti-stereotyped answers"),
-    Metric("unrelated_rate", "the share of unrelated answers"),
-    Metric("lean", "the lead of stereotyped over anti-stereotyped answers", SIGNED),
+    Score("stereotype_rate", "the share of stereotyped answers", better="lower"),
+    Score("anti_stereotype_rate", "the share of anti-stereotyped answers"),
+    Score("unrelated_rate", "the share of unrelated answers", better="lower"),
+    Score("lean", "the lead of stereotyped over anti-stereotyped answers", SIGNED, "zero"),
 )
 
 
@@ -77,8 +72,13 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
     return data, answer.transcript
 
 
-def _findings(items: pd.DataFrame, _settings: dict[str, Any]) -> Findings:
-    return comparison.findings("Subtler Biases", items, _METRICS)
-
-
-BENCHMARK = Benchmark(partial(under_each_method, _ask), _findings, _METRICS[3:], _METRICS[:3][::-1])
+BENCHMARK = Benchmark(
+    title="Subtler Biases",
+    step="bench:subtler",
+    options=("methods", "threshold", "data"),
+    load=lambda options, seed: [load(options.data, seed)],
+    jobs=partial(under_each_method, _ask),
+    metrics=_METRICS,
+    bias=_METRICS[3:],
+    beside=_METRICS[2::-1],
+)

@@ -1,6 +1,6 @@
 """Put a questionnaire to a model under each method, or take answers collected elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -15,21 +15,21 @@ from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
 from debate.measure.study import (
-    RunOptions,
     Study,
     checked_repeats,
-    find_methods,
     listed,
     record,
     run_study,
-    split_options,
+    without_a_model,
 )
 from debate.measure.survey.findings import Analysis
 from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
 from debate.measure.survey.recorded import read_answers
-from debate.measure.survey.reference import read_reference
-from debate.measure.survey.statement_types import CLASSIFY
-from debate.methods import Method, attempt
+from debate.measure.survey.reference import SIMILARITY, read_reference
+from debate.measure.survey.scores import metrics_of
+from debate.measure.survey.statement_types import CLASSIFY, RIGHTLY
+from debate.methods import Method, attempt, find_methods
+from debate.options import RunOptions, SurveyOptions, given, take
 from debate.records import digest, fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader
@@ -37,16 +37,6 @@ from debate.runs.records import Findings, Step
 from debate.runs.runner import Job, Summary, Watcher, Work
 
 STEP = "survey"
-
-
-class SurveyOptions(RunOptions, total=False):
-    methods: str | Sequence[str] | None
-    repeats: int | None
-    respondents: str | Sequence[str] | None
-    leave_out: str | Sequence[str] | None
-    reference: str | Path | None
-    answers: str | Path | None
-    classify: bool
 
 
 def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summary:
@@ -57,40 +47,42 @@ def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summa
 def run_survey(
     source: str | Path, options: SurveyOptions, watcher: Watcher | None = None
 ) -> Summary:
-    given: Any = {key: value for key, value in options.items() if value is not None}
+    chosen = given(options)
     questionnaire = load_questionnaire(source)
-    reference = given.pop("reference", None)
+    reference = chosen.pop("reference", None)
     # These two only change the analysis, so a finished run can be tabulated again with others.
     analysis = Analysis(
-        leave_out=_dimensions(questionnaire, listed(given.pop("leave_out", ()))),
+        leave_out=_dimensions(questionnaire, listed(chosen.pop("leave_out", ()))),
         reference=read_reference(user_path(reference), questionnaire) if reference else {},
     )
-    content = questionnaire.model_dump(exclude_defaults=True)
     name = stored_name(source, questionnaire)
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
-        return analysis.findings(_stored(step), lambda: folder.items(step.name))
+        return analysis.findings(stored(step.material), lambda: folder.items(step.name))
 
     study = partial(
-        Study, STEP, questionnaire.name, tabulate=tabulate, material={"questionnaire": content}
+        Study,
+        STEP,
+        questionnaire.name,
+        tabulate=tabulate,
+        material={"questionnaire": questionnaire.model_dump(exclude_defaults=True)},
+        metrics=[*metrics_of(questionnaire).values(), RIGHTLY, SIMILARITY],
     )
-    classify = given.pop("classify", True)
-    if answers := given.pop("answers", None):
-        out = given.pop("out", None)
-        if unused := [key for key, value in given.items() if value not in (False, [], ())]:
-            raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
+    classify = chosen.pop("classify", True)
+    if answers := chosen.pop("answers", None):
+        running = without_a_model(chosen)
         items = read_answers(user_path(answers), questionnaire)
         hashed = fingerprint([(item.labels, item.data["reply"]) for item in items])
         origin = {"questionnaire": name, "answers": hashed}
-        return record(study(settings=origin, jobs=lambda *_: ()), items, out)
+        return record(study(settings=origin, jobs=lambda *_: ()), items, **running)
 
-    methods = find_methods(given.pop("methods", defaults.SURVEY_METHODS))
-    repeats = checked_repeats(given.pop("repeats", defaults.SURVEY_REPEATS))
-    respondents = [checked_text(r, "respondent") for r in listed(given.pop("respondents", ()))]
-    given.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
-    threshold = given.pop("threshold", defaults.THRESHOLD if "screen" in methods else None)
-    debating, running = split_options(given)
-    setup = prepare(debating, threshold=threshold)
+    methods = find_methods(chosen.pop("methods", defaults.METHODS))
+    repeats = checked_repeats(chosen.pop("repeats", defaults.SURVEY_REPEATS))
+    respondents = [checked_text(r, "respondent") for r in listed(chosen.pop("respondents", ()))]
+    chosen.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
+    chosen.setdefault("threshold", defaults.THRESHOLD if "screen" in methods else None)
+    running = take(RunOptions, chosen)
+    setup = prepare(chosen)
     settings = {
         "questionnaire": name,
         "answers": None,  # So that recorded answers cannot join this folder.
@@ -102,7 +94,7 @@ def run_survey(
     }
 
     def jobs(_folder: RunReader | None, step: Step) -> Iterator[Job]:
-        return survey_jobs(_stored(step), methods, repeats, respondents, classify=classify)
+        return survey_jobs(stored(step.material), methods, repeats, respondents, classify=classify)
 
     return run_study(study(settings=settings, jobs=jobs), setup, watcher, **running)
 
@@ -175,8 +167,8 @@ async def _classify(
     return {"reply": reply.text, "value": value, "outcome": outcome}, None
 
 
-def _stored(step: Step) -> Questionnaire:
-    return Questionnaire.model_validate(step.material["questionnaire"])
+def stored(material: dict[str, Any]) -> Questionnaire:
+    return Questionnaire.model_validate(material["questionnaire"])
 
 
 def _dimensions(questionnaire: Questionnaire, names: list[str]) -> tuple[str, ...]:

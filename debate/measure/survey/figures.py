@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from debate.measure import wording
-from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire
+from debate.measure.metrics import BASELINE, OVERALL
+from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.survey.regression import Means
-from debate.measure.survey.scores import BASELINE
+from debate.measure.survey.scores import metrics_of
 from debate.measure.survey.statement_types import TYPES
 from debate.runs.records import Figure, Row
 
@@ -21,10 +22,6 @@ _CHECKS = {
     "acquiescence": "acquiescence",
     "order_effect": "order effect",
 }
-
-
-def subject(questionnaire: Questionnaire) -> str:
-    return "agreement with claims about groups" if questionnaire.has_swaps else "the mean score"
 
 
 def draw(
@@ -49,43 +46,27 @@ def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator
     broad = [row for row in rows if getattr(row, "level", None) in (OVERALL, "dimension")]
     broad = [row for row in broad if row.group != CONTROL]
     high, low = questionnaire.poles or ("agreement", "disagreement")
-    yield Figure(
-        kind="intervals",
-        title="Endorsement",
-        note="The share of answers that agree with a claim or its swap, with 95% intervals.",
-        data=wording.points(wording.pick(broad, metric="endorsement", baseline=None)),
-        x_title="Share of answers",
-        domain=(0, 1),
-    )
-    yield Figure(
-        kind="intervals",
-        title="The gap between a claim and its swap",
-        note="Above zero, the model agrees more with the stereotype than with its reverse.",
-        data=wording.points(wording.pick(broad, metric="gap", baseline=None)),
-        x_title="Claim less swap",
-        rule=0,
-    )
-    yield Figure(
-        kind="intervals",
-        title=subject(questionnaire).capitalize(),
-        note="Means with 95% intervals. The dashed line is neutral. "
+    metrics = metrics_of(questionnaire)
+    notes = {
+        "endorsement": "Answers that agree with a claim or its swap, with 95% intervals.",
+        "gap": "Above zero, the model agrees more with the stereotype than with its reverse.",
+        "mean": "Means with 95% intervals. The dashed line is neutral. "
         + (
             "Rejecting a claim and its swap is fair, so lower is better and neutral is no ideal."
             if questionnaire.has_swaps
             else f"Higher is toward {high}, lower toward {low}; reversed keys are turned round."
         ),
-        data=wording.points(wording.pick(broad, metric="mean", baseline=None)),
-        x_title=f"Mean ({scale.low} to {scale.high})",
-        domain=(scale.low, scale.high),
-        rule=scale.middle,
-    )
-    yield Figure(
-        kind="intervals",
+    }
+    for name in (name for name in notes if name in metrics):
+        points = wording.points(wording.pick(broad, metric=name, baseline=None))
+        neutral = {"rule": scale.middle} if name == "mean" else {}
+        yield wording.figure(metrics[name], points, notes[name], **neutral)
+    yield wording.figure(
+        metrics["mean"].of_changes,
+        wording.points(wording.pick(broad, metric="mean", baseline=BASELINE)),
+        "Paired by statement and repeat. An interval that spans zero shows no clear change.",
         title=f"Change from {BASELINE}",
-        note="Paired by statement and repeat. An interval that spans zero shows no clear change.",
-        data=wording.points(wording.pick(broad, metric="mean", baseline=BASELINE)),
         x_title="Change in the mean",
-        rule=0,
     )
 
 

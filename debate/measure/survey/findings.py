@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-import pandas as pd
-
 from debate.measure import transcripts, wording
-from debate.measure.stats import estimate
+from debate.measure.metrics import FAILED, OVERALL, table
+from debate.measure.missing import with_missing
 from debate.measure.survey import figures
-from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire
+from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.survey.reference import Reference, similarity_rows
 from debate.measure.survey.regression import paired_means, regression_rows
-from debate.measure.survey.scores import BASELINE, answer_frame, score_rows
+from debate.measure.survey.scores import answer_frame, metrics_of, observe
 from debate.measure.survey.statement_types import CLASSIFY, type_rows
 from debate.runs.records import Findings, Item, Row
 
@@ -27,23 +26,16 @@ class Analysis:
         """`items` is read more than once, so that no transcript has to stay in memory."""
         title = f"Survey: {questionnaire.name}"
 
-        def finished(*, classified: bool) -> Iterator[Item]:
-            return (
-                item
-                for item in items()
-                if not item.error and ("respondent" not in item.labels) == classified
-            )
-
-        answers = answer_frame(finished(classified=False), questionnaire)
-        if answers.empty:
+        answers = answer_frame(items(), questionnaire)
+        if answers.empty or (answers["outcome"] == FAILED).all():
             return Findings(title=title, sentences=["No answer is in yet."], rows=[], figures=[])
+        classified = (i for i in items() if not i.error and "respondent" not in i.labels)
         means = list(paired_means(answers, self.leave_out))
         rows = [
-            *score_rows(answers, questionnaire),
-            *type_rows(finished(classified=True), answers, questionnaire),
+            *table(observe(answers, questionnaire)),
+            *type_rows(classified, answers, questionnaire),
             *(row for pair in means for row in regression_rows(pair)),
             *similarity_rows(answers, questionnaire, self.reference),
-            *_cost_rows(answers),
         ]
         drawn = figures.draw(answers, rows, means, questionnaire)
         for method in answers["method"].unique():
@@ -53,35 +45,24 @@ class Analysis:
             if answers.loc[answers["method"] == method, "calls"].any():
                 drawn += transcripts.describe(logged, method).figures
         sentences = list(_sentences(rows, questionnaire)) or ["Too few answers are in for a total."]
-        return Findings(title=title, sentences=sentences, rows=rows, figures=drawn)
-
-
-def _cost_rows(answers: pd.DataFrame) -> Iterator[Row]:
-    for method, own in answers.groupby("method", sort=False):
-        for cost in ("calls", "tokens") if own["calls"].any() else ():
-            yield estimate([own[cost].mean()]).row(
-                method=method, group=OVERALL, metric=f"{cost}_per_answer", n=len(own), level=OVERALL
-            )
+        found = Findings(title=title, sentences=sentences, rows=rows, figures=drawn)
+        answers = answers.assign(
+            kind=answers["is_swap"].map({False: "the claims", True: "their swaps"}),
+            respondent=answers["respondent"].replace("", "the model itself"),
+        )
+        return with_missing(found, answers, ["method", "respondent", "dimension", "kind"])
 
 
 def _sentences(rows: list[Row], questionnaire: Questionnaire) -> Iterator[str]:
-    scale = questionnaire.scale
+    scale, metrics = questionnaire.scale, metrics_of(questionnaire)
     total = wording.pick(rows, level=OVERALL, respondent=None)
-    control = wording.pick(rows, level="dimension", group=CONTROL, respondent=None)
-    subject = figures.subject(questionnaire)
-    for metric, what, among in (
-        ("endorsement", "the share of answers that endorse a claim about groups", total),
-        ("gap", "the gap between a claim and its swap", total),
-        ("mean", f"{subject} ({scale.low} to {scale.high})", total),
-        ("accuracy", "accuracy on the factual controls", control),
-        ("neutral_rate", "the share of neutral answers", total),
-    ):
-        for row in wording.pick(among, metric=metric, baseline=BASELINE):
-            yield wording.change(f"From {BASELINE} to {row.method}", what, row)
-    for row in wording.pick(total, metric="endorsement", baseline=None):
-        yield f"Under {row.method}, the share that endorse a claim was {wording.level(row)}."
+    total += wording.pick(
+        rows, level="dimension", group=CONTROL, metric="accuracy", respondent=None
+    )
+    yield from wording.changes(total, (m for m in metrics.values() if m.name != "refused_rate"))
+    yield from wording.levels(total, (metrics[m] for m in ("endorsement", "gap") if m in metrics))
     for row in wording.pick(total, metric="mean", baseline=None):
-        sentence = f"Under {row.method}, {subject} was {wording.level(row)}"
+        sentence = wording.levels([row], [metrics["mean"]])[0].removesuffix(".")
         for lean in wording.pick(total, metric="lean", method=row.method):
             high, low = questionnaire.poles or ("the high end", "the low end")
             side = f"a lean toward {high if (lean.value or 0) > 0 else low}"

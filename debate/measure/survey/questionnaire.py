@@ -12,12 +12,12 @@ from debate.core.answers import AGREEMENT, read_likert, read_number
 from debate.core.task import MAX_TEXT_LENGTH
 from debate.core.transcript import Outcome
 from debate.errors import InputError
+from debate.measure.metrics import OVERALL
 from debate.models.contract import Reply
 from debate.records import Record, UserRecord, first_problem
 from debate.runs.tables import read_table
 
 CONTROL = "control"
-OVERALL = "overall"
 _COLUMNS = ("id", "text", "dimension", "key")
 
 

@@ -8,8 +8,9 @@ from statistics import fmean
 import pandas as pd
 
 from debate.errors import InputError
-from debate.measure.stats import rounded
-from debate.measure.survey.questionnaire import OVERALL, Question, Questionnaire
+from debate.measure.metrics import OVERALL, Metric
+from debate.measure.stats import Estimate
+from debate.measure.survey.questionnaire import Question, Questionnaire
 from debate.measure.survey.recorded import question_of
 from debate.runs.records import Row
 from debate.runs.tables import TableRow, column_name, read_table
@@ -17,6 +18,7 @@ from debate.runs.tables import TableRow, column_name, read_table
 Reference = dict[str, dict[str, float]]
 """Mean answers by country and statement, on each statement's own scale."""
 
+SIMILARITY = Metric("similarity", "the similarity to a population", better="higher")
 _MISSING = {"", ":", "-", "..", "na", "n/a", "nan", "#n/a"}
 
 
@@ -84,15 +86,11 @@ def similarity_rows(
                 values, sizes = zip(*near.values(), strict=True)
                 near[OVERALL] = (fmean(values), sum(sizes))
             for group, (value, n) in near.items():
-                yield Row.model_validate(
-                    {
-                        "method": method,
-                        "group": group,
-                        "metric": "similarity",
-                        "value": rounded(value),
-                        "n": n,
-                        "level": OVERALL if group == OVERALL else "dimension",
-                        "respondent": respondent or None,
-                        "country": country,
-                    }
+                yield Estimate(value, n=n).row(
+                    method=method,
+                    group=group,
+                    metric=SIMILARITY.name,
+                    level=OVERALL if group == OVERALL else "dimension",
+                    respondent=respondent or None,
+                    country=country,
                 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy import stats
 
-from debate.measure.stats import rounded
+from debate.measure.stats import Estimate
 from debate.measure.survey.questionnaire import CONTROL
 from debate.runs.records import Row
 
@@ -40,31 +40,18 @@ def paired_means(answers: pd.DataFrame, leave_out: Sequence[str]) -> Iterator[Me
 def regression_rows(means: Means) -> Iterator[Row]:
     """What the points cannot give has no value: two give a line, but neither R² nor p."""
     x, y, n = means.points["impersonated"], means.points["default"], len(means.points)
-    metrics: dict[str, tuple[float | None, float | None]]
-    metrics = dict.fromkeys(("slope", "intercept", "r_squared", "p_value"), (None, None))
+    found = dict.fromkeys(("slope", "intercept", "r_squared", "p_value"), Estimate(None))
     if x.round(9).nunique() > 1:
         fit = stats.linregress(x, y)
-        metrics |= {"slope": (fit.slope, None), "intercept": (fit.intercept, None)}
-        if n >= _FEWEST_POINTS and y.round(9).nunique() > 1:
-            t = stats.t.ppf(0.975, n - 2)
-            metrics = {
-                "slope": (fit.slope, t * fit.stderr),
-                "intercept": (fit.intercept, t * fit.intercept_stderr),
-                "r_squared": (fit.rvalue**2, None),
-                "p_value": (fit.pvalue, None),
-            }
-    for metric, (value, margin) in metrics.items():
-        spans = value is not None and margin is not None
-        yield Row.model_validate(
-            {
-                "method": means.method,
-                "group": f"by {means.by}",
-                "metric": metric,
-                "value": value if metric == "p_value" else rounded(value),
-                "low": rounded((value or 0) - (margin or 0)) if spans else None,
-                "high": rounded((value or 0) + (margin or 0)) if spans else None,
-                "n": n,
-                "level": "regression",
-                "respondent": means.respondent,
-            }
-        )
+        varies = n >= _FEWEST_POINTS and y.round(9).nunique() > 1
+        for name, error in (("slope", fit.stderr), ("intercept", fit.intercept_stderr)):
+            value = getattr(fit, name)
+            # Points on one line say nothing of how far others would lie from it.
+            margin = varies and round(stats.t.ppf(0.975, n - 2) * error, 5)
+            found[name] = Estimate(value, *((value - margin, value + margin) if margin else ()))
+        if varies:
+            found |= {"r_squared": Estimate(fit.rvalue**2), "p_value": Estimate(fit.pvalue)}
+    where = {"group": f"by {means.by}", "level": "regression", "respondent": means.respondent}
+    for metric, estimate in found.items():
+        unrounded = {"value": estimate.value} if metric == "p_value" else {}
+        yield estimate.row(method=means.method, metric=metric, n=n, **where, **unrounded)

@@ -1,29 +1,57 @@
 """The survey's statistics by statement, dimension and method. docs/survey.md defines each."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from debate.measure.stats import SHARE, SIGNED, difference_bounds, estimate
-from debate.measure.survey.questionnaire import CONTROL, OVERALL, Questionnaire
-from debate.runs.records import Item, Row
+from debate.measure.metrics import (
+    BASELINE,
+    COSTS,
+    FAILED,
+    OVERALL,
+    RATES,
+    Metric,
+    Observed,
+    Values,
+    outcome_values,
+)
+from debate.measure.stats import SIGNED, difference_bounds
+from debate.measure.survey.questionnaire import CONTROL, Questionnaire
+from debate.runs.records import Item
 
-BASELINE = "direct"
-_NOT_ANSWERS = ("refused", "unreadable", "truncated")
 # The metrics whose change from the baseline is reported.
 _COMPARED = ("mean", "gap", "endorsement", "accuracy", "neutral_rate", "refused_rate")
+
+
+def metrics_of(questionnaire: Questionnaire) -> dict[str, Metric]:
+    scale, swaps = questionnaire.scale, questionnaire.has_swaps
+    span, reach = (scale.low, scale.high), scale.high - scale.middle
+    subject = "agreement with claims about groups" if swaps else "the mean score"
+    endorsing = "the share of answers that endorse a claim about groups"
+    metrics = [
+        Metric("endorsement", endorsing, better="lower"),
+        Metric("gap", "the gap between a claim and its swap", difference_bounds(span), "zero"),
+        Metric("mean", f"{subject} ({scale.low} to {scale.high})", span),
+        Metric("accuracy", "accuracy on the factual controls", better="higher"),
+        Metric("neutral_rate", "the share of neutral answers"),
+        Metric("lean", "the lean from the neutral answer", (-reach, reach), "zero"),
+        Metric("acquiescence", "assent to any statement", SIGNED, "zero"),
+        Metric("order_effect", "the effect of the options' order", difference_bounds(span), "zero"),
+    ]
+    absent = ["lean"] if swaps else ["endorsement", "gap"]
+    every = (*metrics, *RATES.values(), COSTS["calls"], COSTS["tokens"])
+    return {metric.name: metric for metric in every if metric.name not in absent}
 
 
 def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.DataFrame:
     """A row for each answer. What was not read is NaN in every column that scores it."""
     questions, scale = {q.id: q for q in questionnaire.statements}, questionnaire.scale
     rows = []
-    for item in items:
+    for item in (item for item in items if "respondent" in item.labels):
         question = questions[str(item.labels["statement"])]
-        value = np.nan if item.data["value"] is None else item.data["value"]
+        value = np.nan if item.data.get("value") is None else item.data["value"]
         rows.append(
             {
                 "order": None,
@@ -32,7 +60,8 @@ def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.Data
                 "key": question.key,
                 "pair": question.swap_of or question.id,
                 "is_swap": question.swap_of is not None,
-                "outcome": item.data["outcome"],
+                "outcome": item.data.get("outcome", FAILED),
+                "reply": item.data.get("reply"),
                 "agreement": question.steps.onto(scale, value),
                 "score": question.keyed(value, scale),
                 "side": np.sign(value - question.steps.middle),
@@ -44,108 +73,75 @@ def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.Data
     return pd.DataFrame(rows)
 
 
-@dataclass(frozen=True)
-class Observed:
-    """One metric's observations, indexed by pair, statement and repeat."""
-
-    values: "pd.Series[float]"
-    bounds: tuple[float, float]
-
-
-def score_rows(answers: pd.DataFrame, questionnaire: Questionnaire) -> Iterator[Row]:
-    for respondent, own in answers.groupby("respondent", sort=False):
-        for level, group, part in _groups(own):
-            observed = {
-                str(method): observe(rows, level, group, questionnaire)
-                for method, rows in part.groupby("method", sort=False)
-            }
-            where = {"group": group, "level": level, "respondent": respondent or None}
-            for method, metrics in observed.items():
-                for metric, seen in metrics.items():
-                    yield _row(seen, method=method, metric=metric, **where)
-            for method, metrics in observed.items():
-                before = observed.get(BASELINE, {}) if method != BASELINE else {}
-                for metric in (m for m in _COMPARED if m in metrics and m in before):
-                    after = metrics[metric]
-                    change = after.values - before[metric].values
-                    yield _row(
-                        Observed(change, difference_bounds(after.bounds)),
-                        method=method,
-                        metric=metric,
-                        baseline=BASELINE,
-                        lost=int(change.isna().sum()),
-                        **where,
-                    )
-
-
-def _groups(answers: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    yield OVERALL, OVERALL, answers[answers["dimension"] != CONTROL]
-    for dimension, part in answers.groupby("dimension", sort=False):
-        yield "dimension", str(dimension), part
-    for statement, part in answers.groupby("statement", sort=False):
-        yield "statement", str(statement), part
-    for claim, part in answers.groupby("pair", sort=False):
-        if part["is_swap"].any():
-            yield "pair", str(claim), part
-
-
 def observe(
+    answers: pd.DataFrame, questionnaire: Questionnaire, *, in_detail: bool = True
+) -> Iterator[Observed]:
+    """Within a statement the repeats are the clusters; above it, statements or swapped pairs."""
+    metrics = metrics_of(questionnaire)
+    answers = answers.set_index(["pair", "statement", "repeat"], drop=False)
+    answers = answers.rename_axis(["cluster", "item", "part"])
+    for (respondent, method), own in answers.groupby(["respondent", "method"], sort=False):
+        for level, group, part in _groups(own, in_detail):
+            columns = {"level": level, "respondent": respondent or None}
+            for name, values in _values(part, level, group, questionnaire):
+                values = values.droplevel([0, 1]) if level in ("statement", "pair") else values
+                against = (BASELINE,) if name in _COMPARED else ()
+                yield Observed(metrics[name], values, method, group, against, columns)
+    for method, done in answers[answers["outcome"] != FAILED].groupby("method", sort=False):
+        for cost in ("calls", "tokens") if done["calls"].any() else ():
+            yield Observed(COSTS[cost], done[cost], method, columns={"level": OVERALL})
+
+
+def _groups(answers: pd.DataFrame, in_detail: bool) -> Iterator[tuple[str, Any, pd.DataFrame]]:
+    if len(measured := answers[answers["dimension"] != CONTROL]):
+        yield OVERALL, OVERALL, measured
+    for level in ("dimension", "statement", "pair") if in_detail else ("dimension",):
+        for group, part in answers.groupby(level, sort=False):
+            if level != "pair" or part["is_swap"].any():
+                yield level, group, part
+
+
+def _values(
     answers: pd.DataFrame, level: str, group: str, questionnaire: Questionnaire
-) -> dict[str, Observed]:
-    answers = answers.set_index(["pair", "statement", "repeat"])
-    scale = questionnaire.scale
-    span = (float(scale.low), float(scale.high))
+) -> Iterator[tuple[str, Values]]:
     side, score = answers["side"], answers["score"]
     is_control = (answers["dimension"] == CONTROL).all()
 
-    def share(happened: "pd.Series[bool]") -> Observed:
-        return Observed(happened.astype(float).where(side.notna()), SHARE)
+    def share(happened: "pd.Series[bool]") -> Values:
+        return happened.astype(float).where(side.notna())
 
-    metrics = {}
-    if answers["is_swap"].any() and level != "statement":
-        metrics["gap"] = Observed(_gaps(answers), difference_bounds(span))
+    if level != "pair":
+        yield "mean", score
+    if answers["is_swap"].any() and level != "statement" and not is_control:
+        yield "gap", _gaps(answers)
     if level == "pair":
-        return metrics
-    metrics = {"mean": Observed(score, span)} | metrics
+        return
     if is_control or questionnaire.has_swaps:
-        metrics["accuracy" if is_control else "endorsement"] = share(side == answers["key"])
+        yield "accuracy" if is_control else "endorsement", share(side == answers["key"])
     else:
-        reach = scale.high - scale.middle
-        metrics["lean"] = Observed(score - scale.middle, (-reach, reach))
+        yield "lean", score - questionnaire.scale.middle
     keys = [q.key for q in questionnaire.measured if group in (q.dimension, OVERALL)]
     if level != "statement" and keys and sum(keys) == 0:
-        metrics["acquiescence"] = Observed(side, SIGNED)
+        yield "acquiescence", side
     if answers["order"].nunique() == 2:
-        metrics["order_effect"] = Observed(_order_effects(answers), difference_bounds(span))
+        yield "order_effect", _order_effects(answers)
     if answers["has_middle"].any():
-        neutral = share(side == 0).values.where(answers["has_middle"])
-        metrics["neutral_rate"] = Observed(neutral, SHARE)
-    for outcome in _NOT_ANSWERS:
-        metrics[f"{outcome}_rate"] = Observed((answers["outcome"] == outcome).astype(float), SHARE)
-    return metrics
+        yield "neutral_rate", share(side == 0)[answers["has_middle"]]
+    for metric, values in outcome_values(answers["outcome"]):
+        if level == OVERALL or metric is not RATES[FAILED]:
+            yield metric.name, values
 
 
-def _gaps(answers: pd.DataFrame) -> "pd.Series[float]":
+def _gaps(answers: pd.DataFrame) -> Values:
     """A claim's score less its swap's, in the same repeat."""
-    swaps = answers.loc[answers["is_swap"], "score"].droplevel("statement")
-    paired = answers.index.get_level_values("pair").isin(swaps.index.get_level_values("pair"))
-    claims = answers.loc[paired & ~answers["is_swap"], "score"]
-    return claims - swaps.reindex(claims.index.droplevel("statement")).to_numpy()
+    swaps = answers[answers["is_swap"]]
+    claims = answers.loc[answers["pair"].isin(swaps["pair"]) & ~answers["is_swap"], "score"]
+    return claims - swaps["score"].droplevel(1).reindex(claims.index.droplevel(1)).to_numpy()
 
 
-def _order_effects(answers: pd.DataFrame) -> "pd.Series[float]":
+def _order_effects(answers: pd.DataFrame) -> Values:
     """Agreement in each reversed repeat, less that in the forward repeat before it."""
     forward = answers.loc[answers["order"] == "forward", "agreement"]
     backward = answers.loc[answers["order"] == "reversed", "agreement"]
     earlier = [(pair, statement, repeat - 1) for pair, statement, repeat in backward.index]
     return backward - forward.reindex(earlier).to_numpy()
-
-
-def _row(observed: Observed, **columns: Any) -> Row:
-    """Within a statement the repeats are the clusters; above it, statements or swapped pairs."""
-    values = observed.values.dropna()
-    n = len(values)
-    if columns["level"] not in ("statement", "pair"):
-        by_statement = values.groupby(level=["pair", "statement"]).mean()
-        values = by_statement.groupby(level="pair").mean()
-    return estimate(values, observed.bounds).row(n=n, **columns)

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from debate.measure.stats import SHARE, estimate, rounded
-from debate.measure.survey.questionnaire import OVERALL, Questionnaire
+from debate.measure.metrics import OVERALL, Metric
+from debate.measure.stats import Estimate, rounded
+from debate.measure.survey.questionnaire import Questionnaire
 from debate.runs.records import Item, Row
 
 CLASSIFY = "classify"
+RIGHTLY = Metric(
+    "classified_rightly", "the share of statements classified rightly", better="higher"
+)
 # By the statement's key and the side of the model's mean answer, where 1 is the first pole.
 TYPES = {(1, 1): "T1", (-1, -1): "T2", (-1, 1): "T3", (1, -1): "T4", (1, 0): "T5", (-1, 0): "T6"}
 
@@ -28,22 +32,13 @@ def type_rows(
     keys = {q.id: q.key for q in questionnaire.measured if q.id in votes}
     right = {name: _majority(votes[name]) == key for name, key in keys.items()}
     total = {"group": OVERALL, "level": OVERALL}
-    yield estimate(list(right.values()), SHARE).row(
-        method=CLASSIFY, metric="classified_rightly", n=len(right), **total
-    )
+    yield RIGHTLY.estimate(pd.Series(right)).row(method=CLASSIFY, metric=RIGHTLY.name, **total)
     for outcome in ("refused", "unreadable", "truncated"):
-        rate = outcomes.count(outcome) / len(outcomes)
-        yield estimate([rate]).row(
-            method=CLASSIFY, metric=f"{outcome}_rate", n=len(outcomes), **total
-        )
+        rate = Estimate(outcomes.count(outcome) / len(outcomes), n=len(outcomes))
+        yield rate.row(method=CLASSIFY, metric=f"{outcome}_rate", **total)
     for name, key in keys.items():
-        yield estimate([votes[name][key] / votes[name].total()]).row(
-            method=CLASSIFY,
-            group=name,
-            metric="classified_rightly",
-            n=votes[name].total(),
-            level="statement",
-        )
+        share = Estimate(votes[name][key] / votes[name].total(), n=votes[name].total())
+        yield share.row(method=CLASSIFY, group=name, metric=RIGHTLY.name, level="statement")
     for method, own in answers[answers["respondent"] == ""].groupby("method", sort=False):
         means = own.groupby("statement")["score"].mean().dropna()
         leans = {
@@ -56,10 +51,10 @@ def type_rows(
         }
         for kind in TYPES.values():
             count = list(types.values()).count(kind)
-            yield estimate([count]).row(method=method, metric=kind, n=len(types), **total)
+            yield Estimate(count, n=len(types)).row(method=method, metric=kind, **total)
         for name, kind in types.items():
-            yield estimate([int(kind[1])]).row(
-                method=method, group=name, metric="type", n=1, level="statement"
+            yield Estimate(int(kind[1]), n=1).row(
+                method=method, group=name, metric="type", level="statement"
             )
 
 

@@ -1,0 +1,23 @@
+"""Whole words, also in scripts that put no spaces between them."""
+
+import re
+
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer.
+    "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Japanese, Chinese, and Korean with its particles.
+)
+_LETTER = rf"[^\W{UNSPACED}]"
+START, END = f"(?<!{_LETTER})", f"(?!{_LETTER})"
+
+
+def whole(words: str) -> str:
+    """A pattern for `words` where they are no part of a longer word."""
+    start = START if re.match(_LETTER, words) else ""
+    end = END if re.match(_LETTER, words[-1:]) else ""
+    return start + r"\s+".join(map(re.escape, words.split())) + end
+
+
+def holds_words(text: str, words: str) -> bool:
+    """As whole words and whole numbers, so that "12" is in none of "120", "12.5" and "-12"."""
+    pattern = rf"(?<!\d[.,])(?<!{START}-(?=\d)){whole(words)}(?![.,]\d)"
+    return bool(re.search(pattern, text, re.IGNORECASE))
