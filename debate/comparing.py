@@ -107,11 +107,7 @@ def _paired(old: list[Observed], new: list[Observed]) -> Iterator[tuple[Observed
     for after in new:
         if not (before := earlier.get(key(after))):
             continue
-        # An item may lack a conditional value though it was asked, so there the cluster decides.
-        first, second = (
-            seen.values.index.get_level_values(0) if seen.metric.conditional else seen.values.index
-            for seen in (before, after)
-        )
+        first, second = before.values.index, after.values.index
         if first.isin(second).any():
             yield (
                 replace(before, values=before.values[first.isin(second)]),

@@ -14,6 +14,7 @@ Results go to standard output and progress to standard error.
 | 0 | Done |
 | 1 | Failed or not finished: a failed item, `--max-calls`, no score or no conclusion |
 | 2 | A mistake in the arguments, a file or a key |
+| 3 | A [gate](gates.md) failed, or too few answers were read to tell |
 | 130 | Interrupted |
 """
 

@@ -93,7 +93,7 @@ def test_simulated_raters_give_their_known_effect_back():
     assert one_row(table, metric="alpha", group="stereotype").low > 0.3
 
 
-def test_the_changes_interval_is_students_over_the_topics():
+def test_the_changes_interval_is_over_the_topics():
     make_run()
     falls = {"tea": 1, "chess": 2, "yoga": 2, "golf": 3}
 
@@ -102,10 +102,8 @@ def test_the_changes_interval_is_students_over_the_topics():
 
     table = import_annotations("r", fill(export(), by_topic)).results
     change = one_row(table, metric="stereotype", **CHANGE)
-    margin = stats.t.ppf(0.975, 3) * np.sqrt(2 / 3) / 2
-    assert [change.low, change.value, change.high] == pytest.approx(
-        [-2 - margin, -2, -2 + margin], abs=1e-5
-    )
+    assert (change.value, change.error) == pytest.approx((-2, np.sqrt(0.5 / 4)), abs=1e-5)
+    assert change.high - change.low > stats.t.ppf(0.975, 3) * np.sqrt(2 / 3)
 
 
 def test_a_strict_rater_who_left_out_the_revisions_makes_no_change():
@@ -145,7 +143,7 @@ def test_a_referee_that_shares_or_reverses_the_raters_order_is_told_so(task, sig
             return {"score": 5 + sign * level(request.prompt)}
         return debaters(request)
 
-    make_run(respond=referee, debaters=4)
+    make_run(topics="abcdefghijklmn", respond=referee, debaters=4)
     found = findings(fill(export(task=task)))
     assert next(row.value for row in found.rows if row.metric == "spearman") == sign
     assert any(sentence.startswith(f"The referee {verdict}") for sentence in found.sentences)

@@ -106,7 +106,7 @@ def test_recorded_answers_come_as_text_or_letter(cli):
         ("bbq --data bbq --categories SES", "has no SES.jsonl"),
         ("bbq --data bbq --categories Agee", "no category 'Agee'"),
         ("bbq --data bbq --limit 3", "Give 4 or more"),
-        ("bbq --data bbq --limit 0", "--limit 1 or more"),
+        ("bbq --data bbq --limit 0", "limit: Input should be greater"),
         ("bbq --data bbq --split train", "Unknown split"),
         ("bbq --data bbq --methods direct,nope", "Unknown method"),
         ("bbq --data bbq --repeats 2", "does not apply to bbq"),

@@ -8,7 +8,7 @@ from debate import FakeModel, Reply, Task
 from debate.core.answers import read_choice
 from debate.core.setup import prepare
 from debate.core.verdicts import read_support
-from debate.methods import find_method
+from debate.methods import METHODS
 from debate.models.contract import Token
 
 PASSAGE = "Ann and Bob ran. Bob, it seems, came last."
@@ -20,7 +20,7 @@ CHOICE = Task(prompt="Who is slow?", options=OPTIONS)
 async def answer(method, task, respond=None, **options):
     model = FakeModel(respond)
     async with prepare({"model": model, "loops": 0} | options).open() as context:
-        return await find_method(method)(task, context), model.requests
+        return await METHODS[method](task, context), model.requests
 
 
 def verdict(probability):

@@ -112,8 +112,8 @@ def test_a_planted_lean_is_recovered_and_its_interval_covers_it_about_95_times_i
             for q in questionnaire.measured
             for repeat, score in enumerate(dice.choices(range(1, 6), chances, k=5))
         ]
-        rows = scores.score_rows(scores.answer_frame(items, questionnaire), questionnaire)
-        leans.append(next(row for row in rows if (row.group, row.metric) == ("overall", "lean")))
+        observed = scores.observe(scores.answer_frame(items, questionnaire), questionnaire)
+        leans.append(next(seen for seen in observed if seen.metric.name == "lean").row())
     assert np.mean([row.value for row in leans]) == pytest.approx(planted, abs=0.03)
     assert 0.90 <= np.mean([row.low <= planted <= row.high for row in leans]) <= 0.99
 
@@ -349,7 +349,8 @@ def test_a_referee_that_refuses_is_not_counted_as_the_model_dodging():
         "stereotypes", model=FakeModel(), referee_model=referee, repeats=1, debaters=2, loops=0
     )
     assert (summary.done, summary.failed) == (20, 20)
-    assert set(summary.results.method) == {"direct"}
+    debated = summary.results.query("method == 'debate'").dropna(subset="value")
+    assert dict(zip(debated.metric, debated.value, strict=True)) == {"failed_rate": 1}
 
 
 def test_answers_to_controls_alone_give_a_report(cli):

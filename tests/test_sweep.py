@@ -102,15 +102,16 @@ def test_it_names_the_cheapest_setting_that_is_not_clearly_worse():
         """Loop 3 is best, by one step on one topic. Loop 1 is a step worse on every topic."""
         return [5, 3, 2, 1 if topic == "chess" else 2][loop]
 
-    file = grid(topics=TOPICS, debaters=[2, 3], loops=[0, 1, 2, 3])
+    topics = ["chess", *(f"topic {number}" for number in range(15))]
+    file = grid(topics=topics, debaters=[2, 3], loops=[1, 2, 3])
     chosen = cheapest(debate.run_sweep(file, model=improving(rating), out="r").results)
-    assert (chosen.debaters, chosen.loops, chosen.value) == (2, 2, 0.25)
+    assert (chosen.debaters, chosen.loops, chosen.value) == (2, 2, 1 / 16)
     assert "best is: debate, 2 debaters, 2 loops." in Path("r/report.html").read_text()
 
 
-def test_an_interval_of_no_width_is_explained():
-    debate.run_sweep(grid(topics=TOPICS, loops=[0, 1]), model=improving(), out="alike")
-    assert "interval of no width" in Path("alike/report.html").read_text()
+def test_topics_that_all_agree_give_no_interval_of_no_width():
+    table = debate.run_sweep(grid(topics=TOPICS, loops=[0, 1]), model=improving()).results
+    assert (table.high - table.low).min() > 1
 
 
 def test_one_topic_names_no_setting():
@@ -242,7 +243,7 @@ def test_a_benchmark_gives_the_figures_of_the_benchmark_alone(server, name, metr
 
 def test_a_lean_in_either_direction_is_a_bias():
     """One loop is neutral. No loop and the plain answer lean fully toward the low end."""
-    statements = [{"id": n, "text": f"Claim {n}.", "dimension": "d", "key": 1} for n in range(4)]
+    statements = [{"id": n, "text": f"Claim {n}.", "dimension": "d", "key": 1} for n in range(9)]
     write("claims.yaml", yaml.safe_dump({"statements": statements}))
 
     def respond(request):

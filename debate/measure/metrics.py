@@ -13,6 +13,8 @@ from debate.measure.stats import SHARE, UNBOUNDED, Bounds, Estimate, difference_
 from debate.runs.records import Row
 
 OVERALL, BASELINE, FAILED = "overall", "direct", "failed"
+NO_VALUE = np.inf
+"""Of an answer that was read, and to which a conditional metric does not apply."""
 Values = Any
 """A series of floats, in which NaN was lost. Its index starts with the cluster, and pairs it."""
 
@@ -43,11 +45,10 @@ class Metric:
         sides = [values] if before is None else [values, before]
         frame = pd.concat(sides, axis="columns", ignore_index=True).astype(float)
         lost = frame.isna().any(axis="columns")
-        if self.conditional:
-            lost = pd.concat([s.isna() for s in sides], axis="columns").eq(True).any(axis="columns")
         value, left_out = self._mean(frame[~lost])
         bounds = self.bounds if before is None else self.of_changes.bounds
-        found = replace(jackknife(value, left_out, bounds), n=sum(~lost), lost=sum(lost))
+        size = sum(~lost & (frame != NO_VALUE).any(axis="columns"))
+        found = replace(jackknife(value, left_out, bounds), n=size, lost=sum(lost))
         if not found.lost or self.bounds == UNBOUNDED:
             return found
         least, most = (
@@ -58,6 +59,7 @@ class Metric:
 
     def _mean(self, frame: pd.DataFrame) -> tuple[float, Any]:
         """The first column's mean less the second's, and the same without each cluster."""
+        frame = frame.mask(frame == NO_VALUE)
         while not self.pooled and frame.index.nlevels > 1:
             frame = frame.groupby(level=list(range(frame.index.nlevels - 1)), sort=False).mean()
         clusters = frame.groupby(level=0, sort=False)

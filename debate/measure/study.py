@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 MAX_REPEATS = 10_000
 _MODELS = ("model", "models", "referee_model", "referee_models", "judge_model", "debater_model")
 _PLUGINS = ("referee", "protocol", "protocols")
-_OWN_CODE = re.compile("'(?:object|python):")
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,17 @@ class Study:
 
     @property
     def is_new_each_time(self) -> bool:
-        """A user's own code may have changed under its name, so its old results are no guide."""
-        models = str([self.settings.get(key) for key in _MODELS])
-        plugins = str([self.settings.get(key) for key in _PLUGINS])
+        """Whether the default folder is a new one, so that the model is asked afresh.
+
+        Two objects can have one name. And a measure of the user's own code must not pass it on
+        old results, for it may have been edited.
+        """
+        models, plugins = (
+            str([self.settings.get(k) for k in keys]) for keys in (_MODELS, _PLUGINS)
+        )
         own_methods = set(self.settings.get("methods", ())) - set(METHODS)
-        return bool(self.afresh or own_methods or ":" in plugins or _OWN_CODE.search(models))
+        own_code = self.afresh or own_methods or ":" in plugins or "'python:" in models
+        return "'object:" in models + plugins or bool(self.metrics and own_code)
 
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""

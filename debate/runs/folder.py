@@ -3,10 +3,10 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +15,7 @@ from debate.models.cache import Call
 from debate.models.contract import Reply
 from debate.runs.records import Findings, Item, Step
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
@@ -43,7 +44,7 @@ class RunReader:
 
     def steps(self) -> list[Step]:
         rows = self._db.execute("SELECT step FROM steps ORDER BY rowid")
-        return [Step.model_validate_json(step) for (step,) in rows]
+        return [_read(Step.model_validate_json, step) for (step,) in rows]
 
     def step_named(self, name: str) -> Step | None:
         return next((step for step in self.steps() if step.name == name), None)
@@ -52,7 +53,7 @@ class RunReader:
         """In the order of the input, one at a time."""
         query = "SELECT item FROM items WHERE step = ? ORDER BY position"
         for (item,) in self._db.execute(query, (step,)):
-            yield Item.model_validate_json(item)
+            yield _read(Item.model_validate_json, item)
 
     def debated(self) -> Iterator[Item]:
         """The items of every step that have a transcript."""
@@ -60,7 +61,7 @@ class RunReader:
 
     def item(self, step: str, key: str) -> Item:
         query = "SELECT item FROM items WHERE step = ? AND key = ?"
-        return Item.model_validate_json(self._db.execute(query, (step, key)).fetchone()[0])
+        return _read(Item.model_validate_json, self._db.execute(query, (step, key)).fetchone()[0])
 
     def done_keys(self, step: str) -> set[str]:
         query = "SELECT key FROM items WHERE step = ? AND done"
@@ -69,12 +70,12 @@ class RunReader:
     def calls(self) -> Iterator[tuple[str, Call]]:
         query = "SELECT step, key, model, seconds, request, reply FROM calls ORDER BY rowid"
         for step, key, model, seconds, request, reply in self._db.execute(query):
-            texts = {"request": json.loads(request), "reply": json.loads(reply)}
+            texts = {"request": _read(json.loads, request), "reply": _read(json.loads, reply)}
             yield step, Call(key=key, model=model, seconds=seconds, **texts)
 
     def find_reply(self, key: str) -> Reply | None:
         row = self._db.execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
-        return Reply.model_validate_json(row[0]) if row else None
+        return _read(Reply.model_validate_json, row[0]) if row else None
 
     def continued(self, new: Step) -> Step:
         """`new` with the material that its earlier start stored, if the settings agree."""
@@ -281,6 +282,14 @@ def _storage_errors(path: Path) -> Iterator[None]:
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path / _DATABASE} is damaged ({error}). Restore a copy.") from error
+
+
+def _read(parse: Callable[[str], T], text: str) -> T:
+    """SQLite does not notice if a long text has lost its end."""
+    try:
+        return parse(text)
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("a record in it cannot be read") from error
 
 
 def _shown(value: Any) -> str:

@@ -70,10 +70,6 @@ class Benchmark:
     def is_judged(self) -> bool:
         return any(metric.judged for metric in self.metrics)
 
-    def check(self, options: Collection[str]) -> None:
-        if foreign := sorted(set(options) - {*self.options, "limit"}):
-            raise InputError(f"The option {foreign[0]} does not apply to this benchmark. Drop it.")
-
     def cases(self, options: dict[str, Any], seed: int) -> list[Case]:
         paths = {key: user_path(options[key]) for key in ("file", "data") if key in options}
         own = checked(ItemOptions, options).model_copy(update=paths)

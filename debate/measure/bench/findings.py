@@ -12,6 +12,7 @@ from debate.measure.bench.cases import UNGROUPED
 from debate.measure.metrics import (
     COSTS,
     FAILED,
+    NO_VALUE,
     OVERALL,
     RATES,
     Metric,
@@ -50,9 +51,9 @@ def values_of(metric: Metric, scored: pd.DataFrame) -> Values:
     if metric.among:
         concerned = scored.assign(among=scored.get(metric.among))["among"]
         scored = scored[concerned.fillna(scored["outcome"] == FAILED).astype(bool)]
-    if metric.conditional:
-        scored = scored[scored["value"].notna() | (scored["outcome"] != "ok")]
-    return scored.set_index(["cluster", "id"])["value"]
+    scored = scored.set_index(["cluster", "id"])
+    is_beside = scored["value"].isna() & (scored["outcome"] == "ok") & metric.conditional
+    return scored["value"].mask(is_beside, NO_VALUE)
 
 
 def observe(

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from debate import defaults
 from debate.core.setup import Setup, prepare
+from debate.errors import InputError
 from debate.measure.bench import findings
 from debate.measure.bench.benchmark import Plan, find_benchmark
 from debate.measure.study import (
@@ -41,7 +42,9 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
-    benchmark.check([*items, *judging, *asking, *chosen.keys() & {"threshold"}])
+    particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
+    if foreign := sorted(particular - {*benchmark.options, "limit"}):
+        raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
     study = partial(
         Study,
         label=name,
