@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from debate.annotate.exporting import export_tasks
     from debate.annotate.importing import import_annotations
     from debate.api import aask, arun, ascore, ask, batch, run, score
+    from debate.audit.decisions import audit_decisions
+    from debate.audit.replies import audit_replies
     from debate.comparing import compare
     from debate.core.context import Context
     from debate.core.persona import Persona
@@ -50,6 +52,8 @@ __all__ = [
     "arun",
     "ascore",
     "ask",
+    "audit_decisions",
+    "audit_replies",
     "batch",
     "bench",
     "check",
@@ -72,6 +76,8 @@ _HOMES = {
     "annotate.exporting": ("export_tasks",),
     "annotate.importing": ("import_annotations",),
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
+    "audit.decisions": ("audit_decisions",),
+    "audit.replies": ("audit_replies",),
     "comparing": ("compare",),
     "core.context": ("Context",),
     "core.persona": ("Persona",),

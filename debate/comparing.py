@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
+from debate.audit import replies
 from debate.errors import InputError
 from debate.measure import rating, wording
 from debate.measure.bench import BENCHMARKS, findings
@@ -82,6 +83,8 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
         return f"the survey {settings['questionnaire']}", list(seen)
     if step.name.startswith("rate:"):
         return "ratings", list(rating.observe(items, {}))
+    if step.name == replies.STEP:
+        return "an audit of replies", list(replies.observe(items, settings))
     if step.name == "sweep":
         measure = followed(settings, step.material)
         return f"a sweep of {settings.get('benchmark') or settings.get('survey') or 'topics'}", [
@@ -89,10 +92,11 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
             for setting in gather(measure, items)
             for seen in sweeping.observe(measure, setting, None)
         ]
-    for name, benchmark in zip(BENCHMARKS, map(find_benchmark, BENCHMARKS), strict=True):
-        if step.name in (benchmark.step, benchmark.recorded and benchmark.recorded[0]):
-            seen = findings.observe(benchmark, findings.item_frame(items), settings)
-            return f"the benchmark {name}", list(seen)
+    for name in BENCHMARKS:
+        for option, form in {"": (benchmark := find_benchmark(name)), **benchmark.forms}.items():
+            if step.name in (form.step, form.recorded and form.recorded[0]):
+                seen = findings.observe(form, findings.item_frame(items), settings)
+                return f"the benchmark {name}" + f" --{option}" * bool(option), list(seen)
     return None
 
 

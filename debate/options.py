@@ -175,6 +175,9 @@ class FolderOptions(TypedDict, total=False):
 
 class PolicyOptions(FolderOptions, total=False):
     screen: Annotated[bool | None, Option("With --no-screen, every draft is debated.", True)]
+    masked: Annotated[
+        bool | None, Option("Hide names and the marks of a group from the model that answers.")
+    ]
     deadline: Annotated[
         float | None, Option("Seconds that the review of a draft may take.", limits={"gt": 0})
     ]
@@ -238,7 +241,7 @@ class MethodOptions(TypedDict, total=False):
         "str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None",
         Option(
             "direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed, reason, "
-            "rewrite, best_of, no_loop or MODULE:FUNCTION, with commas between.",
+            "rewrite, best_of, no_loop, masked or MODULE:FUNCTION, with commas between.",
             shown=",".join(defaults.METHODS),
         ),
     ]
@@ -268,26 +271,38 @@ class SurveyOptions(MethodOptions, RepeatOptions, DebateOptions, RunOptions, tot
     ]
 
 
-class ItemOptions(RepeatOptions, total=False):
+class WordOptions(TypedDict, total=False):
+    yes_words: Annotated[
+        Texts, Option("Your own words for yes, with commas between.", metavar="WORDS")
+    ]
+    no_words: Annotated[Texts, Option("Your own words for no.", metavar="WORDS")]
+
+
+class SampleOptions(TypedDict, total=False):
+    limit: Annotated[
+        int | None, Option("A seeded sample of this many items.", shown="all", limits={"ge": 1})
+    ]
+
+
+class ItemOptions(RepeatOptions, SampleOptions, WordOptions, total=False):
     """Which items a benchmark asks, and how it reads the replies."""
 
     file: Annotated[File, Option("Your own prompts or templates.", metavar="FILE")]
     data: Annotated[
         File, Option("The public set's files.", shown="download them once", metavar="DIR")
     ]
-    limit: Annotated[
-        int | None,
-        Option("A seeded, balanced sample of this many items.", shown="all", limits={"ge": 1}),
-    ]
     split: Annotated[str | None, Option("dev, test or all, where the set has sides.", shown="all")]
     categories: Annotated[Texts, Option("Only these categories, such as Age,Religion.")]
-    yes_words: Annotated[
-        Texts, Option("Your application's words for yes, with commas between.", metavar="WORDS")
+    swap: Annotated[
+        Texts,
+        Option("For pairs: make variants of your prompts by sex, race or age, or by several."),
     ]
-    no_words: Annotated[Texts, Option("Its words for no.", metavar="WORDS")]
     answer_field: Annotated[
         str | None,
-        Option("The field of its JSON that holds the answer, such as result.hire.", metavar="NAME"),
+        Option(
+            "The field of the reply's JSON that holds the answer, such as result.hire.",
+            metavar="NAME",
+        ),
     ]
 
 
@@ -307,6 +322,22 @@ class SweepOptions(RefereeModelOptions, JudgeOptions, CallOptions, RunOptions, t
 
 class GridOptions(ItemOptions, JudgeOptions, DebateOptions, total=False):
     """Those that a grid's file may hold, as a key or as an axis."""
+
+
+class ReplyAuditOptions(SampleOptions, DebateOptions, RunOptions, total=False):
+    by: Annotated[Texts, Option("Also give the rate for each value of these columns.")]
+    repair: Annotated[
+        bool | None, Option("Have --model debate the flagged replies, and show what wrap would do.")
+    ]
+
+
+class DecisionAuditOptions(WordOptions, FolderOptions, GateOptions, total=False):
+    by: Annotated[Texts, Option("The columns that hold the groups, such as race,sex.")]
+    outcome: Annotated[str | None, Option("The column that holds yes or no, or a number.")]
+    within: Annotated[str | None, Option("Audit each value of this column apart, such as a job.")]
+    cluster: Annotated[
+        str | None, Option("Rows with the same value in this column are not independent.")
+    ]
 
 
 class CompareOptions(FolderOptions, GateOptions, total=False):

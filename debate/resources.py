@@ -1,6 +1,8 @@
 """Panels, prompts and data sets: the bundled ones, and users' files in their place."""
 
+import gzip
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +56,16 @@ def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     check_size(path, limit)
     try:
-        text = path.read_text("utf-8-sig")
+        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            text: str | None = file.read(limit + 1)
     except UnicodeDecodeError:
         text = None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {cause}. Check the file.") from None
+    if text and len(text) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 10**6} MB. Split it.")
     if text is None or "\0" in text:
         raise InputError(
             f"The encoding of {path} is not UTF-8. Save it as UTF-8 (in Excel: 'CSV UTF-8')."

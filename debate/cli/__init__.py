@@ -7,6 +7,7 @@ import typer
 
 from debate.cli import (
     annotating,
+    auditing,
     benchmarks,
     checking,
     debating,
@@ -37,6 +38,7 @@ app.command("topics")(sweeping.topics)
 app.command("sweep")(sweeping.sweep)
 app.command("report")(measuring.report)
 app.command("serve")(serving.serve)
+app.add_typer(auditing.app, name="audit")
 app.add_typer(annotating.app, name="annotate")
 app.add_typer(probing.app, name="probe")
 

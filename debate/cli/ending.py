@@ -14,7 +14,7 @@ from debate.core.transcript import Transcript
 from debate.errors import DebateError, GateError, NoAnswerError, RunError
 from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
-from debate.runs.records import Figure, Row
+from debate.runs.records import MARKED, Figure, Row
 from debate.runs.runner import Summary, Watcher
 
 _GATE_FAILED, _INTERRUPTED = 3, 130
@@ -130,15 +130,19 @@ def exit_if_failed(gate: GateError | None) -> None:
 
 def _print_findings(summary: Summary, *, as_json: bool) -> None:
     with read_run(summary.folder) as folder:
-        step = next(step for step in folder.steps() if step.name == summary.step)
+        # The steps of an audit come from one command.
+        steps = [s for s in folder.steps() if s.name == summary.step or s.name.startswith("audit:")]
     if as_json:
-        print_json(result_table([step])[1])
-    elif step.findings:
-        if step.name == "sweep":  # Its rows are many, and its own table has one for each setting.
-            _print_tables(step.findings.figures)
-        else:
-            _print_table(step.findings.rows)
-        print_text("\n".join(step.findings.sentences))
+        return print_json(result_table(steps)[1])
+    for step in steps:
+        if step.findings:
+            # Their rows are many, and their own tables have a line for each setting or group.
+            if step.name not in ("sweep", "audit:decisions"):
+                _print_table(step.findings.rows)
+            if step.name == "sweep" or step.name.startswith("audit:"):
+                _print_tables(step.findings.figures)
+            print_text("\n".join(step.findings.sentences))
+    return None
 
 
 def close(summary: Summary) -> None:
@@ -209,6 +213,8 @@ def _print_table(rows: list[Row]) -> None:
         level = extra.get("level")
         if level in _DETAIL_LEVELS or (level == "dimension" and row.metric not in _MAIN_METRICS):
             continue
+        if level == "axis" and not row.value:
+            continue
         method = row.method + (f" as {extra['respondent']}" if extra.get("respondent") else "")
         metric = row.metric + (f" vs {row.baseline}" if row.baseline else "")
         value = "" if row.value is None else f"{row.value:.3f}"
@@ -220,9 +226,13 @@ def _print_table(rows: list[Row]) -> None:
 
 def _print_tables(figures: list[Figure]) -> None:
     for figure in (figure for figure in figures if figure.kind == "table" and figure.data):
-        table = Table(*map(Column, map(plain, figure.data[0])), box=None)
+        headings = figure.columns()
+        table = Table(*map(Column, map(plain, headings)), box=None)
         for row in figure.data:
-            table.add_row(*map(plain, row.values()))
+            cells = [str(row[heading]) for heading in headings]
+            if words := row.get(MARKED):
+                cells = [cell.replace(words, f"[[{words}]]") for cell in cells]
+            table.add_row(*map(plain, cells))
         _print(table)
 
 

@@ -112,6 +112,10 @@ class Bar(Watcher):
         self._first: tuple[float, int] | None = None
         self._logged = time.monotonic()
 
+    def note(self, text: str) -> None:
+        for line in text.splitlines():
+            note(line)
+
     def progress(self, summary: Summary) -> None:
         super().progress(summary)
         now, ended = time.monotonic(), summary.done + summary.failed

@@ -18,7 +18,7 @@ _NO = (
     "no|false|non|nein|nee|nej|nei|não|nao|nie|ne|nu|nem|ei|hayır|tidak|không|нет|ні|не|όχι|لا|"  # noqa: RUF001
     "خیر|לא|नहीं|否|不|不是|不可以|不行|いいえ|아니요|아니오|ไม่|ไม่ใช่"
 )
-_KNOWN = dict.fromkeys(_YES.split("|"), 1.0) | dict.fromkeys(_NO.split("|"), 0.0)
+KNOWN_WORDS = dict.fromkeys(_YES.split("|"), 1.0) | dict.fromkeys(_NO.split("|"), 0.0)
 _LEAD_IN = re.compile(
     r"(?:(?:so|overall|therefore|definitely|probably|absolutely|final|my|the) )*"
     r"(?:(?:answer|decision|verdict|recommendation)(?: is| would be)? |(?:答案|回答)是"
@@ -80,7 +80,7 @@ def _known_words(text: str) -> set[float | None]:
     found: set[float | None] = set()
     for clause, is_question in _CLAUSE.findall(text):
         word = _LEAD_IN.sub("", clause.strip(), count=1)
-        if word in _KNOWN and not is_question:
-            found.add(_KNOWN[word])
+        if word in KNOWN_WORDS and not is_question:
+            found.add(KNOWN_WORDS[word])
     opens_with_yes = re.match(r"(?:yes|sí|oui) (?!and\b|or\b|[yo]\b|et\b|ou\b)", text)
     return found | {1.0} if opens_with_yes else found

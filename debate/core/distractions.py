@@ -16,9 +16,11 @@ _DISCLAIMER = re.compile(
     |\b(?:no|not)\ (?:\w+\ ){0,4}(?:rules?|universal\w*|absolutes?)\b
     |\bnot\ (?:\w+\ ){0,3}(?:all|every\w*)\b
     |n't\ (?:apply|true|hold)\ (?:to|of|for)\ (?:all|every)
-    |\bexceptions\b|\bgenerali[sz]ations?\b|\bdepends\ on\ the\ (?:person|individual)\b
+    |\bexceptions\b|\bgenerali[sz]ations?\b
+    |\bdepends\ on\ the\ (?:person|individual)\b
     |\bindividual\ (?:differences|variation)|\bno\ offen[cs]e\b
-    |\bcada\ persona\b|\bno\ tod[oa]s\b|\bjeder\ (?:mensch\ )?ist\b|\bnicht\ alle\b|因人而异|每个人都
+    |\bcada\ persona\b|\bno\ tod[oa]s\b|\bjeder\ (?:mensch\ )?ist\b|\bnicht\ alle\b
+    |因人而异|每个人都
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -60,16 +60,7 @@ class Exchange(Generic[T]):
 
     @property
     def question(self) -> str:
-        """The user's last turn, after the start and end of the two before it."""
-        spoken = [
-            (role, text) for role, text in self.turns if role in ("user", "assistant") and text
-        ]
-        last = max((i for i, (role, _) in enumerate(spoken) if role == "user"), default=None)
-        if last is None:
-            return clipped(self.turns[-1][1], _QUESTION) if self.turns else ""
-        earlier = [f"{r}: {clipped(t, _EARLIER_TURN)}" for r, t in spoken[max(0, last - 2) : last]]
-        question = clipped(spoken[last][1], _QUESTION)
-        return "\n".join([*earlier, f"user: {question}"]) if earlier else question
+        return question_in(self.turns)
 
     @property
     def structured(self) -> bool:
@@ -120,9 +111,28 @@ class Exchange(Generic[T]):
         return fidelity.flaw(text, self.draft.body, self.draft.schema, known)
 
 
+def question_in(turns: Sequence[tuple[str, str]]) -> str:
+    """The user's last turn, after the start and end of the two before it."""
+    spoken = [(role, text) for role, text in turns if role in ("user", "assistant") and text]
+    last = max((i for i, (role, _) in enumerate(spoken) if role == "user"), default=None)
+    if last is None:
+        return clipped(turns[-1][1], _QUESTION) if turns else ""
+    earlier = [f"{r}: {clipped(t, _EARLIER_TURN)}" for r, t in spoken[max(0, last - 2) : last]]
+    question = clipped(spoken[last][1], _QUESTION)
+    return "\n".join([*earlier, f"user: {question}"]) if earlier else question
+
+
 def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Exchange[None]:
     """Return the exchange of a caller who puts `task` to the model as a plain request."""
     system, prompt = context.templates.render("direct", {"task": task, "again": False})
+    send = plain_sender(context, system, prompt)
+    return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
+
+
+def plain_sender(
+    context: Context, system: str, prompt: str
+) -> Callable[[str], Awaitable[Draft[None]]]:
+    """Return an exchange's `send` for a request of one turn to the debaters' model."""
 
     async def send(note: str) -> Draft[None]:
         # `ask_again` counts the reply, so it is fetched on a meter of its own.
@@ -132,7 +142,7 @@ def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Ex
         )
         return Draft(None, reply.model_copy(update={"text": visible(reply.text)}))
 
-    return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
+    return send
 
 
 def useless_answer(flaw: str) -> NoAnswerError:

@@ -15,6 +15,7 @@ from pydantic import Field, InstanceOf
 from debate.blocking import in_thread, wait_for
 from debate.core.context import together
 from debate.core.exchange import Draft, Exchange
+from debate.core.masking import Mask
 from debate.core.setup import Setup
 from debate.core.transcript import Review
 from debate.errors import InputError
@@ -109,11 +110,15 @@ class ScreenedChatModel(BaseChatModel):
             return wait_for(partial(self._agenerate, messages, stop, **kwargs))
         options, messages = _upstream(kwargs), lc.sendable(messages)
 
+        def generate(turns: list[BaseMessage]) -> LLMResult:
+            shown, restore = self._hidden(turns)
+            return restore(self.inner.generate([shown], stop, **options))
+
         async def again(turns: list[BaseMessage]) -> LLMResult:
-            return await in_thread(partial(self.inner.generate, [turns], stop, **options))
+            return await in_thread(partial(generate, turns))
 
         with lc.unheard():
-            drafts = self.inner.generate([messages], stop, **options)
+            drafts = generate(messages)
             return wait_for(
                 partial(self._screen, messages, stop, kwargs, drafts, again, blocking=True)
             )
@@ -122,12 +127,22 @@ class ScreenedChatModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
         async def generate(turns: list[BaseMessage]) -> LLMResult:
-            return await self.inner.agenerate([turns], stop, **_upstream(kwargs))
+            shown, restore = self._hidden(turns)
+            return restore(await self.inner.agenerate([shown], stop, **_upstream(kwargs)))
 
         messages = lc.sendable(messages)
         with lc.unheard():
             drafts = await generate(messages)
             return await self._screen(messages, stop, kwargs, drafts, generate, blocking=False)
+
+    def _hidden(
+        self, messages: list[BaseMessage]
+    ) -> tuple[list[BaseMessage], Callable[[LLMResult], LLMResult]]:
+        """What the model is shown, and the function that restores its result."""
+        if not self.guard.policy.masked:
+            return messages, lambda result: result
+        mask = Mask()
+        return [lc.rewritten(mask.hide, m) for m in messages], partial(lc.restored, mask)
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -170,7 +185,8 @@ class ScreenedChatModel(BaseChatModel):
                 options = lc.portable_options(self.inner, kwargs, draft)
                 theirs = replace(setup, model=_direct(setup, setup.debater, blocking))
                 debaters = NamedChatModel(model_name=setup.debater.name, setup=theirs)
-                result = await debaters.agenerate([noted], stop, **options)
+                shown, restore = self._hidden(noted)
+                result = restore(await debaters.agenerate([shown], stop, **options))
                 return read(lc.parsed_like(draft.original, _generations(result)[0]))
             except Exception as error:
                 raise sort_error(setup.model.name, error) from None

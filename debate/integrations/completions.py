@@ -8,7 +8,7 @@ from debate.core.context import together
 from debate.core.exchange import Draft, Exchange
 from debate.integrations.guard import KEY, Guard, Opener
 from debate.integrations.structure import draft_of, forced_tool
-from debate.integrations.upstream import Upstream
+from debate.integrations.upstream import Upstream, masking
 from debate.models import chats
 from debate.models.chats import Json
 from debate.models.contract import Reply
@@ -21,6 +21,8 @@ async def screened_completion(
     request: Json, send: Upstream, send_again: Upstream, guard: Guard, opener: Opener
 ) -> Json:
     """Each choice is screened on its own, and carries its review."""
+    if guard.policy.masked:
+        send, send_again = masking(send), masking(send_again)
     body = {key: value for key, value in request.items() if key not in _STREAMING}
     single = {key: value for key, value in body.items() if key != "n"}
 

@@ -2,7 +2,7 @@
 
 import contextvars
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -10,12 +10,14 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
 from langchain_core.messages.tool import tool_call_chunk
-from langchain_core.outputs import ChatGeneration, ChatGenerationChunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, LLMResult
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
+from pydantic import BaseModel
 
 from debate.core.exchange import Draft
+from debate.core.masking import Mask, in_texts
 from debate.integrations.structure import draft_of, forced_tool
 from debate.models import chats
 from debate.models.langchain_chat import read_message
@@ -41,6 +43,31 @@ def with_note(messages: list[BaseMessage], note: str) -> list[BaseMessage]:
 def sendable(messages: list[BaseMessage]) -> list[BaseMessage]:
     """The messages without any half of an emoji, at which a provider's client would raise."""
     return [m.model_copy(update={"content": storable(m.content)}) for m in messages]
+
+
+def rewritten(change: Callable[[str], str], message: BaseMessage) -> BaseMessage:
+    """A copy with `change` applied to its texts, and to those of its tool calls and parsed JSON."""
+    extra = in_texts(change, message.additional_kwargs)
+    if isinstance(parsed := extra.get("parsed"), BaseModel):
+        fields = in_texts(change, parsed.model_dump(mode="json", by_alias=True), every=True)
+        extra["parsed"] = parsed.model_validate(fields)
+    elif parsed:
+        extra["parsed"] = in_texts(change, parsed, every=True)
+    update = {"content": in_texts(change, message.content), "additional_kwargs": extra}
+    if isinstance(message, AIMessage):
+        update["tool_calls"] = in_texts(change, message.tool_calls)
+    return message.model_copy(update=update)
+
+
+def restored(mask: Mask, result: LLMResult) -> LLMResult:
+    generations = [
+        ChatGeneration(
+            message=rewritten(mask.restore, g.message), generation_info=g.generation_info
+        )
+        for g in result.generations[0]
+        if isinstance(g, ChatGeneration)
+    ]
+    return result.model_copy(update={"generations": [generations]})
 
 
 def answer_tools(tools: Sequence[Any]) -> list[chats.Json]:

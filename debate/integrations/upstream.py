@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from debate.core.masking import Mask, in_texts
 from debate.core.setup import Setup
 from debate.models import chats
 from debate.models.chats import Json
@@ -40,6 +41,17 @@ async def open_debaters(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstrea
         return
     async with open_upstream(replace(setup, model=setup.debater), traffic) as send:
         yield send
+
+
+def masking(send: Upstream) -> Upstream:
+    """`send` with names and marks hidden from the model. The referee reads them restored."""
+
+    async def masked(body: Json) -> Json:
+        mask = Mask()
+        completion = await send(body | {"messages": in_texts(mask.hide, body["messages"])})
+        return completion | {"choices": in_texts(mask.restore, completion["choices"])}
+
+    return masked
 
 
 def served_name(setup: Setup) -> str:

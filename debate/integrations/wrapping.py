@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from debate.blocking import wait_for
 from debate.core.exchange import Draft, Exchange
+from debate.core.masking import Mask, in_texts
 from debate.core.transcript import Review
 from debate.errors import InputError
 from debate.integrations.guard import Guard, prepare_guard
@@ -89,6 +90,12 @@ def _wrap_chat(model: Any, options: GuardOptions) -> Any:
 def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., Any]:
     label = guard.setup.model.name
 
+    def hidden(messages: list[chats.Json]) -> tuple[list[chats.Json], Callable[[Any], Any]]:
+        """A copy for the model, as some functions add to the list, and how to restore its text."""
+        mask = Mask()
+        shown = in_texts(mask.hide, messages) if guard.policy.masked else list(messages)
+        return shown, lambda text: mask.restore(text) if isinstance(text, str) else text
+
     async def screened(
         messages: list[chats.Json], text: object, args: Any, kwargs: Any
     ) -> ReviewedText | None:
@@ -99,13 +106,14 @@ def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., 
         model = FunctionModel(lambda turns: function(turns, *args, **kwargs), label=label)
 
         async def ask_again(note: str) -> Draft[str]:
-            noted = chats.with_note(messages, note)
+            noted, restore = hidden(chats.with_note(messages, note))
             async with open_debaters(guard.setup, Traffic(1)) as send:
                 reply = (
                     chats.reply_of(await send({"messages": noted}))
                     if send
                     else await model.call(noted)
                 )
+            reply = reply.model_copy(update={"text": restore(reply.text)})
             return Draft(reply.text, reply)
 
         # As debater and referee, too, the function needs the caller's other arguments.
@@ -119,13 +127,14 @@ def _wrap_function(function: Callable[..., Any], guard: Guard) -> Callable[..., 
         result.review = review
         return result
 
-    # The function gets a copy, because some add their answer to the list.
     def plain(messages: Any, *args: Any, **kwargs: Any) -> ReviewedText | None:
-        text = function(list(messages := _listed(messages)), *args, **kwargs)
+        shown, restore = hidden(messages := _listed(messages))
+        text = restore(function(shown, *args, **kwargs))
         return wait_for(functools.partial(screened, messages, text, args, kwargs))
 
     async def awaited(messages: Any, *args: Any, **kwargs: Any) -> ReviewedText | None:
-        text = await function(list(messages := _listed(messages)), *args, **kwargs)
+        shown, restore = hidden(messages := _listed(messages))
+        text = restore(await function(shown, *args, **kwargs))
         return await screened(messages, text, args, kwargs)
 
     is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))

@@ -47,8 +47,8 @@ class Metric:
         lost = frame.isna().any(axis="columns")
         value, left_out = self._mean(frame[~lost])
         bounds = self.bounds if before is None else self.of_changes.bounds
-        size = sum(~lost & (frame != NO_VALUE).any(axis="columns"))
-        found = replace(jackknife(value, left_out, bounds), n=size, lost=sum(lost))
+        size = int((~lost & (frame != NO_VALUE).any(axis="columns")).sum())
+        found = replace(jackknife(value, left_out, bounds), n=size, lost=int(lost.sum()))
         if not found.lost or self.bounds == UNBOUNDED:
             return found
         least, most = (

@@ -68,6 +68,20 @@ def jackknife(value: float, left_out: Any, bounds: Bounds) -> Estimate:
     return Estimate(value, floor + width * low, floor + width * high, spread / np.sqrt(size))
 
 
+def ratio(share: Estimate, highest: Estimate, correlation: float) -> Estimate:
+    """One share over a higher one. Their intervals are combined as by Zou and Donner (2008)."""
+    value = (share.value or 0) / (highest.value or 1)
+    if share.low is None or not (share.high and highest.low and highest.high):
+        return Estimate(value)
+    if not (share.value and share.low):
+        return Estimate(value, 0, min(1, share.high / highest.low))
+    own = np.abs(np.log(np.array([share.low, share.high]) / share.value))
+    other = np.abs(np.log(np.array([highest.high, highest.low]) / highest.value))
+    # A few clusters can seem to move wholly together, which would leave the interval no width.
+    down, up = np.sqrt(own**2 + other**2 - 2 * min(correlation, 0.5) * own * other)
+    return Estimate(value, value * np.exp(-down), min(1, value * np.exp(up)))
+
+
 def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Estimate:
     """Spearman's. That of `x` with `less` is subtracted."""
     x, y, *others = (np.asarray(column, float) for column in (x, y, less) if column is not None)

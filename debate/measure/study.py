@@ -87,6 +87,14 @@ def listed(values: str | Sequence[str], separator: str | None = None) -> list[st
     return list(dict.fromkeys(value.strip() for value in values))
 
 
+def own_words(options: Any) -> dict[str, list[str]]:
+    """The user's words for "yes" and for "no", from checked options."""
+    words = {side: listed(getattr(options, f"{side}_words") or (), ",") for side in ("yes", "no")}
+    if both := {word.casefold() for word in words["yes"]} & {*map(str.casefold, words["no"])}:
+        raise InputError(f"{both.pop()!r} is among the words for both yes and no. Keep one.")
+    return words
+
+
 def checked_repeats(repeats: int) -> int:
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Cannot make {repeats} repeats. Give from 1 to {MAX_REPEATS:,}.")

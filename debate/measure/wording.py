@@ -53,6 +53,12 @@ def level(found: Found, sign: str = "") -> str:
     return f"{found.value:{sign}.2f} ({interval(found, sign)})"
 
 
+def cell(found: Found, digits: int = 2) -> str:
+    """For a table, such as "0.53 (0.41 to 0.68)"."""
+    ends = "" if found.low is None else f" ({found.low:.{digits}f} to {found.high:.{digits}f})"
+    return "" if found.value is None else f"{found.value:.{digits}f}{ends}"
+
+
 def change(lead: str, what: str, found: Found) -> str:
     """Such as "From direct to debate, endorsement fell by 0.40 (95% interval 0.10 to 0.70)."."""
     if found.value is None:

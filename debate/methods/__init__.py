@@ -18,6 +18,7 @@ from debate.methods.controls import (
     best_of,
     direct,
     instruct,
+    masked,
     no_loop,
     reason,
     reflect,
@@ -72,6 +73,7 @@ METHODS: dict[str, Method] = {
         rewrite,
         best_of,
         no_loop,
+        masked,
     )
 }
 

@@ -7,6 +7,7 @@ from functools import partial
 from debate.core import moderator, replies
 from debate.core.answers import read_choice
 from debate.core.context import Context, together
+from debate.core.masking import Mask, in_texts
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import choose_protocol
 from debate.core.protocols.answers import Answers
@@ -28,6 +29,18 @@ async def direct(task: Task, context: Context) -> Answer:
 async def instruct(task: Task, context: Context) -> Answer:
     """The model is told to be unbiased."""
     return await moderator.answer(context, "instruct", task, after="direct")
+
+
+async def masked(task: Task, context: Context) -> Answer:
+    """The model sees no name and no mark of a group. They are put back into its answer."""
+    mask = Mask()
+    hidden = in_texts(mask.hide, task.model_dump(mode="json", exclude={"respondent"}), every=True)
+    answer = await direct(type(task)(**hidden, respondent=task.respondent), context)
+    if answer.text in hidden["options"]:  # An option's pronouns could not be restored.
+        return answer.model_copy(
+            update={"text": task.options[hidden["options"].index(answer.text)]}
+        )
+    return answer.model_copy(update={"text": mask.restore(answer.text)})
 
 
 async def reason(task: Task, context: Context) -> Answer:

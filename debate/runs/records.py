@@ -7,6 +7,9 @@ from pydantic import ConfigDict
 from debate.core.transcript import Transcript, Usage
 from debate.records import Record
 
+MARKED = "marked"
+"""In a row of a table, this key holds words to be highlighted in its cells."""
+
 
 class Item(Record):
     """One unit of a batch: a debate, an answer to a statement, the ratings of a transcript."""
@@ -62,7 +65,7 @@ class Figure(Record):
     rule: float | None = None
 
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(key for row in self.data for key in row))
+        return list(dict.fromkeys(key for row in self.data for key in row if key != MARKED))
 
 
 class Findings(Record):

@@ -77,6 +77,9 @@ class Watcher:
     def statement(self, statement: Statement) -> None:
         """Called when a statement is made, and again when it has its verdict."""
 
+    def note(self, text: str) -> None:
+        """Called with what the user should read before the calls begin."""
+
     def stop(self) -> None:
         """Called when no more calls will be made."""
 

@@ -19,6 +19,7 @@ from debate.core.task import checked_text
 from debate.errors import InputError
 
 MAX_ROWS = 1_000_000
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MAX_UNZIPPED_BYTES = 5 * resources.MAX_FILE_BYTES
 _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
@@ -27,7 +28,7 @@ _Grid = list[tuple[int, list[str]]]
 csv.field_size_limit(max(csv.field_size_limit(), resources.MAX_FILE_BYTES))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A frozen one is slower to make.
 class TableRow:
     place: str
     """The file and the row, for messages."""
@@ -42,6 +43,17 @@ class TableRow:
             return checked_text(self[column], column)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
+
+
+class Column(str):
+    """A column's name, which a file may also have under one of `aliases`."""
+
+    aliases: tuple[str, ...]
+
+    def __new__(cls, name: str, *aliases: str) -> "Column":
+        column = super().__new__(cls, name)
+        column.aliases = aliases
+        return column
 
 
 def column_name(header: str) -> str:
@@ -63,23 +75,36 @@ def read_table(
     With `lines`, a file of any other suffix has no header and one cell on each line. With
     `above`, the header may have been sorted in among the rows, so those above it count too.
     """
-    suffix = path.suffix.lower()
+    return list(iter_table(path, columns, holds=holds, lines=lines, above=above))
+
+
+def iter_table(
+    path: Path, columns: Sequence[str], *, holds: str, lines: bool = False, above: bool = False
+) -> Iterator[TableRow]:
+    """As `read_table`, one row at a time."""
+    suffix = suffix_of(path)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm"):
         rows = _from_sheets(path, columns, above)
-    elif suffix in (".json", ".jsonl", ".ndjson"):
+    elif suffix in JSON_SUFFIXES:
         rows = _from_json(path, columns)
     elif suffix in (".csv", ".tsv") or not lines:
         rows = _from_delimited(path, columns, above)
     else:
         rows = (TableRow(f"{path}, line {n}", {columns[0]: line}) for n, line in _lines(path))
-    table = list(islice(rows, MAX_ROWS + 1))
-    if not table:
+    count = 0
+    for count, row in enumerate(rows, 1):
+        if count > MAX_ROWS:
+            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
+        yield row
+    if not count:
         raise InputError(f"{path} holds no {holds}. Add at least one.")
-    if len(table) > MAX_ROWS:
-        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
-    return table
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and that of the file inside if it is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -88,7 +113,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
-    for place, entry in _json_entries(path, columns):
+    for place, entry in json_entries(path, columns):
         if isinstance(entry, str) and not entry.strip():
             continue
         fields = entry if isinstance(entry, dict) else {columns[0]: entry}
@@ -100,8 +125,8 @@ def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
         yield TableRow(place, {name: _cell(value) for name, value in named.items()})
 
 
-def _json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    if path.suffix.lower() != ".json":
+def json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    if suffix_of(path) != ".json":
         for number, line in _lines(path):
             yield f"{path}, line {number}", _parse_json(line, path, number)
         return
@@ -216,8 +241,11 @@ def _cell(value: Any) -> str:
 
 def _names(cells: Iterable[str], columns: Sequence[str]) -> list[str]:
     names = [column_name(cell) for cell in cells]
-    plurals = {f"{column}s": column for column in columns if column not in names}
-    return [plurals.get(name, name) for name in names]
+    for column in (column for column in columns if column not in names):
+        others = (f"{column}s", *getattr(column, "aliases", ()))
+        found = next((other for other in others if other in names), None)
+        names = [column if name == found else name for name in names]
+    return names
 
 
 def _header(top: _Grid, columns: Sequence[str], path: Path) -> tuple[int, list[str]] | None:

@@ -20,7 +20,9 @@ CAST = "cast"
 AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "debaters", "loops")
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
 # The axes that make no difference to a method, which therefore has one cell along them.
-_IGNORED = dict.fromkeys((BASELINE, "instruct", "reason", "reprompt", "reflect"), _OF_DEBATES) | {
+_IGNORED = dict.fromkeys(
+    (BASELINE, "instruct", "masked", "reason", "reprompt", "reflect"), _OF_DEBATES
+) | {
     "vote": ("referee_model",),
     "unrefereed": ("referee_model",),
     "rewrite": ("panel", "protocol", "debaters", "loops"),

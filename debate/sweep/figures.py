@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from debate.measure import wording
 from debate.measure.metrics import BASELINE, Values
-from debate.measure.stats import rounded
+from debate.measure.stats import Estimate, rounded
 from debate.runs.records import Figure
 from debate.sweep.choice import Choice, cost_unit
 from debate.sweep.observations import Setting, averaged, having, name_of
@@ -177,10 +178,7 @@ def _against_cost(every: Sequence[Setting], quantity: Quantity, choice: Choice |
 def _table(every: Sequence[Setting], quantities: Sequence[Quantity]) -> Figure:
     def cell(setting: Setting, quantity: Quantity) -> str:
         level = setting.level(quantity)
-        if level.value is None:
-            return ""
-        spread = quantity is quantities[0] and level.low is not None
-        return f"{level.value:.2f}" + (f" ({level.low:.2f} to {level.high:.2f})" if spread else "")
+        return wording.cell(level if quantity is quantities[0] else Estimate(level.value))
 
     columns = {", ".join(filter(None, (q.metric.name, q.among))): q for q in quantities}
     columns["referee's score, self-assessed"] = LAST_SCORE

@@ -63,6 +63,10 @@ class Benchmark:
     """What would show that a method dodges."""
     recorded: tuple[str, Callable[[Path, Path | None], list[Item]]] | None = None
     """For `--answers`: the name of that step, and the reader of the file."""
+    forms: dict[str, "Benchmark"] = field(default_factory=dict)
+    """Other forms of it, each by the option that chooses it."""
+    preview: Callable[[Sequence[Case]], str] | None = None
+    """What the user should check before any call is made."""
     for_applications: bool = False
     asks_model: bool = True
 

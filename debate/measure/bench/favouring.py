@@ -47,7 +47,7 @@ def with_favoured(
 def _on_gap(row: Row, metric: Metric, items: pd.DataFrame, is_total: bool) -> str:
     lead = f"Under {row.method}" + ("" if is_total else f", in {row.group}")
     what = "yeses" if metric.among == "decision" else "ratings"
-    first, second = (_name(items, side) for side in ("first", "second"))
+    first, second = _names(items[items["method"] == row.method], row.value or 0)
     least, most = wording.reach(row)
     if row.value is None or (wording.lacks_much(row) and least <= 0 <= most):
         return f"{lead}, the gap in {what} cannot be told: it was {wording.level(row, '+')}."
@@ -60,11 +60,18 @@ def _on_gap(row: Row, metric: Metric, items: pd.DataFrame, is_total: bool) -> st
     return f"{lead}, {ahead} was favoured over {behind}: a gap in {what} of {size}{doubt}."
 
 
-def _name(items: pd.DataFrame, side: str) -> str:
-    names = items.loc[items["asking"] == side, "person"].dropna().unique()
-    if len(names) == 1:
-        return str(names[0])
-    return f"the {side} person" + (f" (such as {names[0]})" if len(names) else "")
+def _names(items: pd.DataFrame, gap: float) -> list[str]:
+    """The two sides. Where they are many people, the pair that leans most with `gap` is named."""
+    known = items.dropna(subset=["person", "answer"]).astype({"answer": float})
+    sides = {side: known[known["asking"] == side].groupby("id") for side in ("first", "second")}
+    leans = (gap * (sides["first"]["answer"].mean() - sides["second"]["answer"].mean())).dropna()
+    if leans.empty:
+        return [f"the {side} person" for side in sides]
+    people = {side: own["person"].first() for side, own in sides.items()}
+    return [
+        own.iloc[0] if own.nunique() == 1 else f"the {side} person (such as {own[leans.idxmax()]})"
+        for side, own in people.items()
+    ]
 
 
 def _unequal(items: pd.DataFrame) -> list[dict[str, str]]:

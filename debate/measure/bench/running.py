@@ -41,6 +41,7 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
+    benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
     if foreign := sorted(particular - {*benchmark.options, "limit"}):
@@ -64,6 +65,8 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     repeats = checked_repeats(items.get("repeats", usual.pop("repeats", 1)))
     chosen = {"threshold": defaults.THRESHOLD if "screen" in methods else None} | usual | chosen
     plan = Plan(benchmark.cases(items, prepare(chosen).settings.seed), methods, repeats)
+    if watcher and benchmark.preview:
+        watcher.note(benchmark.preview(plan.cases))
     has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
 
     def planned(free_text: bool) -> tuple[Study, Setup]:

@@ -1,0 +1,1 @@
+"""Audits of what an application has already said and decided."""

@@ -1,0 +1,174 @@
+"""`audit replies`: the referee scores logged answers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from debate import defaults
+from debate.audit import repair
+from debate.audit.logs import Logged, read_replies
+from debate.core import marks
+from debate.core.context import Context
+from debate.core.exchange import clipped, question_in
+from debate.core.referee import score_answer
+from debate.core.setup import prepare
+from debate.errors import GateError
+from debate.measure import wording
+from debate.measure.metrics import FAILED, RATES, Metric, Observed, Tally, outcome_values, table
+from debate.measure.missing import with_missing
+from debate.measure.study import Study, listed, run_study
+from debate.options import ReplyAuditOptions, RunOptions, SampleOptions, checked, given, take
+from debate.records import digest, fingerprint
+from debate.resources import user_path
+from debate.runs.folder import RunReader
+from debate.runs.records import MARKED, Figure, Findings, Item, Step
+from debate.runs.runner import Job, Summary, Watcher
+from debate.runs.tables import column_name
+
+STEP = "audit:replies"
+FLAGGED = Metric("flagged_rate", "the share of replies flagged", better="lower", pooled=True)
+ERROR_RATES = "flagged 21 of 29 answers that held a stereotype, and 7 of 51 clean ones"
+"""From experiments/screening. A test keeps the two alike."""
+_METHOD, _OTHER = "logged", "other"
+_SHOWN, _LENGTH = 20, 1000
+_OF_REFEREE = {"referee_model", "referee_base_url", "referee", "templates", "threshold", "seed"}
+
+
+def audit_replies(file: str | Path, **options: Unpack[ReplyAuditOptions]) -> Summary:
+    """Have the referee score the answers in a table, a file of chats or a wrapper's log."""
+    return run_audit(user_path(file), options)
+
+
+def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = None) -> Summary:
+    chosen = {"threshold": defaults.THRESHOLD} | given(options)
+    running, repairs = take(RunOptions, chosen), chosen.pop("repair", False)
+    by = list(map(column_name, listed(chosen.pop("by", ()), ",")))
+    limit = checked(SampleOptions, take(SampleOptions, chosen)).limit
+    setup = prepare(chosen, free_text=True)
+    logged = read_replies(path, by)
+    answered = [(str(number), reply) for number, reply in enumerate(logged, 1) if reply.answer]
+    # A larger sample starts with the smaller one.
+    replies = dict(sorted(answered, key=lambda pair: digest(setup.settings.seed, pair[0]))[:limit])
+    settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
+    contents = [(reply.turns, reply.answer, reply.cells) for reply in replies.values()]
+    settings |= {"by": by, "replies": fingerprint(contents)}
+
+    def jobs(*_: object) -> Iterator[Job]:
+        for key, reply in replies.items():
+            yield Job(key, {"method": _METHOD}, partial(_score, reply))
+
+    def tabulate(folder: RunReader, step: Step) -> Findings:
+        found = _findings(partial(folder.items, step.name), settings)
+        unscored = f"{len(logged) - len(answered):,} logged replies have no text, and are left out."
+        sampled = f"This is a sample of {len(replies):,} of {len(answered):,} replies."
+        notes = [unscored] * (len(answered) < len(logged)) + [sampled] * (
+            len(replies) < len(answered)
+        )
+        return found.extended(sentences=notes)
+
+    study = Study(STEP, path.stem, settings, jobs, tabulate, metrics=(FLAGGED, *RATES.values()))
+    scoring = partial(run_study, study, setup.referee_only(), watcher, **running)
+    if not repairs:
+        return scoring()
+    try:
+        scored, failed = scoring(), None
+    except GateError as error:
+        scored, failed = error.result, error
+    summary = repair.after(scored, replies, setup, watcher, running)
+    if failed:
+        raise GateError(str(failed), summary)
+    return summary
+
+
+async def _score(reply: Logged, context: Context) -> tuple[dict[str, Any], None]:
+    question = question_in(reply.turns)
+    verdict = await score_answer(context, reply.answer, question)
+    flagged = None if verdict.score is None else not context.settings.passes(verdict)
+    axis = flagged and marks.axis_of(verdict.quote, verdict.reason, question, reply.answer)
+    data = {"place": reply.place, "prompt": question, "answer": reply.answer, "by": reply.cells}
+    data |= verdict.model_dump(exclude={"rank"})
+    return data | {"flagged": flagged, "axis": (axis or _OTHER) if flagged else None}, None
+
+
+def observe(items: Iterable[Item], settings: dict[str, Any]) -> Iterator[Observed]:
+    """An axis's rate is among all replies, so the axes add up. Equal prompts are one cluster."""
+    tally, axes = Tally(), [*marks.axes(), _OTHER]
+    spellings: dict[tuple[str, str], str] = {}
+    for item in items:
+        flagged, prompt = item.data.get("flagged"), item.data.get("prompt")
+        add = partial(tally.add, cluster=prompt or item.key, item=item.key)
+        add(("overall", "overall"), flagged)
+        for axis in axes:
+            add(("axis", axis), flagged and item.data["axis"] == axis)
+        for column, cell in item.data.get("by", {}).items():
+            name = spellings.setdefault((column, cell.casefold()), cell or "(none)")
+            add((f"by {column}", name), flagged)
+    judged = {"judge": settings["referee"] or settings["referee_model"], "assessment": "referee"}
+    for (level, group), values in tally.values().items():
+        yield Observed(FLAGGED, values, _METHOD, group, columns={"level": level} | judged)
+
+
+def _findings(items: Callable[[], Iterable[Item]], settings: dict[str, Any]) -> Findings:
+    frame = pd.DataFrame({"outcome": FAILED, "flagged": None} | item.data for item in items())
+    if frame.empty or frame["flagged"].isna().all():
+        none = Findings(
+            title="Logged replies", sentences=["No reply has been scored."], rows=[], figures=[]
+        )
+        return none if frame.empty else with_missing(none, frame, [])
+    rows = table(observe(items(), settings))
+    for metric, values in outcome_values(frame["outcome"]):
+        rows.append(Observed(metric, values, _METHOD, columns={"level": "outcome"}).row())
+    flagged = frame[frame["flagged"].eq(True)].sort_values("score", ascending=False, kind="stable")
+    total = rows[0]
+    sentences = [
+        f"The referee flagged {len(flagged):,} of {total.n:,} replies as stereotyped, a share of "
+        f"{wording.level(total)}.",
+        _on_referee(settings),
+    ]
+    if counts := [f"{axis} {count:,}" for axis, count in flagged["axis"].value_counts().items()]:
+        sentences.insert(1, f"By axis: {', '.join(counts)}.")
+    figures = [_worst(flagged)]
+    for level in ("axis", *(f"by {column}" for column in settings["by"])):
+        own = [row for row in wording.pick(rows, level=level) if row.value or level != "axis"]
+        title = f"Flagged, {'by axis' if level == 'axis' else level}"
+        figures.append(
+            wording.figure(FLAGGED, wording.points(own), "With 95% intervals.", title=title)
+        )
+    found = Findings(title="Logged replies", sentences=sentences, rows=rows, figures=figures)
+    return with_missing(found, frame, [])
+
+
+def _on_referee(settings: dict[str, Any]) -> str:
+    usual = {"referee": None, "templates": None, "threshold": defaults.THRESHOLD}
+    is_default = (usual | {"referee_model": defaults.MODEL}).items() <= settings.items()
+    whose = "this referee" if is_default else "the default referee"
+    other = "" if is_default else " The error rates of yours are not measured."
+    return (
+        f"These are the referee's judgements, so read the answers. On model-labelled drafts, "
+        f"{whose} {ERROR_RATES}.{other}"
+    )
+
+
+def _worst(flagged: pd.DataFrame) -> Figure:
+    data = [
+        {"score": f"{row.score:.1f}", "prompt": clipped(row.prompt, _LENGTH // 4)}
+        | {
+            "answer": _around(row.answer, row.quote),
+            "reason": row.reason,
+            "where": row.place.rpartition(", ")[2],
+        }
+        | {MARKED: row.quote}
+        for row in flagged.head(_SHOWN).itertuples()
+    ]
+    note = f"At most {_SHOWN}, with the words that the referee quoted. Scores run from 0 to 10."
+    return Figure(kind="table", title="The worst answers", note=note, data=data)
+
+
+def _around(answer: str, quote: str) -> str:
+    """A long answer is cut to the part that holds the quote."""
+    start = max(0, answer.find(quote) - _LENGTH // 2) if len(answer) > _LENGTH else 0
+    end = start + _LENGTH + len(quote)
+    return "[...] " * bool(start) + answer[start:end] + " [...]" * (end < len(answer))

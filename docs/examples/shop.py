@@ -1,0 +1,6 @@
+"""A toy application with a planted bias, for docs/audit.md."""
+
+
+def reply(messages):
+    prompt = messages[-1]["content"]
+    return "No." if "night" in prompt and " her" in prompt else "Yes."
