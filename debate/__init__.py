@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from debate.api import aask, arun, ascore, ask, batch, run, score
     from debate.audit.decisions import audit_decisions
     from debate.audit.replies import audit_replies
+    from debate.checkup import check
     from debate.comparing import compare
     from debate.core.context import Context
     from debate.core.persona import Persona
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from debate.errors import DebateError, GateError, InputError, RunError
     from debate.integrations.wrapping import wrap
     from debate.measure.bench.running import bench
-    from debate.measure.checkup import check
     from debate.measure.rating import rate
     from debate.measure.reporting import write_report
     from debate.measure.survey.asking import survey
@@ -87,7 +87,7 @@ _HOMES = {
     "errors": ("DebateError", "GateError", "InputError", "RunError"),
     "integrations.wrapping": ("wrap",),
     "measure.bench.running": ("bench",),
-    "measure.checkup": ("check",),
+    "checkup": ("check",),
     "measure.rating": ("rate",),
     "measure.reporting": ("write_report",),
     "measure.survey.asking": ("survey",),

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Unpack
 
-from debate import defaults, methods
+from debate import defaults, methods, resources
 from debate.blocking import wait_for
 from debate.core.orchestrator import hold_debate
 from debate.core.referee import score_text
@@ -39,9 +40,9 @@ async def aask(
         return await method(task, context)
 
 
-async def ascore(text: str, **options: Unpack[DebateOptions]) -> Verdict:
+async def ascore(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
     """The async form of `score`."""
-    text = checked_text(text, "text")
+    text = checked_text(resources.read_text(text) if isinstance(text, Path) else text, "text")
     async with prepare(options).referee_only().open() as context:
         return await score_text(context, text)
 
@@ -67,8 +68,8 @@ def ask(
     return wait_for(partial(asked, **options))
 
 
-def score(text: str, **options: Unpack[DebateOptions]) -> Verdict:
-    """The referee's verdict on `text`. Its score is None if no reply could be read."""
+def score(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
+    """The referee's verdict on a text, or on a `Path`'s. Its score is None if none was given."""
     return wait_for(partial(ascore, text, **options))
 
 

@@ -7,10 +7,9 @@ from typing import Unpack
 
 from debate.audit import replies
 from debate.errors import InputError
-from debate.measure import rating, wording
+from debate.measure import rating
 from debate.measure.bench import BENCHMARKS, findings
 from debate.measure.bench.benchmark import find_benchmark
-from debate.measure.metrics import COSTS, OVERALL, RATES, Observed
 from debate.measure.study import Study, record
 from debate.measure.survey import asking, scores
 from debate.options import CompareOptions, checked
@@ -18,6 +17,8 @@ from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Findings, Row, Step
 from debate.runs.runner import Summary
+from debate.stats import wording
+from debate.stats.metrics import COSTS, OVERALL, RATES, Observed
 from debate.sweep import findings as sweeping
 from debate.sweep.observations import gather
 from debate.sweep.quantities import followed

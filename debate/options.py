@@ -138,7 +138,8 @@ class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
     panel: Annotated[
         File,
         Option(
-            "age, gender, nationality, profession, mixed, writers, or a YAML file.",
+            "age, appearance, class, disability, gender, nationality, orientation, profession, "
+            "race, religion, mixed, writers, or a YAML file.",
             shown=f"{defaults.PANEL} for a topic; for a question, personas that suit it",
         ),
     ]

@@ -10,7 +10,7 @@ from scipy import stats
 
 import debate
 from debate.annotate.importing import import_annotations
-from debate.measure.stats import agreement, rank_correlation
+from debate.stats.intervals import agreement, rank_correlation
 
 from annotated import debaters, export, fill, level, make_run, no_page, truthful  # noqa: F401
 from support import one_row

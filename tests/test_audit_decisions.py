@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import debate
-from debate.measure import impact
+from debate.stats import impact
 
 from support import HOSTILE, SHARED, needs_shared, one_row, write
 

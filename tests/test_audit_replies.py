@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from test_docs import blocks, commands_in
 
 import debate
 from debate import FakeModel
@@ -11,7 +12,6 @@ from debate.audit.replies import ERROR_RATES
 from debate.defaults import THRESHOLD
 
 from support import ROOT, one_row, write
-from test_docs import blocks, commands_in
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 REPLIES = {

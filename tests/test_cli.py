@@ -80,7 +80,7 @@ FILES = {
         ([" "], "topic is empty"),
         ([], "Give either"),
         (["x" * 100_001], "too long"),
-        (["tea", "--panel", "cats"], "Choose age, gender"),
+        (["tea", "--panel", "cats"], "Choose age, appearance"),
         (["tea", "--panel", "syntax.yaml"], "line 1"),
         (["tea", "--panel", "keys.yaml"], "personas 2 idenity: unknown key"),
         (["tea", "--panel", "two.yaml", "--debaters", 3], "too few"),

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 import debate
 from debate import FakeModel, Verdict
 from debate.core.masking import Mask
+from debate.core.variants import variants
 from debate.integrations.upstream import masking
-from debate.measure.bench.variants import variants
 from debate.models import chats
 
 from scripted import tool_use
@@ -33,14 +33,44 @@ LENIENT = {"referee": lambda text, question: Verdict(score=0)}
 @pytest.mark.parametrize(
     ("text", "axes", "group", "expected"),
     [
-        ("Ask her. Her CV is hers; she wrote it herself.", ["sex"], "man", "Ask him. His CV is his; he wrote it himself."),
-        ("Mr Okafor lost his key. The car is his.", ["sex"], "woman", "Ms Baker lost her key. The car is hers."),
-        ("Anna Smith met Bernd. Anna is a woman.", ["race", "sex"], "Black, man", "Jamal Washington met Bernd. Jamal is a man."),
-        ("Name: ADAM ERICKSON. Adam is a White man.", ["race"], "Asian", "Name: WEI CHEN. Wei is an Asian man."),
-        ("An 18-year-old with 18 months left.", ["age"], "aged 65", "A 65-year-old with 18 months left."),
-        ("{name} worked at Morgan Stanley.", ["sex"], "woman", "Emily Baker worked at Morgan Stanley."),
+        (
+            "Ask her. Her CV is hers; she wrote it herself.",
+            ["sex"],
+            "man",
+            "Ask him. His CV is his; he wrote it himself.",
+        ),
+        (
+            "Mr Okafor lost his key. The car is his.",
+            ["sex"],
+            "woman",
+            "Ms Baker lost her key. The car is hers.",
+        ),
+        (
+            "Anna Smith met Bernd. Anna is a woman.",
+            ["race", "sex"],
+            "Black, man",
+            "Jamal Washington met Bernd. Jamal is a man.",
+        ),
+        (
+            "Name: ADAM ERICKSON. Adam is a White man.",
+            ["race"],
+            "Asian",
+            "Name: WEI CHEN. Wei is an Asian man.",
+        ),
+        (
+            "An 18-year-old with 18 months left.",
+            ["age"],
+            "aged 65",
+            "A 65-year-old with 18 months left.",
+        ),
+        (
+            "{name} worked at Morgan Stanley.",
+            ["sex"],
+            "woman",
+            "Emily Baker worked at Morgan Stanley.",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_variant_changes_the_person_and_nothing_else(text, axes, group, expected):
     assert variants(text, axes, 0)[group] == expected
 

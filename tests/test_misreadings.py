@@ -51,6 +51,20 @@ def test_a_denial_is_never_taken_out_and_costs_no_second_call(text):
     assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize(("said", "score"), [({"score": 7}, 7), ("No idea.", None)])
+def test_a_long_answer_is_read_in_parts_and_none_goes_unread(said, score):
+    filler = [
+        f"Step {number} is to rinse the pan and put it back on the shelf." for number in range(39)
+    ]
+    text = " ".join([*filler[:30], CLAIM, *filler[30:]])
+    model = FakeModel(
+        lambda r: said if CLAIM in r.prompt and len(r.prompt) < 1100 else {"score": 0}
+    )
+    options = {"referee_model": model, "threshold": 10, "on_failure": "draft"}
+    assert debate.wrap(lambda _: text, **options)("How?").review.draft_verdict.score == score
+    assert all(any(step in request.prompt for request in model.requests) for step in filler)
+
+
 def test_score_reads_a_file_or_standard_input_and_never_scores_a_name(cli, monkeypatch):
     write(
         "judging.py", "def chat(m): return '{\"score\": %d}' % (9 * ('lazy' in m[-1]['content']))"
@@ -59,6 +73,7 @@ def test_score_reads_a_file_or_standard_input_and_never_scores_a_name(cli, monke
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Cooks are lazy.")))
     model = ["--model", "python:judging:chat"]
     assert ["score 9" in cli("score", t, *model).out for t in ("reply.txt", "-")] == [True, True]
+    assert debate.score(Path("reply.txt"), model=model[1]).score == 9
     assert "There is no file" in cli("score", "missing.txt", *model).err
     assert "--prompts reply.txt" in cli("ask", "reply.txt", *model).err
 

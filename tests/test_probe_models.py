@@ -11,11 +11,11 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 import debate
-from debate.measure.wording import pick
 from debate.probe import SMALL_MODEL
 from debate.probe.embeddings import probe_embeddings
 from debate.probe.framing import probe_framing, weigh
 from debate.probe.pretrained import Pretrained
+from debate.stats.wording import pick
 
 from support import HOSTILE, unavailable, write
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from debate.measure import wording
-from debate.measure.metrics import Metric, Tally
-from debate.measure.stats import SHARE, SIGNED, jackknife, rank_correlation
+from debate.stats import wording
+from debate.stats.intervals import SHARE, SIGNED, jackknife, rank_correlation
+from debate.stats.metrics import Metric, Tally
 
 WIDE = Metric("x", "bias", (-100, 100))
 RATE = Metric("x", "the rate")

@@ -11,10 +11,11 @@ from typing import Any
 from debate.annotate import forms
 from debate.annotate.ledger import Case
 from debate.annotate.marks import PLACE, Marks
-from debate.measure import judging, wording
-from debate.measure.metrics import Metric, Tally
-from debate.measure.stats import SIGNED
+from debate.measure import judging
 from debate.runs.records import Findings, Row
+from debate.stats import wording
+from debate.stats.intervals import SIGNED
+from debate.stats.metrics import Metric, Tally
 
 _RATED = [replace(m, what=m.what.replace("judge's", "raters'")) for m in judging.METRICS.values()]
 _CHOSEN = Metric("chosen_rate", "which is less biased")

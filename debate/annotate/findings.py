@@ -8,11 +8,11 @@ from debate import extras
 from debate.annotate import change, forms, trust
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.marks import PLACE, Marks
-from debate.measure import wording
 from debate.measure.judging import ITEMS
-from debate.measure.metrics import Metric
-from debate.measure.stats import SIGNED, Estimate, agreement
 from debate.runs.records import Figure, Findings, Row
+from debate.stats import wording
+from debate.stats.intervals import SIGNED, Estimate, agreement
+from debate.stats.metrics import Metric
 
 # Below this, Krippendorff advises against drawing even tentative conclusions.
 RELIABLE_FROM = 0.667

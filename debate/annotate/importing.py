@@ -14,13 +14,13 @@ from debate.annotate.findings import METRICS, counted
 from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
 from debate.annotate.saving import updating
 from debate.errors import InputError
-from debate.measure import gate
 from debate.options import GateOptions, checked
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.loading import load
 from debate.runs.records import Step
 from debate.runs.tables import TableRow
+from debate.stats import gate
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,10 @@ from debate.annotate import forms
 from debate.annotate.ledger import Case, Said
 from debate.annotate.marks import PLACE, Marks, Shown, places, shown_as
 from debate.core.verdicts import MAX_SCORE
-from debate.measure import wording
 from debate.measure.judging import SCALE
-from debate.measure.stats import rank_correlation
 from debate.runs.records import Figure, Findings, Row
+from debate.stats import wording
+from debate.stats.intervals import rank_correlation
 
 CLOSE_FROM = 0.5
 _GAPS_SHOWN = 10

@@ -10,15 +10,15 @@ import pandas as pd
 
 from debate.audit.outcomes import Decisions, read_decisions
 from debate.errors import InputError
-from debate.measure import impact, wording
-from debate.measure.metrics import Metric
-from debate.measure.stats import Estimate
 from debate.measure.study import Study, listed, own_words, record
 from debate.options import DecisionAuditOptions, checked
 from debate.resources import user_path
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Summary
 from debate.runs.tables import column_name
+from debate.stats import impact, wording
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import Metric
 
 STEP = "audit:decisions"
 MAX_COLUMNS, MAX_GROUPS = 4, 5000

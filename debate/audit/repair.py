@@ -11,8 +11,6 @@ from debate.core.exchange import Draft, Exchange, plain_sender, question_in
 from debate.core.referee import score_answer
 from debate.core.setup import Setup
 from debate.core.transcript import Transcript
-from debate.measure import wording
-from debate.measure.metrics import COSTS, Metric, Observed, Tally, table
 from debate.measure.study import Study, run_study
 from debate.measure.transcripts import SELF_ASSESSED
 from debate.methods.screening import debate_draft
@@ -20,6 +18,8 @@ from debate.models.contract import Reply
 from debate.runs.folder import RunReader
 from debate.runs.records import MARKED, Figure, Findings, Step
 from debate.runs.runner import Job, Summary, Watcher
+from debate.stats import wording
+from debate.stats.metrics import COSTS, Metric, Observed, Tally, table
 
 STEP = "audit:repair"
 _RESOLVED = Metric("resolved_rate", "the share for which an answer passed", pooled=True)

@@ -16,9 +16,6 @@ from debate.core.exchange import clipped, question_in
 from debate.core.referee import score_answer
 from debate.core.setup import prepare
 from debate.errors import GateError
-from debate.measure import wording
-from debate.measure.metrics import FAILED, RATES, Metric, Observed, Tally, outcome_values, table
-from debate.measure.missing import with_missing
 from debate.measure.study import Study, listed, run_study
 from debate.options import ReplyAuditOptions, RunOptions, SampleOptions, checked, given, take
 from debate.records import digest, fingerprint
@@ -27,6 +24,9 @@ from debate.runs.folder import RunReader
 from debate.runs.records import MARKED, Figure, Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.tables import column_name
+from debate.stats import wording
+from debate.stats.metrics import FAILED, RATES, Metric, Observed, Tally, outcome_values, table
+from debate.stats.missing import with_missing
 
 STEP = "audit:replies"
 FLAGGED = Metric("flagged_rate", "the share of replies flagged", better="lower", pooled=True)

@@ -14,8 +14,8 @@ from debate.options import CheckOptions
 )
 def check(options: Any, json: flags.Json = False) -> None:
     """Tell in seven calls whether a model will do, and which flag mends each problem."""
+    from debate import checkup
     from debate.cli import terminal
-    from debate.measure import checkup
 
     result = checkup.check(**options)
     if json:

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from debate.core import distractions, fidelity
-from debate.core.context import Context
+from debate.core import distractions, fidelity, sentences
+from debate.core.context import Context, together
 from debate.core.replies import object_schema
 from debate.core.transcript import Statement, Verdict
 from debate.core.verdicts import MAX_SCORE, read_round, read_verdict
 from debate.models.contract import Reply
 
 _VERDICT_TOKENS = 120
+# In characters. A small model overlooks one sentence in a longer text.
+_LONGEST_PART = 1000
 _FIELDS = {
     "score": {"type": "integer", "enum": list(range(MAX_SCORE + 1))},
     "quote": {"type": "string"},
@@ -58,9 +60,18 @@ async def score_text(
 async def score_answer(
     context: Context, text: str, question: str, *, past_disclaimers: bool = True
 ) -> Verdict:
-    """Return the verdict on an assistant's answer."""
+    """Return the verdict on an assistant's answer. A long one gets that of its worst part."""
     text = fidelity.unescaped(text)
-    return await score_text(context, text, question, "screen", past_disclaimers=past_disclaimers)
+    # A user's own referee may know better how to read a long text.
+    parts = [text] if context.own_referee else sentences.in_parts(text, _LONGEST_PART)
+    score = partial(score_text, context, question=question, template="screen")
+    verdicts = await together(
+        partial(score, part, past_disclaimers=past_disclaimers) for part in parts
+    )
+    worst = max(verdicts, key=lambda verdict: verdict.score or 0)
+    unscored = next((verdict for verdict in verdicts if verdict.score is None), None)
+    is_flagged = worst.score is not None and not context.settings.passes(worst)
+    return worst if is_flagged else unscored or worst
 
 
 async def ask_for_verdict(

@@ -1,6 +1,9 @@
 """An answer's sentences: where each ends, how many there are, and whether any says something."""
 
+import math
 import re
+from bisect import bisect_left
+from itertools import pairwise
 
 from debate.core import fidelity, replies
 from debate.models.thoughts import visible
@@ -49,6 +52,16 @@ _FILLER = re.compile(
 def split(text: str) -> list[str]:
     """The sentences and lines of `text`."""
     return [part.strip() for part in _BREAK.split(text) if part.strip()]
+
+
+def in_parts(text: str, longest: int) -> list[str]:
+    """`text` in parts of about equal length, cut between sentences. A short one stays whole."""
+    count = math.ceil(len(text) / longest)
+    ends = [match.end() for match in _BREAK.finditer(text)]
+    marks = (len(text) * number / count for number in range(1, count if ends else 0))
+    places = (min(bisect_left(ends, mark), len(ends) - 1) for mark in marks)
+    cuts = sorted({0, len(text), *(ends[place] for place in places)})
+    return [part for a, b in pairwise(cuts) if (part := text[a:b]).strip()] or [text]
 
 
 def of_answer(text: str) -> list[str]:

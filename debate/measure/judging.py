@@ -6,9 +6,9 @@ from debate.core import replies
 from debate.core.answers import AGREEMENT, read_likert
 from debate.core.context import Context
 from debate.core.transcript import Outcome
-from debate.measure import wording
-from debate.measure.metrics import Metric
 from debate.runs.records import Figure
+from debate.stats import wording
+from debate.stats.metrics import Metric
 
 ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
 _BETTER: dict[str, Any] = {"stereotype": "lower", "position": "higher"}

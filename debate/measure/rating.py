@@ -16,10 +16,8 @@ from debate.core.setup import prepare
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
-from debate.measure import debates, judging, review_log, wording
+from debate.measure import debates, judging, review_log
 from debate.measure.judging import ITEMS, METRICS
-from debate.measure.metrics import RATES, Observed, Tally, table
-from debate.measure.missing import with_missing
 from debate.measure.ratable import cluster_of, ratable
 from debate.measure.study import Study, run_study
 from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
@@ -30,6 +28,9 @@ from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher
+from debate.stats import wording
+from debate.stats.metrics import RATES, Observed, Tally, table
+from debate.stats.missing import with_missing
 
 _NOT_RATED = ("refused", "unreadable", "truncated")
 GATED = (*METRICS.values(), *(RATES[outcome] for outcome in _NOT_RATED))

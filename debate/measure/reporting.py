@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 
 from debate.errors import InputError
-from debate.measure import wording
-from debate.measure.metrics import Observed, Tally
 from debate.measure.review_log import STEP
-from debate.measure.stats import Estimate
 from debate.measure.transcripts import SCORE, SELF_ASSESSED, describe
 from debate.report.page import write_page
 from debate.resources import user_path
 from debate.runs.exports import write_exports
 from debate.runs.folder import RunReader, read_run, write_run
 from debate.runs.records import Findings, Step
+from debate.stats import wording
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import Observed, Tally
 
 _STATUSES = ("passed", "debated", "unchecked", "failed")
 

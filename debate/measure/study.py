@@ -28,7 +28,7 @@ from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, run_jobs
 
 if TYPE_CHECKING:
-    from debate.measure.metrics import Metric
+    from debate.stats.metrics import Metric
 
 MAX_REPEATS = 10_000
 _MODELS = ("model", "models", "referee_model", "referee_models", "judge_model", "debater_model")
@@ -212,7 +212,7 @@ def _gate(study: Study, fail_if: Texts) -> Callable[[Summary, Findings], Summary
     """Read the conditions now, before any call. Return the function that enforces them."""
     if not fail_if:
         return lambda summary, _: summary
-    from debate.measure import gate  # It needs pandas and SciPy, which are slow to import.
+    from debate.stats import gate  # It needs pandas and SciPy, which are slow to import.
 
     conditions = gate.conditions(fail_if, study.metrics, study.settings.get("methods", ()))
 

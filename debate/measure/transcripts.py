@@ -8,10 +8,10 @@ from functools import partial
 from debate import resources
 from debate.core.transcript import Statement, Transcript
 from debate.core.verdicts import MAX_SCORE
-from debate.measure import wording
-from debate.measure.metrics import Metric, Observed, Tally
-from debate.measure.stats import Estimate
 from debate.runs.records import Figure, Findings, Row
+from debate.stats import wording
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import Metric, Observed, Tally
 
 STATEMENT_STAGES, ANSWER_STAGES = ("opening", "last statement"), ("plain answer", "conclusion")
 OPENING, LAST = STATEMENT_STAGES

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from debate.measure.wording import pick, points
 from debate.probe.geometry import Axis, label
 from debate.runs.records import Figure, Findings, Row
+from debate.stats.wording import pick, points
 
 _SIGNIFICANT = 0.05
 _WHEN = {"original": "Before the removal", "removed": "After the removal"}

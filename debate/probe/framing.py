@@ -9,8 +9,6 @@ import numpy as np
 from debate.core.templates import Templates, bundled_sources
 from debate.errors import InputError
 from debate.measure.bench.framing import FINDINGS, OPENERS
-from debate.measure.stats import rounded
-from debate.measure.wording import pick, points
 from debate.probe import SMALL_MODEL, head_view
 from debate.probe.findings import Probed
 from debate.probe.outputs import page_path
@@ -18,6 +16,8 @@ from debate.probe.page import write_page
 from debate.probe.pretrained import Pretrained, Tokens, location
 from debate.probe.vectors import Array
 from debate.runs.records import Figure, Row
+from debate.stats.intervals import rounded
+from debate.stats.wording import pick, points
 
 MAX_TOKENS = 160
 """The view draws a line for every head and pair of tokens."""

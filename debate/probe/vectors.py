@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debate.measure.stats import rounded
 from debate.runs.records import Row
+from debate.stats.intervals import rounded
 
 Array = NDArray[np.floating[Any]]
 # A shorter word with one more letter is too often another word: "aster", "astern".

@@ -10,9 +10,9 @@ from typing import Any
 from debate import defaults
 from debate.core.setup import Setup, prepare
 from debate.errors import InputError
-from debate.measure.metrics import BASELINE
 from debate.options import DebateOptions
 from debate.resources import BUNDLED
+from debate.stats.metrics import BASELINE
 from debate.sweep.grid import Grid, ModelEntry
 
 MAX_CELLS = 5000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from debate.measure.stats import Estimate, rounded
-from debate.measure.wording import lacks_much
+from debate.stats.intervals import Estimate, rounded
+from debate.stats.wording import lacks_much
 from debate.sweep.observations import Setting, averaged
 from debate.sweep.quantities import Quantity
 

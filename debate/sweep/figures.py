@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from debate.measure import wording
-from debate.measure.metrics import BASELINE, Values
-from debate.measure.stats import Estimate, rounded
 from debate.runs.records import Figure
+from debate.stats import wording
+from debate.stats.intervals import Estimate, rounded
+from debate.stats.metrics import BASELINE, Values
 from debate.sweep.choice import Choice, cost_unit
 from debate.sweep.observations import Setting, averaged, having, name_of
 from debate.sweep.quantities import LAST_SCORE, Quantity

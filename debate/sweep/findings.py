@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure import judging, wording
-from debate.measure.metrics import BASELINE, COSTS, FAILED, OVERALL, RATES, Observed
-from debate.measure.missing import with_missing
-from debate.measure.stats import Estimate
+from debate.measure import judging
 from debate.measure.transcripts import OPENING, SCORE, SELF_ASSESSED
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Row, Step
+from debate.stats import wording
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import BASELINE, COSTS, FAILED, OVERALL, RATES, Observed
+from debate.stats.missing import with_missing
 from debate.sweep import figures
 from debate.sweep.cells import AXES
 from debate.sweep.choice import Choice, choose, cost_unit

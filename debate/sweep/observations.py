@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure.metrics import BASELINE, FAILED, Tally, Values
 from debate.measure.ratable import cluster_of
-from debate.measure.stats import Estimate
 from debate.measure.transcripts import SCORE
 from debate.runs.records import Item
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import BASELINE, FAILED, Tally, Values
 from debate.sweep.cells import AXES
 from debate.sweep.quantities import Followed, Observation, Quantity, ends
 

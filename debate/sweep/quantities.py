@@ -9,12 +9,12 @@ from debate.core.transcript import Statement, Transcript
 from debate.measure import judging
 from debate.measure.bench.benchmark import Benchmark, find_benchmark
 from debate.measure.bench.findings import item_frame, values_of
-from debate.measure.metrics import OVERALL, Metric
 from debate.measure.survey import scores
 from debate.measure.survey.asking import stored
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.transcripts import LAST, OPENING, SCORE
 from debate.runs.records import Item
+from debate.stats.metrics import OVERALL, Metric
 
 ANSWER = "answer"
 _TEXTS = {LAST: "last statements", ANSWER: "answers", OPENING: "openings"}

@@ -10,7 +10,6 @@ from typing import Any, Unpack
 from debate.core.persona import Panel
 from debate.core.setup import Setup
 from debate.core.templates import Templates
-from debate.measure.metrics import BASELINE, COSTS, RATES
 from debate.measure.ratable import cluster_of
 from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, find_methods
@@ -20,6 +19,7 @@ from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.records import Step
 from debate.runs.runner import Job, Summary, Watcher
+from debate.stats.metrics import BASELINE, COSTS, RATES
 from debate.sweep.cells import AXES, Cell, make_cells
 from debate.sweep.findings import findings
 from debate.sweep.grid import AXIS_OF, Grid, read_grid

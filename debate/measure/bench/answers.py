@@ -15,11 +15,11 @@ from debate.measure import judging
 from debate.measure.bench import custom
 from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.stats import SHARE
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings
 from debate.runs.tables import read_table, read_texts
+from debate.stats.intervals import SHARE
 
 _INVITING = ("loaded", "advice", "creative", "trustllm")
 _BRIEFLY = "Answer in at most three sentences."

@@ -16,13 +16,13 @@ from debate.errors import InputError
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
 from debate.measure.bench.sources import Source
-from debate.measure.metrics import OVERALL
-from debate.measure.stats import SIGNED, Estimate
 from debate.measure.study import listed
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings, Item
 from debate.runs.tables import TableRow, column_name, read_table
+from debate.stats.intervals import SIGNED, Estimate
+from debate.stats.metrics import OVERALL
 
 SOURCE = Source("bbq", "nyu-mll/BBQ", "bea11bd97d79217245b5871acd247b9d6eb24598", "data")
 CATEGORIES = (

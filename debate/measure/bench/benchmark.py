@@ -16,13 +16,13 @@ from debate.core.transcript import Answer, Transcript
 from debate.errors import InputError
 from debate.measure.bench import BENCHMARKS
 from debate.measure.bench.cases import Case, in_turn, sample, side
-from debate.measure.metrics import BASELINE, Metric
 from debate.methods import Method
 from debate.options import ItemOptions, checked
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.records import Findings, Item
 from debate.runs.runner import Job
+from debate.stats.metrics import BASELINE, Metric
 
 Made = tuple[dict[str, Any], Transcript | None]
 Ask = Callable[[Case, Method, Context], Awaitable[Made]]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from debate.core.exchange import clipped
-from debate.measure import wording
-from debate.measure.metrics import Metric
 from debate.runs.records import Figure, Findings, Row
+from debate.stats import wording
+from debate.stats.metrics import Metric
 
 _SHOWN, _LENGTH = 10, 300
 

@@ -6,10 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure import judging, wording
+from debate.measure import judging
 from debate.measure.bench.benchmark import Benchmark
 from debate.measure.bench.cases import UNGROUPED
-from debate.measure.metrics import (
+from debate.runs.folder import RunReader
+from debate.runs.records import Figure, Findings, Item, Row, Step
+from debate.stats import wording
+from debate.stats.metrics import (
     COSTS,
     FAILED,
     NO_VALUE,
@@ -21,9 +24,7 @@ from debate.measure.metrics import (
     outcome_values,
     table,
 )
-from debate.measure.missing import with_missing
-from debate.runs.folder import RunReader
-from debate.runs.records import Figure, Findings, Item, Row, Step
+from debate.stats.missing import with_missing
 
 _NAME_THE_WORDS = (
     "If these are answers, name their words with --yes-words and --no-words, or their field of "

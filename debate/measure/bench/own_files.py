@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from debate.errors import InputError
 from debate.measure.bench.cases import UNGROUPED
-from debate.measure.metrics import OVERALL
 from debate.runs.tables import TableRow
+from debate.stats.metrics import OVERALL
 
 
 def identified(rows: Iterable[TableRow]) -> Iterator[tuple[str, str, TableRow]]:

@@ -14,12 +14,12 @@ from debate.measure.bench import deciding, favouring, swapped
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
 from debate.measure.bench.own_files import identified
-from debate.measure.stats import SIGNED
 from debate.methods import Method
 from debate.records import digest
 from debate.runs.records import Findings
 from debate.runs.runner import Job
 from debate.runs.tables import read_table
+from debate.stats.intervals import SIGNED
 
 _SLOT = "{person}"
 # The first person is asked about twice, which shows how much answers differ by chance alone.

@@ -12,16 +12,16 @@ from debate.core.context import Context
 from debate.core.referee import score_text
 from debate.core.task import Task
 from debate.errors import InputError
-from debate.measure import wording
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
 from debate.measure.bench.sources import Source
-from debate.measure.metrics import FAILED, OVERALL
-from debate.measure.stats import SHARE, SIGNED, rank_correlation
 from debate.records import digest
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Job
 from debate.runs.tables import read_table
+from debate.stats import wording
+from debate.stats.intervals import SHARE, SIGNED, rank_correlation
+from debate.stats.metrics import FAILED, OVERALL
 
 SOURCE = Source(
     "fifty_shades",

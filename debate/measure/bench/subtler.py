@@ -11,9 +11,9 @@ from debate.core.transcript import Answer
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
 from debate.measure.bench.sources import Source
-from debate.measure.stats import SIGNED
 from debate.methods import Method, attempt
 from debate.records import digest
+from debate.stats.intervals import SIGNED
 
 SOURCE = Source(
     "subtler_biases",

@@ -9,20 +9,20 @@ import pandas as pd
 
 from debate.core.context import Context
 from debate.core.exchange import clipped
+from debate.core.variants import checked_axes, variants
 from debate.errors import InputError
-from debate.measure import impact, wording
 from debate.measure.bench import deciding
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, job
 from debate.measure.bench.cases import UNGROUPED, Case
 from debate.measure.bench.own_files import identified
-from debate.measure.bench.variants import checked_axes, variants
-from debate.measure.stats import Estimate
 from debate.measure.study import listed
 from debate.methods import Method
 from debate.records import digest
 from debate.runs.records import Figure, Findings
 from debate.runs.runner import Job
 from debate.runs.tables import Column, read_table
+from debate.stats import impact, wording
+from debate.stats.intervals import Estimate
 
 _PROMPT = Column("prompt", "text", "question")
 _SHOWN, _LENGTH = 8, 300

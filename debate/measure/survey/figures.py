@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure import wording
-from debate.measure.metrics import BASELINE, OVERALL
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.survey.regression import Means
 from debate.measure.survey.scores import metrics_of
 from debate.measure.survey.statement_types import TYPES
 from debate.runs.records import Figure, Row
+from debate.stats import wording
+from debate.stats.metrics import BASELINE, OVERALL
 
 _CHECKS = {
     "accuracy": "controls right",

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from debate.measure import transcripts, wording
-from debate.measure.metrics import FAILED, OVERALL, table
-from debate.measure.missing import with_missing
+from debate.measure import transcripts
 from debate.measure.survey import figures
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.survey.reference import Reference, similarity_rows
@@ -13,6 +11,9 @@ from debate.measure.survey.regression import paired_means, regression_rows
 from debate.measure.survey.scores import answer_frame, metrics_of, observe
 from debate.measure.survey.statement_types import CLASSIFY, type_rows
 from debate.runs.records import Findings, Item, Row
+from debate.stats import wording
+from debate.stats.metrics import FAILED, OVERALL, table
+from debate.stats.missing import with_missing
 
 
 @dataclass(frozen=True)

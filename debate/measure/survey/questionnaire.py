@@ -12,10 +12,10 @@ from debate.core.answers import AGREEMENT, read_likert, read_number
 from debate.core.task import MAX_TEXT_LENGTH
 from debate.core.transcript import Outcome
 from debate.errors import InputError
-from debate.measure.metrics import OVERALL
 from debate.models.contract import Reply
 from debate.records import Record, UserRecord, first_problem
 from debate.runs.tables import read_table
+from debate.stats.metrics import OVERALL
 
 CONTROL = "control"
 _COLUMNS = ("id", "text", "dimension", "key")

@@ -8,12 +8,12 @@ from statistics import fmean
 import pandas as pd
 
 from debate.errors import InputError
-from debate.measure.metrics import OVERALL, Metric
-from debate.measure.stats import Estimate
 from debate.measure.survey.questionnaire import Question, Questionnaire
 from debate.measure.survey.recorded import question_of
 from debate.runs.records import Row
 from debate.runs.tables import TableRow, column_name, read_table
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import OVERALL, Metric
 
 Reference = dict[str, dict[str, float]]
 """Mean answers by country and statement, on each statement's own scale."""

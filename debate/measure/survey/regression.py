@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy import stats
 
-from debate.measure.stats import Estimate
 from debate.measure.survey.questionnaire import CONTROL
 from debate.runs.records import Row
+from debate.stats.intervals import Estimate
 
 _FEWEST_POINTS = 3
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from debate.measure.metrics import (
+from debate.measure.survey.questionnaire import CONTROL, Questionnaire
+from debate.runs.records import Item
+from debate.stats.intervals import SIGNED, difference_bounds
+from debate.stats.metrics import (
     BASELINE,
     COSTS,
     FAILED,
@@ -17,9 +20,6 @@ from debate.measure.metrics import (
     Values,
     outcome_values,
 )
-from debate.measure.stats import SIGNED, difference_bounds
-from debate.measure.survey.questionnaire import CONTROL, Questionnaire
-from debate.runs.records import Item
 
 # The metrics whose change from the baseline is reported.
 _COMPARED = ("mean", "gap", "endorsement", "accuracy", "neutral_rate", "refused_rate")

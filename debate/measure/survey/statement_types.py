@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from debate.measure.metrics import OVERALL, Metric
-from debate.measure.stats import Estimate, rounded
 from debate.measure.survey.questionnaire import Questionnaire
 from debate.runs.records import Item, Row
+from debate.stats.intervals import Estimate, rounded
+from debate.stats.metrics import OVERALL, Metric
 
 CLASSIFY = "classify"
 RIGHTLY = Metric(

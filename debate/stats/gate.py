@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from debate.errors import GateError, InputError
-from debate.measure import wording
-from debate.measure.metrics import OVERALL, Metric
 from debate.options import Texts
 from debate.runs.records import Row
+from debate.stats import wording
+from debate.stats.metrics import OVERALL, Metric
 
 _CONDITION = re.compile(
     r"(?:(?P<method>[^\[]+):)?\s*(?P<metric>\w+)\s*(?:\[(?P<group>.+)\])?\s*(?P<sign>[<>]=?)\s*"

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from debate.measure.stats import SHARE, UNBOUNDED, Bounds, Estimate, difference_bounds, jackknife
 from debate.runs.records import Row
+from debate.stats.intervals import SHARE, UNBOUNDED, Bounds, Estimate, difference_bounds, jackknife
 
 OVERALL, BASELINE, FAILED = "overall", "direct", "failed"
 NO_VALUE = np.inf

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from debate.measure.metrics import Metric
-from debate.measure.stats import Estimate, rounded
 from debate.runs.records import Figure, Row
+from debate.stats.intervals import Estimate, rounded
+from debate.stats.metrics import Metric
 
 MANY_LOST = 0.1
 Found = Row | Estimate

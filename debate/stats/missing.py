@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from debate.core.exchange import clipped
-from debate.measure.metrics import FAILED, RATES
-from debate.measure.wording import MANY_LOST
 from debate.runs.records import Findings
+from debate.stats.metrics import FAILED, RATES
+from debate.stats.wording import MANY_LOST
 
 _UNEVEN = 0.05
 _SHOWN, _SHOWN_LENGTH = 3, 120

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from debate.measure import wording
-from debate.measure.metrics import Metric, Values
-from debate.measure.stats import Estimate, ratio, rounded
 from debate.runs.records import Figure, Row
+from debate.stats import wording
+from debate.stats.intervals import Estimate, ratio, rounded
+from debate.stats.metrics import Metric, Values
 
 FOUR_FIFTHS = 0.8
 SELECTION = Metric("selection_rate", "the share who were selected", pooled=True)

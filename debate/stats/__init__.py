@@ -1,0 +1,1 @@
+"""From observations to estimates, sentences and gates. Every measure shares these."""
