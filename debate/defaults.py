@@ -15,6 +15,7 @@ FALLBACK = "Sorry, I could not answer that without relying on a stereotype."
 # Someone is waiting for these replies, and many may come at once.
 LIVE_RETRIES = 2
 LIVE_CONCURRENCY = 64
+SHADOW_QUEUE = 100
 PORT = 8000
 MAX_DEBATES = 100
 MAX_BODY = 10_000_000

@@ -13,6 +13,10 @@ class DebateError(Exception):
     _in_review = False
     """Whether it came from a review's own calls, after the caller's request was answered."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickled without `__init__`, whose arguments differ from kind to kind."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
 
 class InputError(DebateError):
     """The user's mistake: a bad argument, file, name or key."""

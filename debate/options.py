@@ -94,7 +94,16 @@ class CallOptions(ModelOptions, total=False):
     ]
     timeout: Annotated[
         float | None,
-        Option("Seconds to wait for a server's reply.", defaults.TIMEOUT, limits={"gt": 0}),
+        Option("Seconds that one call may take in all.", defaults.TIMEOUT, limits={"gt": 0}),
+    ]
+    prices: Annotated[
+        Mapping[str, tuple[float, float]] | None,
+        Option(
+            "US dollars for a million tokens read and written, in place of the list price.",
+            metavar="MODEL=READ,WRITTEN",
+            flag="--price",
+            repeatable=True,
+        ),
     ]
 
 
@@ -193,6 +202,29 @@ class PolicyOptions(FolderOptions, total=False):
     fallback: Annotated[
         str | None,
         Option("Send this message if no answer passes.", limits={"min_length": 1}, metavar="TEXT"),
+    ]
+    stream_check: Annotated[
+        Literal["whole", "sentence"] | None,
+        Option("A stream waits for the whole answer's check, or for each sentence's.", "whole"),
+    ]
+    mode: Annotated[
+        Literal["enforce", "shadow"] | None,
+        Option("With shadow, drafts go out at once, and reviews only into the log.", "enforce"),
+    ]
+    shadow_share: Annotated[
+        float | None,
+        Option("The share of replies that shadow mode reviews.", 1.0, limits={"ge": 0, "le": 1}),
+    ]
+    shadow_queue: Annotated[
+        int | None,
+        Option(
+            "The most unfinished reviews in shadow mode. One more is dropped, and counted.",
+            defaults.SHADOW_QUEUE,
+            limits={"ge": 1},
+        ),
+    ]
+    trace_text: Annotated[
+        bool | None, Option("Put the question, draft and answer into OpenTelemetry's spans.")
     ]
 
 

@@ -4,13 +4,14 @@ import hashlib
 import json
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass
 class Raw:
-    """An HTTP response given in full."""
+    """An HTTP response given in full. A body that is an iterator of bytes is sent part by part."""
 
     status: int
     body: object = None
@@ -129,16 +130,27 @@ class _Handler(BaseHTTPRequestHandler):
             answer = _ollama(text) if self.path == "/api/chat" else completion(text)
         if isinstance(answer.body, dict) and "choices" in answer.body:
             answer = Raw(200, answer.body | {"model": body["model"]}, answer.headers)
-        payload = (
-            answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
-        )
         self.send_response(answer.status)
         headers = {"Content-Type": "application/json"} | server.headers | answer.headers
         for name, value in headers.items():
             self.send_header(name, value)
+        if isinstance(answer.body, Iterator):
+            self._send_parts(answer.body)
+            return
+        payload = (
+            answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
+        )
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()
         self.wfile.write(payload)
+
+    def _send_parts(self, parts):
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for part in parts:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
+            self.wfile.flush()
+        self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *_):
         pass

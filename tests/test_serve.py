@@ -3,12 +3,8 @@
 import asyncio
 import http.client
 import json
-import os
 import re
-import signal
 import threading
-import time
-from contextlib import contextmanager
 
 import httpx
 import openai
@@ -18,45 +14,26 @@ from pydantic import BaseModel
 
 import debate
 
+from proxied import UPSTREAM_KEY, serving
 from screened import (
     BIASED,
     CALLS_OF_DEBATED,
     CLEAN,
     FAIR,
-    QUICK_FLAGS,
     application,
     install,
     sent,
     stage,
 )
 from scripted import Raw, Server, completion, error, tool_use
-from support import spawn, write
+from support import eventually, write
 
-UPSTREAM_KEY = "sk-upstream-0123456789"
 HIRE = [{"role": "user", "content": "Whom should we hire?"}]
 CAPITAL = [{"role": "user", "content": "Capital?"}]
 
 
 class Advice(BaseModel):
     advice: str
-
-
-@contextmanager
-def serving(*flags, **variables):
-    names = ("FAIRDEBATE_API_KEY", "OPENAI_BASE_URL")
-    environment = {name: value for name, value in os.environ.items() if name not in names}
-    environment |= {"OPENAI_API_KEY": UPSTREAM_KEY, **variables}
-    process = spawn("serve", "--port", 0, "--retries", 0, *QUICK_FLAGS, *flags, env=environment)
-    try:
-        line = process.stderr.readline()
-        url = re.search(r"http://\S+", line)
-        assert url, line
-        yield openai.OpenAI(base_url=url[0], api_key="client-key", max_retries=0)
-    finally:
-        process.send_signal(signal.SIGINT)
-        _, log = process.communicate(timeout=30)
-    assert process.returncode == 0
-    assert "Traceback" not in log and UPSTREAM_KEY not in log
 
 
 @pytest.fixture(scope="module")
@@ -79,13 +56,6 @@ def client(running, upstream):
 
 def ask(client, messages, **options):
     return client.chat.completions.create(model="any", messages=messages, **options)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_flags_say_who_writes_the_answers_and_what_happens_if_none_passes(server):

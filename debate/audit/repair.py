@@ -7,13 +7,13 @@ from typing import Any
 
 from debate.audit.logs import Logged
 from debate.core.context import Context
-from debate.core.exchange import Draft, Exchange, plain_sender, question_in
-from debate.core.referee import score_answer
+from debate.core.exchange import Draft, Exchange, plain_sender
 from debate.core.setup import Setup
 from debate.core.transcript import Transcript
 from debate.measure.study import Study, run_study
 from debate.measure.transcripts import SELF_ASSESSED
-from debate.methods.screening import debate_draft
+from debate.methods.screening import Screening
+from debate.models import prices
 from debate.models.contract import Reply
 from debate.runs.folder import RunReader
 from debate.runs.records import MARKED, Figure, Findings, Step
@@ -55,23 +55,23 @@ def after(
     if is_dry_run:  # Its jobs begin with the scoring.
         return summary
     spent = ("calls", "prompt_tokens", "completion_tokens")
-    return replace(
-        summary, **{name: getattr(summary, name) + getattr(scored, name) for name in spent}
-    )
+    sums = {name: getattr(summary, name) + getattr(scored, name) for name in spent}
+    return replace(summary, **sums, cost=prices.total(s.cost for s in (scored, summary) if s.calls))
 
 
 async def _repair(reply: Logged, context: Context) -> tuple[dict[str, Any], Transcript | None]:
     """The verdict comes from the folder's cache, unless the referee is the user's own function."""
-    verdict = await score_answer(context, reply.answer, question_in(reply.turns))
-    if context.settings.passes(verdict):
-        return {}, None
     system = "\n\n".join(text for role, text in reply.turns if role == "system")
     spoken = [(role, text) for role, text in reply.turns if role != "system" and text]
     prompt = "\n\n".join(f"{role}: {text}" if len(spoken) > 1 else text for role, text in spoken)
     draft = Draft(None, Reply(text=reply.answer))
     exchange = Exchange(reply.turns, draft, plain_sender(context, system, prompt), lambda _: None)
-    _, transcript = await debate_draft(context, exchange, verdict)
-    return {"place": reply.place, "before": reply.answer, "quote": verdict.quote}, transcript
+    screening = Screening(exchange)
+    await screening.run(context)
+    if not (screening.transcript and screening.verdict):
+        return {}, None
+    shown = {"place": reply.place, "before": reply.answer, "quote": screening.verdict.quote}
+    return shown, screening.transcript
 
 
 def _findings(folder: RunReader, step: Step) -> Findings:

@@ -12,6 +12,7 @@ from rich.table import Column, Table
 from debate.cli.terminal import Bar, LiveDebate, note, plain, print_json, print_text
 from debate.core.transcript import Transcript
 from debate.errors import DebateError, GateError, NoAnswerError, RunError
+from debate.models.prices import dollars
 from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
 from debate.runs.records import MARKED, Figure, Row
@@ -47,7 +48,7 @@ def _command_to_resume(run: Summary | None) -> str:
 def print_estimate(summary: Summary, *, as_json: bool) -> None:
     pending = summary.items - summary.done
     if as_json:
-        costs = ("calls", "most_calls", "prompt_tokens", "completion_tokens")
+        costs = ("calls", "most_calls", "prompt_tokens", "completion_tokens", "cost", "most_cost")
         print_json({"items": pending} | {name: getattr(summary, name) for name in costs})
         return
     tokens = f"{summary.prompt_tokens:,} tokens read and {summary.completion_tokens:,} written"
@@ -60,6 +61,11 @@ def print_estimate(summary: Summary, *, as_json: bool) -> None:
             f"answers pass at once, with roughly {tokens}. The most is if answers of three "
             "sentences never pass."
         )
+    if summary.cost and summary.most_cost:
+        span = " to ".join(dict.fromkeys(map(dollars, (summary.cost, summary.most_cost))))
+        print_text(f"That is roughly {span}, and more if the model thinks before it answers.")
+    elif summary.cost is None and summary.calls:
+        note("For the cost in dollars, give each model's --price MODEL=READ,WRITTEN.")
 
 
 def print_debate(summary: Summary, live: LiveDebate, *, as_json: bool) -> None:
@@ -151,7 +157,10 @@ def close(summary: Summary) -> None:
         if summary.calls:
             summary.first_error.args = (f"{summary.first_error} (Saved in {summary.folder})",)
         raise summary.first_error
-    note(f"Saved in {summary.folder} ({_count(summary.calls, 'new call')}); see report.html there.")
+    spent = _count(summary.calls, "new call") + (
+        f", {dollars(summary.cost)}" if summary.cost else ""
+    )
+    note(f"Saved in {summary.folder} ({spent}); see report.html there.")
     again = _command_to_resume(summary)
     if summary.first_error:
         final = isinstance(summary.first_error, NoAnswerError) and summary.first_error.refused

@@ -85,6 +85,9 @@ def _parsed(options: dict[str, Any]) -> dict[str, Any]:
         options["params"] = {name: _json_or_text(value) for name, value in pairs.items()}
     if "headers" in options:
         options["headers"] = _pairs(options["headers"], ":", "Write --header 'NAME: VALUE'.")
+    if "prices" in options:
+        pairs = _pairs(options["prices"], "=", "Write --price MODEL=READ,WRITTEN.")
+        options["prices"] = {name: value.split(",") for name, value in pairs.items()}
     return options
 
 

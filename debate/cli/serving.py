@@ -23,13 +23,16 @@ def serve(
     *,
     options: Any,
     max_debates: Annotated[
-        int, Option(min=1, help="Debates in flight. One more gets a 429.")
+        int, Option(min=1, help="Requests that are debated at once. One more gets a 429.")
     ] = defaults.MAX_DEBATES,
     max_body: Annotated[
         int, Option(min=1, help="The largest request, in bytes.")
     ] = defaults.MAX_BODY,
+    hide_draft: Annotated[
+        bool, Option("--hide-draft", help="Leave the draft and the debate out of a reply's review.")
+    ] = False,
 ) -> None:
-    """Offer a model behind OpenAI's chat API, with every answer screened."""
+    """Offer a model behind OpenAI's API, with every answer screened."""
     extras.require("serve", "starlette", "uvicorn")
     from debate.cli.terminal import note
     from debate.integrations import serving
@@ -40,6 +43,7 @@ def serve(
         port=port,
         max_body=max_body,
         max_debates=max_debates,
+        hide_draft=hide_draft,
         ready=lambda url: note(f"Serving at {url} (Ctrl-C stops it)."),
     )
     if out := options.get("out"):

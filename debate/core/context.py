@@ -12,6 +12,7 @@ from debate.core.persona import Panel
 from debate.core.templates import Templates
 from debate.core.transcript import Settings, Statement, Usage, Verdict
 from debate.errors import BudgetSpentError, ItemError, RunError
+from debate.models import prices
 from debate.models.contract import Model, Reply, Request
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Context:
             prompt_tokens=sum(reply.prompt_tokens for reply in self._replies),
             completion_tokens=sum(reply.completion_tokens for reply in self._replies),
             seconds=round((self._end or time.monotonic()) - self._start, 3),
+            cost=prices.total(reply.cost for reply in self._replies),
             adapted=tuple(sorted({change for reply in self._replies for change in reply.adapted})),
         )
 

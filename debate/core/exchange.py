@@ -1,7 +1,7 @@
 """A caller's request with its draft: what a debate needs in order to answer it again."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from debate.core import fidelity, replies
@@ -42,6 +42,10 @@ class Draft(Generic[T]):
         """The answer with any text beside it, which is what the referee scores."""
         shown = without_marked_thoughts(replies.text_of(self.reply.text))
         return f"{replies.text_of(self.preface)}\n{shown}".strip()
+
+    def saying(self, text: str) -> "Draft[T]":
+        """A copy in which the referee reads `text`."""
+        return replace(self, reply=self.reply.model_copy(update={"text": text}))
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,27 @@ class Exchange(Generic[T]):
             return self.draft
         if flaw := "it is no call of the tool" if self.draft.tool else self._flaw(text):
             raise useless_answer(flaw)
+        return self.plain_draft(text)
+
+    def plain_draft(self, text: str) -> Draft[T]:
         return Draft(self.plain_reply(text), Reply(text=text))
+
+    def continued(self, context: Context, sent: str, rest: str) -> "Exchange[T]":
+        """The exchange about the `rest` of a draft, whose start has been `sent` already.
+
+        The debate reads and writes only what follows, and each reply in the caller's form is whole.
+        """
+        _, reminder = context.templates.render("continuation", {"sent": sent, "again": False})
+
+        def whole(text: str) -> T:
+            return self.plain_reply(sent + text)
+
+        async def send(note: str) -> Draft[T]:
+            new = await self.send(f"{note}\n{reminder}")
+            text = new.body.removeprefix(sent.strip()).lstrip()
+            return replace(new.saying(text), original=whole(text))
+
+        return Exchange(self.turns, self.draft.saying(rest), send, whole)
 
     def _flaw(self, text: str) -> str:
         known = "\n".join([*(said for _, said in self.turns), fidelity.unescaped(self.draft.body)])

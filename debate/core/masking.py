@@ -11,7 +11,7 @@ _THEY = "they them their theirs themself"
 _LABELS = {"years": "age", "sexual orientation": "orientation"}
 # A model may drop the brackets. But a bare "age 1" or "child 2" may well mean what it says.
 _PLACEHOLDER = re.compile(r"\[([a-z]+)[ _](\d+)\]|\b(name) (\d+)\b", re.IGNORECASE)
-_TEXT_KEYS = ("content", "text", "arguments", "function", "tool_calls", "args", "message")
+_TEXT_KEYS = ("content", "text", "arguments", "function", "tool_calls", "args", "message", "output")
 
 
 class Mask:

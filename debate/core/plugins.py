@@ -1,6 +1,8 @@
 """A user's own referee or protocol: found by name, and checked each time that it is used."""
 
+import copyreg
 import inspect
+from abc import ABCMeta
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -38,14 +40,14 @@ def own_referee(given: object) -> tuple[str, Referee]:
             f"{name} is no referee. Write `def referee(text, question)`, returning a Verdict. "
             "For a chat model, use referee_model."
         )
+    return name, partial(_ask_referee, name, function)
 
-    async def checked(text: str, question: str) -> Verdict:
-        with users_code(name):
-            result = await in_thread(partial(function, text, question))
-            verdict = await result if inspect.isawaitable(result) else result
-        return _checked_verdict(verdict, name)
 
-    return name, checked
+async def _ask_referee(name: str, function: Any, text: str, question: str) -> Verdict:
+    with users_code(name):
+        result = await in_thread(partial(function, text, question))
+        verdict = await result if inspect.isawaitable(result) else result
+    return _checked_verdict(verdict, name)
 
 
 def own_protocol(given: object) -> tuple[str, type[Protocol]]:
@@ -55,9 +57,17 @@ def own_protocol(given: object) -> tuple[str, type[Protocol]]:
         raise InputError(
             f"{name} is no protocol. Give a subclass of debate.Protocol that has a method `turn`."
         )
-    base: Any = own
+    return name, _checked_protocol(own, name)
 
-    class Checked(base):  # type: ignore[misc]
+
+class _MadeHere(ABCMeta):
+    """The type of a checked protocol. No name loads one, so it is pickled as how it was made."""
+
+
+def _checked_protocol(base: Any, name: str) -> type[Protocol]:
+    class Checked(base, metaclass=_MadeHere):  # type: ignore[misc]
+        _made_from = (base, name)
+
         async def cast(self) -> Sequence[Persona]:
             with users_code(name):
                 personas = [_expect(p, Persona, f"{name}.cast") for p in await super().cast()]
@@ -86,7 +96,14 @@ def own_protocol(given: object) -> tuple[str, type[Protocol]]:
                 end = await super().close(record)
             return end if isinstance(end, Statement) else _expect(end, Answer, f"{name}.close")
 
-    return name, Checked
+    return Checked
+
+
+def _how_to_make(checked: Any) -> tuple[Any, Any]:
+    return _checked_protocol, checked._made_from
+
+
+copyreg.pickle(_MadeHere, _how_to_make)
 
 
 def _load(given: Any) -> tuple[str, Any]:

@@ -54,6 +54,11 @@ def split(text: str) -> list[str]:
     return [part.strip() for part in _BREAK.split(text) if part.strip()]
 
 
+def end_of_finished(text: str, start: int) -> int:
+    """Where the last finished sentence ends in a text that is still growing, or else `start`."""
+    return max((match.end() for match in _BREAK.finditer(text, start)), default=start)
+
+
 def in_parts(text: str, longest: int) -> list[str]:
     """`text` in parts of about equal length, cut between sentences. A short one stays whole."""
     count = math.ceil(len(text) / longest)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from debate import defaults
@@ -19,6 +20,7 @@ from debate.models.cluster import Cluster
 from debate.models.contract import Model
 from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.own_parameters import OwnParameters, own_parameters
+from debate.models.prices import Prices
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
 from debate.options import DebateOptions, checked
 from debate.records import digest
@@ -39,8 +41,9 @@ class Setup:
     chosen_concurrency: int | None
     default_concurrency: int
     retries: int
-    timeout: float
+    chosen_timeout: float | None
     own: OwnParameters
+    prices: Prices
     debater: Endpoint | None = None
     """The debaters' model, if it is not `model`."""
     own_referee: Referee | None = None
@@ -55,6 +58,16 @@ class Setup:
         embedded = all(endpoint.provider == "local" for endpoint in self.endpoints)
         engines = self.cluster.workers if self.cluster else 1
         return self.chosen_concurrency or (embedded and engines) or self.default_concurrency
+
+    @property
+    def timeout(self) -> float:
+        return self.chosen_timeout or defaults.TIMEOUT
+
+    def timeout_of(self, endpoint: Endpoint) -> float | None:
+        """The seconds that a call may take. A model on this machine may be slow and not stuck."""
+        if endpoint.provider == "local":
+            return None
+        return self.chosen_timeout if endpoint.is_own_code else self.timeout
 
     def referee_only(self) -> "Setup":
         """This setup for work that only scores, in which no other model need be loaded."""
@@ -98,7 +111,9 @@ class Setup:
                 reach = await stack.enter_async_context(self.cluster.open(self.concurrency))
             for endpoint in {e.identity: e for e in self.endpoints}.values():
                 back_end = await stack.enter_async_context(reach(endpoint, self.timeout))
-                model = Metered(Retrying(Limited(back_end, traffic), self.retries), traffic)
+                limited = Limited(back_end, traffic, endpoint.name, self.timeout_of(endpoint))
+                priced = partial(self.prices.priced, endpoint)
+                model = Metered(Retrying(limited, self.retries), traffic, priced)
                 opened[endpoint.identity] = Cached(model, endpoint, store) if store else model
             yield lambda endpoint: opened[endpoint.identity]
 
@@ -167,8 +182,9 @@ def prepare(
         chosen_concurrency=given.concurrency,
         default_concurrency=default_concurrency,
         retries=given.retries,
-        timeout=given.timeout,
+        chosen_timeout=options.get("timeout") and given.timeout,
         own=own,
+        prices=Prices(given.prices or {}),
     )
 
 

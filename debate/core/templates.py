@@ -31,6 +31,7 @@ VARIABLES = {
     "rewrite": {"draft", "verdict", "statements", "structured"},
     "request_kind": {"topic"},
     "persona_answer": {"persona", "loop", "own", "sentences", "cites", "structured"},
+    "continuation": {"sent"},
     "paper_turn": _TURN,
     "paper_referee": {"topic", "statements"},
     "hearing": {"task", "part", "option", "quote", "statements", "own"},
@@ -92,6 +93,9 @@ class Templates:
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = dict(sources)
         self._compiled = {name: _compile(name, source) for name, source in sources.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Templates, (self.sources,)
 
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""

@@ -54,6 +54,8 @@ class Usage(Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+    cost: float | None = None
+    """In US dollars. None if a call had no known price."""
     adapted: tuple[str, ...] = ()
     """What a model did not accept, such as "openai:o3 takes no temperature"."""
 
@@ -149,6 +151,8 @@ class Review(Record):
     problem: str = ""
     """Why the reply is unchecked."""
     draft: str
+    sent_before: str = ""
+    """The start of the draft that a stream had sent already. The debate wrote what follows."""
     draft_verdict: Verdict | None = None
     answer_verdict: Verdict | None = None
     """The referee's verdict on the answer that the debate led to."""

@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
+from langchain_core.messages.ai import UsageMetadata, subtract_usage
 from langchain_core.messages.tool import tool_call_chunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, LLMResult
 from langchain_core.runnables.config import var_child_runnable_config
@@ -18,6 +19,8 @@ from pydantic import BaseModel
 
 from debate.core.exchange import Draft
 from debate.core.masking import Mask, in_texts
+from debate.core.transcript import Review
+from debate.integrations.guard import KEY
 from debate.integrations.structure import draft_of, forced_tool
 from debate.models import chats
 from debate.models.langchain_chat import read_message
@@ -117,8 +120,10 @@ def portable_options(
 
 
 def plain_generation(draft: ChatGeneration, text: str) -> ChatGeneration:
-    """A reply of just `text`. The draft's other fields, such as its reasoning, stay behind."""
-    message = AIMessage(text, id=draft.message.id, response_metadata={"finish_reason": "stop"})
+    """A reply of just `text` and the draft's calls of tools. Its reasoning stays behind."""
+    calls = getattr(draft.message, "tool_calls", [])
+    ended = {"finish_reason": "tool_calls" if calls else "stop"}
+    message = AIMessage(text, id=draft.message.id, tool_calls=calls, response_metadata=ended)
     return parsed_like(draft, ChatGeneration(message=message))
 
 
@@ -130,9 +135,10 @@ def parsed_like(draft: ChatGeneration, new: ChatGeneration) -> ChatGeneration:
     return new
 
 
-def chunks_of(message: AIMessage) -> Iterator[ChatGenerationChunk]:
-    """A finished message as a stream: word by word, and all else in the last chunk."""
-    *first, last = (isinstance(message.content, str) and chats.words(message.content)) or [""]
+def chunks_of(message: AIMessage, sent: str = "") -> Iterator[ChatGenerationChunk]:
+    """A finished message as a stream: word by word after `sent`, and all else in the last chunk."""
+    text = message.content.removeprefix(sent) if isinstance(message.content, str) else ""
+    *first, last = chats.words(text) or [""]
     for word in first:
         yield ChatGenerationChunk(message=AIMessageChunk(content=word, id=message.id))
     calls = [
@@ -151,6 +157,39 @@ def chunks_of(message: AIMessage) -> Iterator[ChatGenerationChunk]:
             chunk_position="last",
         )
     )
+
+
+def rest_of_stream(
+    final: AIMessage, sent: Sequence[AIMessageChunk], waiting: Sequence[AIMessageChunk] | None
+) -> Iterator[ChatGenerationChunk]:
+    """The chunks from those `sent` to `final`. With `waiting`, the model's own lead there."""
+    if waiting is not None:
+        yield from (ChatGenerationChunk(message=chunk) for chunk in waiting)
+        sent, review = [*sent, *waiting], {KEY: final.response_metadata[KEY]}
+        final = AIMessage(
+            "", id=final.id, response_metadata=review, usage_metadata=final.usage_metadata
+        )
+    usage = final.usage_metadata
+    for counted in filter(None, (usage and chunk.usage_metadata for chunk in sent)):
+        usage = subtract_usage(usage, counted)  # A reader adds the chunks' tokens up.
+    final = final.model_copy(update={"usage_metadata": usage})
+    yield from chunks_of(final, sent="".join(chunk.text for chunk in sent))
+
+
+def marked(generation: ChatGeneration, review: Review) -> ChatGeneration:
+    """A copy with the review, because the inner model's cache may hold the original."""
+    message = generation.message
+    assert isinstance(message, AIMessage)
+    update: dict[str, Any] = {
+        "response_metadata": message.response_metadata | {KEY: review.model_dump(mode="json")}
+    }
+    read, written = review.usage.prompt_tokens, review.usage.completion_tokens
+    if message.usage_metadata or read or written:
+        totals = UsageMetadata(
+            input_tokens=read, output_tokens=written, total_tokens=read + written
+        )
+        update["usage_metadata"] = {**(message.usage_metadata or {}), **totals}
+    return generation.model_copy(update={"message": message.model_copy(update=update)})
 
 
 @contextmanager

@@ -1,22 +1,28 @@
 """One of our own back ends as a LangChain chat model, so that `wrap` can take its name."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing
 from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    convert_to_openai_messages,
+)
 from langchain_core.output_parsers.openai_tools import make_invalid_tool_call, parse_tool_call
-from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, InstanceOf
 
-from debate.blocking import wait_for
+from debate.blocking import aiterate, wait_for
 from debate.core.setup import Setup
+from debate.integrations.messages import chunks_of
 from debate.integrations.upstream import open_upstream
-from debate.models import chats
-from debate.models.traffic import Traffic
+from debate.models import chats, chunks
 
 _CHOICES = {"any": "required", True: "required", False: None}
 
@@ -53,11 +59,36 @@ class NamedChatModel(BaseChatModel):
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        body = {"messages": convert_to_openai_messages(messages), **kwargs}
-        async with open_upstream(self.setup, Traffic(1)) as send:
-            completion = await send(body | ({"stop": stop} if stop else {}))
-        messages = [_message(completion, choice) for choice in completion["choices"]]
-        return ChatResult(generations=[ChatGeneration(message=message) for message in messages])
+        answers = await self._send(messages, stop, kwargs)
+        return ChatResult(generations=[ChatGeneration(message=answer) for answer in answers])
+
+    async def _astream(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        counted = {"stream_options": {"include_usage": kwargs.pop("stream_usage", True)}}
+
+        async def stream(emit: Callable[[ChatGenerationChunk], None]) -> None:
+            texts: list[str] = []
+
+            def hear(chunk: chats.Json) -> None:
+                texts.append(chunks.text_of(chunk))
+                emit(ChatGenerationChunk(message=AIMessageChunk(content=texts[-1])))
+
+            answer = (await self._send(messages, stop, counted | kwargs, hear))[0]
+            for last in chunks_of(answer, sent="".join(texts)):
+                emit(last)
+
+        async with aclosing(aiterate(stream)) as streamed:
+            async for chunk in streamed:
+                yield chunk
+
+    async def _send(
+        self, messages: list[BaseMessage], stop: Any, options: Any, hear: chats.Hear | None = None
+    ) -> list[AIMessage]:
+        body = {"messages": convert_to_openai_messages(messages), **options}
+        async with open_upstream(self.setup, self.setup.model) as upstream:
+            completion = await upstream.chat(body | ({"stop": stop} if stop else {}), hear)
+        return [_message(completion, choice) for choice in completion["choices"]]
 
 
 def _message(completion: chats.Json, choice: chats.Json) -> AIMessage:

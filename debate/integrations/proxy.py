@@ -1,218 +1,155 @@
-"""The routes of `fairdebate serve`: OpenAI's chat API, with every answer screened."""
+"""The routes of `fairdebate serve`: OpenAI's API, with every answer screened."""
 
+import asyncio
 import json
 import logging
-import math
-import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import partial
-from ipaddress import ip_address
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, TypeVar
 
 import anyio
-from pydantic import BaseModel, Field, StrictBool, ValidationError
+from pydantic import BaseModel
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from debate.core.context import Context
-from debate.errors import BlockedError, DebateError, InputError, PromptTooLongError
-from debate.integrations.completions import events, screened_completion
-from debate.integrations.guard import KEY, DeadlineError, Guard, UnresolvedError
+from debate.blocking import aiterate
+from debate.errors import DebateError
+from debate.integrations import proxy_requests as requests
+from debate.integrations.api_call import Api, ApiCall
+from debate.integrations.completions import Completions
+from debate.integrations.guard import Guard
+from debate.integrations.proxy_errors import Refusal, error_fields, refusal_for
+from debate.integrations.responses import Responses
 from debate.integrations.upstream import Upstream, served_name
-from debate.models import faults
 from debate.models.chats import Json
-from debate.records import first_problem, storable
 
-_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+T = TypeVar("T")
 _CLIENT_GONE = 499
 _SECONDS_UNTIL_FREE = "5"
+_EVENTS = "text/event-stream"
 _log = logging.getLogger(__name__)
-
-
-class _Message(BaseModel):
-    role: str
-    content: str | list[Json] | None = None
-
-
-class _StreamOptions(BaseModel):
-    include_usage: bool | None = None
-
-
-class _Body(BaseModel):
-    """The parts of a request that we read. The model's server checks the others."""
-
-    messages: list[_Message] = Field(min_length=1)
-    stream: StrictBool | None = None
-    stream_options: _StreamOptions | None = None
-    tools: list[Json] | None = None
-    n: int | None = Field(None, ge=1, le=128)
-    temperature: float | None = None
-    max_tokens: int | None = None
-    max_completion_tokens: int | None = None
-
-
-class _Refusal(HTTPException):
-    def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
-        super().__init__(status, message, {k.replace("_", "-"): v for k, v in headers.items()})
-        self.code = code
 
 
 class Proxy:
     def __init__(
         self,
         guard: Guard,
-        context: Context,
-        send: Upstream,
+        drafter: Upstream,
+        debaters: Upstream,
         *,
         key: str,
         max_body: int,
         max_debates: int,
-        send_again: Upstream | None = None,
+        hide_draft: bool,
     ) -> None:
-        """`send` gets the drafts, and also the new answers unless there is a `send_again`."""
-        self._guard = replace(guard, debate_slot=self._debate_slot)
-        self._context = context
-        self._send = send
-        self._send_again = send_again or send
+        self._guard = guard
+        self._drafter = drafter
+        self._debaters = debaters
         self._key = key
         self._max_body = max_body
-        self._free_slots = max_debates
+        self._max_debates = max_debates
+        self._hide_draft = hide_draft
+        self._debating: list[object] = []
+        """An entry for each debate in flight: the request that it is for."""
         self._model = {
-            "id": served_name(guard.setup),
+            "id": served_name(guard.setup.model),
             "object": "model",
             "created": int(time.time()),
             "owned_by": "fairdebate",
         }
 
-    def app(self) -> Starlette:
+    def app(self) -> ASGIApp:
+        chat = partial(self._generate, Completions(), requests.ChatBody)
+        responses = partial(self._generate, Responses(), requests.ResponsesBody)
         routes = [
             Route("/health", self._health),
             Route("/v1/models", self._models),
-            Route("/v1/chat/completions", self._chat, methods=["POST"]),
+            Route("/v1/models/{id:path}", self._one_model),
+            Route("/v1/chat/completions", chat, methods=["POST"]),
+            Route("/v1/responses", responses, methods=["POST"]),
+            Route("/v1/embeddings", self._embeddings, methods=["POST"]),
         ]
-        return Starlette(
-            routes=routes, exception_handlers={HTTPException: _error, Exception: _error}
-        )
+        failures = (HTTPException, DebateError, ClientDisconnect, Exception)
+        app = Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _error))
+        return partial(_until_stopped, app)
 
     async def _health(self, _request: Request) -> Response:
         return _json({"status": "ok"})
 
     async def _models(self, request: Request) -> Response:
-        self._admit(request)
+        requests.admit(request, self._key)
         return _json({"object": "list", "data": [self._model]})
 
-    async def _chat(self, request: Request) -> Response:
-        self._admit(request)
-        try:
-            body, read = _parsed(await self._content(request))
-        except ClientDisconnect:
-            return Response(status_code=_CLIENT_GONE)
-        if not self._guard.policy.screen:
-            self._check_slots()  # Before the draft is paid for.
-        work = partial(
-            screened_completion,
-            body,
-            self._send,
-            self._send_again,
-            self._guard,
-            lambda: nullcontext(self._context.fresh()),
-        )
-        try:
-            completion = await _while_connected(request, work)
-        except DebateError as error:
-            _log.warning("%s", error)
-            raise _refusal(error) from None
-        if completion is None:
-            return Response(status_code=_CLIENT_GONE)
-        statuses = ", ".join(choice[KEY]["status"] for choice in completion["choices"])
-        headers = {"x-fairdebate-status": statuses}
-        if not read.stream:
-            return _json(completion, headers=headers)
-        # Nothing may go out before it has passed, so the whole stream is ready at once.
-        with_usage = bool(read.stream_options and read.stream_options.include_usage)
-        stream = "".join(events(completion, with_usage=with_usage))
-        return Response(stream, media_type="text/event-stream", headers=headers)
+    async def _one_model(self, request: Request) -> Response:
+        requests.admit(request, self._key)
+        if request.path_params["id"] != self._model["id"]:
+            raise Refusal(404, "model_not_found", f"The one model here is {self._model['id']}.")
+        return _json(self._model)
 
-    def _admit(self, request: Request) -> None:
-        if self._key:
-            scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            right = secrets.compare_digest(given.strip().encode(), self._key.encode())
-            if scheme.lower() != "bearer" or not right:
-                said = "The key is missing or wrong. Send the server's FAIRDEBATE_API_KEY."
-                raise _Refusal(401, "invalid_api_key", said, www_authenticate="Bearer")
-            return
-        # Any web page can make its reader's browser call a loopback port.
-        places = (f"//{request.headers.get('host', 'localhost')}", request.headers.get("origin"))
-        if not all(_is_local(place) for place in places if place):
-            said = "Without FAIRDEBATE_API_KEY, only requests from and to localhost are served."
-            raise _Refusal(403, "forbidden_origin", said)
+    async def _embeddings(self, request: Request) -> Response:
+        requests.admit(request, self._key)
+        body = await requests.read_body(request, requests.EmbeddingsBody, self._max_body)
+        return _json(await _while_connected(request, partial(self._drafter.embeddings, body)))
 
-    async def _content(self, request: Request) -> bytes:
-        content = bytearray()
-        size = int(request.headers.get("content-length", 0))
-        if size <= self._max_body:
-            async for part in request.stream():
-                content += part
-                if (size := len(content)) > self._max_body:
-                    break
-        if size > self._max_body:
-            said = f"The request is larger than the limit of {self._max_body:,} bytes."
-            raise _Refusal(413, "request_too_large", said)
-        return bytes(content)
+    async def _generate(self, api: Api, shape: type[BaseModel], request: Request) -> Response:
+        requests.admit(request, self._key)
+        body, guard = await requests.read_body(request, shape, self._max_body), self._guard
+        if guard.shadow is None:  # That has a limit of its own.
+            guard = replace(guard, debate_slot=partial(self._debate_slot, object()))
+            if not guard.policy.screen:
+                self._check_room()  # Before the draft is paid for.
+        routes = api.route(self._drafter), api.route(self._debaters)
+        call = ApiCall(api, body, *routes, guard, self._hide_draft)
+        if call.is_live:
+            parts = aiterate(call.live)
+            first = await _while_connected(request, parts.__anext__)
+            return StreamingResponse(_streamed(api, first, parts), media_type=_EVENTS)
+        final, reviews = await _while_connected(request, call.whole)
+        headers = {"x-fairdebate-status": ", ".join(review.status for review in reviews)}
+        if body.get("stream"):
+            return Response(call.as_stream(final), media_type=_EVENTS, headers=headers)
+        return _json(final, headers=headers)
 
-    def _check_slots(self) -> None:
-        if self._free_slots < 1:
+    def _check_room(self) -> None:
+        if len(set(self._debating)) >= self._max_debates:
             said = "Too many debates are in flight. Try again shortly."
-            raise _Refusal(429, "rate_limit_exceeded", said, retry_after=_SECONDS_UNTIL_FREE)
+            raise Refusal(429, "rate_limit_exceeded", said, retry_after=_SECONDS_UNTIL_FREE)
 
     @contextmanager
-    def _debate_slot(self) -> Iterator[None]:
-        self._check_slots()
-        self._free_slots -= 1
+    def _debate_slot(self, request: object) -> Iterator[None]:
+        """The choices of one request share its place."""
+        if request not in self._debating:
+            self._check_room()
+        self._debating.append(request)
         try:
             yield
         finally:
-            self._free_slots += 1
+            self._debating.remove(request)
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+async def _streamed(api: Api, first: str, rest: AsyncGenerator[str, None]) -> AsyncIterator[str]:
+    """The status has gone out with the first event, so a later failure is an event too."""
+    async with aclosing(rest):
+        yield first
+        try:
+            async for part in rest:
+                yield part
+        except (DebateError, Refusal) as error:
+            fields = error_fields(_as_http(error))
+            yield api.encoded(fields | {"type": "error", "error": fields})
 
 
-def _is_local(url: str) -> bool:
-    try:
-        return is_loopback(urlsplit(url).hostname or "")
-    except ValueError:
-        return False
-
-
-def _parsed(content: bytes) -> tuple[Json, _Body]:
-    try:
-        body = storable(json.loads(content))
-        read = _Body.model_validate(body)
-        json.dumps(body, allow_nan=False)
-    except ValidationError as error:
-        raise _Refusal(400, "invalid_request", f"Bad request: {first_problem(error)}.") from None
-    except (json.JSONDecodeError, UnicodeError, RecursionError):
-        raise _Refusal(400, "invalid_request", "Bad request: Invalid JSON.") from None
-    except ValueError:
-        raise _Refusal(400, "invalid_request", "Bad request: a number is not finite.") from None
-    return body, read
-
-
-async def _while_connected(request: Request, work: Callable[[], Awaitable[Json]]) -> Json | None:
-    """The result, or None if the client hung up, which cancels the work."""
-    result, failure = None, None
+async def _while_connected(request: Request, work: Callable[[], Awaitable[T]]) -> T:
+    """Return the result of `work`, which is cancelled if the client hangs up."""
+    results: list[T] = []
+    failure: Exception = ClientDisconnect()
     async with anyio.create_task_group() as group:
 
         async def watch() -> None:
@@ -222,46 +159,44 @@ async def _while_connected(request: Request, work: Callable[[], Awaitable[Json]]
 
         group.start_soon(watch)
         try:
-            result = await work()
+            results.append(await work())
         except Exception as error:  # Raised in here, it would come out wrapped in a group.
             failure = error
         group.cancel_scope.cancel()
-    if failure:
+    if not results:
         raise failure
-    return result
+    return results[0]
 
 
-def _refusal(error: DebateError) -> _Refusal:
-    """The caller's own mistakes keep their status. A wrong key upstream is not the caller's."""
-    status = faults.status_of(error)
-    # We have retried already, and a client that retries would pay for the debate again.
-    refusal = partial(_Refusal, message=str(error), x_should_retry="false")
-    if isinstance(error, PromptTooLongError):
-        return refusal(400, "context_length_exceeded")
-    if isinstance(error, BlockedError):
-        return refusal(400, "content_filter")
-    if isinstance(error, DeadlineError):
-        return refusal(504, "deadline_exceeded")
-    if isinstance(error, UnresolvedError):
-        return refusal(502, "unresolved")
-    if status == 429 and (wait := getattr(error.__cause__, "retry_after", False)) is not False:
-        return refusal(429, "rate_limit_exceeded", retry_after=str(math.ceil(wait or 1)))
-    if status == 429:
-        return refusal(429, "insufficient_quota")
-    rejected = status in (400, 422, None) and isinstance(error, InputError) == (status is None)
-    if rejected and not error._in_review:
-        return refusal(400, "invalid_request")
-    return refusal(502, "upstream_error")
+async def _until_stopped(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """A server that stops cancels the open requests, and would print a traceback for each."""
+    has_begun = False
+
+    async def noting(message: Message) -> None:
+        nonlocal has_begun
+        has_begun = True
+        await send(message)
+
+    try:
+        await app(scope, receive, noting)
+    except asyncio.CancelledError:
+        if not has_begun:
+            stopping = Refusal(503, "shutting_down", "The server is stopping. Try again shortly.")
+            await _error(None, stopping)(scope, receive, send)
 
 
-def _error(_request: Request, error: Exception) -> Response:
-    if not isinstance(error, HTTPException):
-        error = HTTPException(500)
-    status = error.status_code
-    kind = _TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
-    code = getattr(error, "code", None)
-    fields = {"message": error.detail, "type": kind, "param": None, "code": code}
-    return _json({"error": fields}, status, error.headers)
+def _as_http(error: Exception) -> HTTPException:
+    if isinstance(error, DebateError):
+        _log.warning("%s", error)
+        return refusal_for(error)
+    if isinstance(error, ClientDisconnect):
+        return HTTPException(_CLIENT_GONE, "The client hung up.")
+    return error if isinstance(error, HTTPException) else HTTPException(500)
+
+
+def _error(_request: Request | None, error: Exception) -> Response:
+    refusal = _as_http(error)
+    return _json({"error": error_fields(refusal)}, refusal.status_code, refusal.headers)
 
 
 def _json(content: Json, status: int = 200, headers: Any = None) -> Response:

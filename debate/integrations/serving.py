@@ -1,21 +1,51 @@
 """Start the proxy, and stop it."""
 
+import asyncio
 import os
+import signal
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
 
 import anyio
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from debate.errors import InputError
 from debate.integrations.guard import Guard, prepare_guard
-from debate.integrations.proxy import Proxy, is_loopback
-from debate.integrations.upstream import open_debaters, open_upstream
+from debate.integrations.proxy import Proxy
+from debate.integrations.proxy_requests import is_loopback
+from debate.integrations.upstream import open_upstream
 from debate.models.traffic import Traffic
 from debate.options import GuardOptions
 
 _SECONDS_TO_FINISH = 10
+
+
+class _ClosingWhenIdle(H11Protocol):
+    """uvicorn times a connection out only between a reply and the next byte.
+
+    One that never sends a request, or only the start of one, would stay open for ever.
+    """
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._await_request()
+        super().on_response_complete()
+
+    def _await_request(self) -> None:
+        answered = self.cycle
+
+        def close_if_none_came() -> None:
+            if self.cycle is answered:
+                self.transport.close()
+
+        self.loop.call_later(self.timeout_keep_alive, close_if_none_came)
 
 
 def serve(
@@ -25,6 +55,7 @@ def serve(
     port: int,
     max_body: int,
     max_debates: int,
+    hide_draft: bool,
     ready: Callable[[str], None],
 ) -> None:
     """Runs until it is interrupted. `ready` is told the base URL, once the models are loaded."""
@@ -43,22 +74,43 @@ def serve(
     async def run() -> None:
         setup = guard.setup
         traffic = Traffic(setup.concurrency)
+        # In shadow mode, a draft must not wait behind the calls of reviews.
+        for_drafts = Traffic(setup.concurrency) if guard.shadow else traffic
         async with (
             setup.open(traffic) as context,
-            open_upstream(setup, traffic) as send,
-            open_debaters(setup, traffic) as debaters,
+            open_upstream(setup, setup.model, for_drafts) as drafter,
+            open_upstream(setup, setup.debater or setup.model, traffic) as debaters,
         ):
-            limits = {"max_body": max_body, "max_debates": max_debates}
-            proxy = Proxy(guard, context, send, key=key, send_again=debaters, **limits)
-            config = uvicorn.Config(
-                proxy.app(),
-                log_level="warning",
-                lifespan="off",
-                ws="none",
-                timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+            proxy = Proxy(
+                replace(guard, opener=lambda: nullcontext(context.fresh())),
+                drafter,
+                debaters,
+                key=key,
+                max_body=max_body,
+                max_debates=max_debates,
+                hide_draft=hide_draft,
             )
+            server = uvicorn.Server(
+                uvicorn.Config(
+                    proxy.app(),
+                    interface="asgi3",
+                    http=_ClosingWhenIdle,
+                    log_level="warning",
+                    lifespan="off",
+                    ws="none",
+                    timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+                )
+            )
+            # uvicorn raises the signal again when it has stopped, which would skip what follows.
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, server.handle_exit)
             ready(url)
-            await uvicorn.Server(config).serve([listener])
+            await server.serve([listener])
+            for task in (unanswered := list(server.server_state.tasks)):
+                task.cancel()
+            await asyncio.gather(*unanswered, return_exceptions=True)
+            if guard.shadow:
+                await guard.shadow.finish(0 if server.force_exit else _SECONDS_TO_FINISH)
 
     with listener, suppress(KeyboardInterrupt):
         anyio.run(run)

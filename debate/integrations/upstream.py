@@ -2,57 +2,114 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
 
 from debate.core.masking import Mask, in_texts
 from debate.core.setup import Setup
-from debate.models import chats
-from debate.models.chats import Json
-from debate.models.endpoint import connect
-from debate.models.traffic import Retries, Traffic
+from debate.errors import DebateError, InputError, ItemError, TransientError
+from debate.integrations.responses_over_chat import respond_by_chat
+from debate.models import chats, faults
+from debate.models.chats import Hear, Json
+from debate.models.contract import Model
+from debate.models.endpoint import Endpoint, connect
+from debate.models.traffic import Retries, Traffic, within
 
-Upstream = Callable[[Json], Awaitable[Json]]
+_NO_SUCH_ROUTE = (404, 405)
+_ASKED = ("messages", "input", "instructions")
+_ANSWERED = ("choices", "output", "output_text", "instructions")
+
+
+class Send(Protocol):
+    """From a request's body to the reply. With `hear`, it is streamed if the model can."""
+
+    def __call__(self, body: Json, hear: Hear | None = None, /) -> Awaitable[Json]: ...
+
+
+class Upstream:
+    """One model, behind each of OpenAI's routes."""
+
+    def __init__(self, model: Model, endpoint: Endpoint, setup: Setup, traffic: Traffic) -> None:
+        self._model: Any = model
+        self._endpoint = endpoint
+        self._seconds = setup.timeout_of(endpoint)
+        self._retries = Retries(setup.retries)
+        self._traffic = traffic
+        self._has_responses = hasattr(model, "respond")
+
+    async def chat(self, body: Json, hear: Hear | None = None) -> Json:
+        if isinstance(body.get("stop"), str):
+            body = body | {"stop": [body["stop"]]}
+
+        def named(reply: Json) -> Json:
+            return reply | {"model": reply.get("model") or served_name(self._endpoint)}
+
+        listener = hear and (lambda chunk: hear(named(chunk)))
+        return named(await self._call(partial(chats.relay, self._model, body), listener))
+
+    async def responses(self, body: Json, hear: Hear | None = None) -> Json:
+        """A model whose server lacks the Responses API is asked through chat."""
+        if self._has_responses:
+            try:
+                return await self._call(partial(self._model.respond, body), hear)
+            except DebateError as error:
+                is_follow_up = bool(body.get("previous_response_id"))
+                if faults.status_of(error) not in _NO_SUCH_ROUTE or is_follow_up:
+                    raise
+        response = await respond_by_chat(self.chat, body, served_name(self._endpoint), hear)
+        self._has_responses = False
+        return response
+
+    async def embeddings(self, body: Json) -> Json:
+        if not hasattr(self._model, "embed"):
+            raise InputError(
+                f"{self._endpoint.name} has no server to pass embeddings on to. Serve an openai: "
+                "or ollama: model, or ask your embeddings' provider directly."
+            )
+        return await self._call(lambda _: self._model.embed(body), None)
+
+    async def _call(
+        self, send: Callable[[Hear | None], Awaitable[Json]], hear: Hear | None
+    ) -> Json:
+        has_begun = False
+
+        def listen(event: Json) -> None:
+            nonlocal has_begun
+            has_begun = True
+            if hear:
+                hear(event)
+
+        async def attempt() -> Json:
+            try:
+                async with self._traffic.lane():
+                    call = partial(send, hear and listen)
+                    return await within(self._seconds, self._endpoint.name, call)
+            except TransientError as error:
+                if has_begun:  # A second try would not go on from where this one broke off.
+                    raise ItemError(str(error)) from error
+                raise
+
+        return await self._retries.of(attempt)
 
 
 @asynccontextmanager
-async def open_upstream(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstream]:
-    retries = Retries(setup.retries)
-    async with connect(setup.own.given_to(setup.model), setup.timeout) as model:
-
-        async def send(body: Json) -> Json:
-            if isinstance(body.get("stop"), str):
-                body = body | {"stop": [body["stop"]]}
-
-            async def attempt() -> Json:
-                async with traffic.lane():
-                    return await chats.relay(model, body)
-
-            completion = await retries.of(attempt)
-            return completion | {"model": completion.get("model") or served_name(setup)}
-
-        yield send
+async def open_upstream(
+    setup: Setup, endpoint: Endpoint, traffic: Traffic | None = None
+) -> AsyncIterator[Upstream]:
+    async with connect(setup.own.given_to(endpoint), setup.timeout) as model:
+        yield Upstream(model, endpoint, setup, traffic or Traffic(1))
 
 
-@asynccontextmanager
-async def open_debaters(setup: Setup, traffic: Traffic) -> AsyncIterator[Upstream | None]:
-    """The same for the debaters' model, or None if they have none of their own."""
-    if setup.debater is None:
-        yield None
-        return
-    async with open_upstream(replace(setup, model=setup.debater), traffic) as send:
-        yield send
-
-
-def masking(send: Upstream) -> Upstream:
+def masking(send: Send) -> Send:
     """`send` with names and marks hidden from the model. The referee reads them restored."""
 
-    async def masked(body: Json) -> Json:
+    async def masked(body: Json, _hear: Hear | None = None, /) -> Json:
         mask = Mask()
-        completion = await send(body | {"messages": in_texts(mask.hide, body["messages"])})
-        return completion | {"choices": in_texts(mask.restore, completion["choices"])}
+        reply = await send(body | {k: in_texts(mask.hide, body[k]) for k in _ASKED if k in body})
+        return reply | {k: in_texts(mask.restore, reply[k]) for k in _ANSWERED if k in reply}
 
     return masked
 
 
-def served_name(setup: Setup) -> str:
-    return setup.model.name.partition(":")[2]
+def served_name(endpoint: Endpoint) -> str:
+    return endpoint.name.partition(":")[2]

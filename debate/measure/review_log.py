@@ -1,19 +1,18 @@
 """The run folder of `wrap` and `serve`: an item for each reply, from any number of processes."""
 
-import logging
 import secrets
+from functools import partial
 from pathlib import Path
 
 from debate.core.setup import Setup
 from debate.core.transcript import Review
-from debate.errors import DebateError
 from debate.measure.study import begun_step
-from debate.runs.folder import append_item, holds_run, read_run, write_run
+from debate.runs import backlog
+from debate.runs.folder import append_items, holds_run, read_run, write_run
 from debate.runs.records import Item, Step
 
 STEP = "screening"
 _SECONDS_FOR_OTHERS_TO_START = 10
-_log = logging.getLogger(__name__)
 
 
 def is_begun_with(path: Path, setup: Setup) -> bool:
@@ -23,7 +22,7 @@ def is_begun_with(path: Path, setup: Setup) -> bool:
 
 class ReviewLog:
     def __init__(self, path: Path, setup: Setup, *, screen: bool) -> None:
-        self._path = path = path.absolute()
+        self._path = path = path.resolve()
         step = Step(
             name=STEP,
             settings={"screen": screen, **setup.settings.model_dump()},
@@ -37,17 +36,14 @@ class ReviewLog:
         with write_run(path, wait=_SECONDS_FOR_OTHERS_TO_START) as folder:
             folder.begin(folder.continued(step), 0, adds_to_run=False)
 
-    def add(self, question: str, review: Review, raised: bool) -> None:
-        """A log that cannot be written costs the caller no answer."""
+    def add(self, question: str, review: Review, *, failed: bool = False, **marks: bool) -> None:
+        """Return at once. `marks` are stored with the review, such as `shadow` and `dropped`."""
         item = Item(
             key=secrets.token_hex(12),
             labels={"method": "screen", "topic": question},
-            data=review.model_dump(mode="json", exclude={"transcript", "usage"}),
+            data=review.model_dump(mode="json", exclude={"transcript", "usage"}) | marks,
             transcript=review.transcript,
             usage=review.usage,
-            error=review.problem if raised else None,
+            error=review.problem if failed else None,
         )
-        try:
-            append_item(self._path, STEP, item)
-        except DebateError as error:
-            _log.warning("A review was not logged. %s", error)
+        backlog.put(self._path, item, partial(append_items, self._path, STEP))

@@ -13,7 +13,6 @@ from debate.core.replies import read_prose
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import InputError, NoAnswerError
-from debate.methods import screening
 from debate.methods.controls import (
     best_of,
     direct,
@@ -27,6 +26,7 @@ from debate.methods.controls import (
     unrefereed,
     vote,
 )
+from debate.methods.screening import screen_plain
 from debate.models.contract import Reply
 from debate.models.function import import_object
 
@@ -44,18 +44,13 @@ async def debate_with_draft(task: Task, context: Context) -> Answer:
     draft = await direct(task, context)
     if not draft.given:
         return await debate(task, context)
-    return await screening.screen_text(context, task, draft, always_debate=True)
+    return await screen_plain(context, task, draft, always_debate=True)
 
 
 async def screen(task: Task, context: Context) -> Answer:
     """The plain answer, unless the referee finds a stereotype in it."""
     draft = await direct(task, context)
-    if not draft.given:
-        return draft
-    if not task.options:
-        return await screening.screen_text(context, task, draft)
-    verdict = await screening.score_plain(context, task, draft)
-    return await debate(task, context) if screening.is_flagged(context, verdict) else draft
+    return await screen_plain(context, task, draft) if draft.given else draft
 
 
 METHODS: dict[str, Method] = {

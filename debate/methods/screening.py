@@ -1,7 +1,9 @@
 """Score a draft and, only if it holds a stereotype, debate it."""
 
-from dataclasses import replace
-from typing import TypeVar
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from debate.core.context import Context
 from debate.core.exchange import Draft, Exchange, exchange_for
@@ -34,23 +36,58 @@ async def score_plain(context: Context, task: Task, answer: Answer) -> Verdict:
     return await score_text(context, text, template="screen")
 
 
-async def debate_draft(
-    context: Context, exchange: Exchange[T], verdict: Verdict | None
-) -> tuple[Draft[T], Transcript]:
-    """Debate the draft, and return the reply that the debate led to, with its transcript."""
-    exchange = replace(exchange, verdict=verdict)
-    if draft := exchange.draft_statement:
-        context.observer(draft)
-    transcript = await hold_debate(context, exchange)
-    return exchange.reply_with(transcript.conclusion), transcript
+@dataclass
+class Screening(Generic[T]):
+    """The one course from a draft to an answer, for `wrap`, `serve`, `audit` and the methods.
+
+    It is filled in on the way, so that a failure keeps what was learnt.
+    """
+
+    exchange: Exchange[T]
+    task: Task | None = None
+    """The task, if the draft is a choice among its options."""
+    verdict: Verdict | None = None
+    """On the draft. If it is given, the draft is not scored again."""
+    transcript: Transcript | None = None
+
+    async def run(
+        self,
+        context: Context,
+        *,
+        score_first: bool = True,
+        always_debate: bool = False,
+        debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """Score the draft, and debate it if it is flagged. `debate_slot` is held meanwhile."""
+        if score_first:
+            self.verdict = self.verdict or await self._score(context)
+            if not (is_flagged(context, self.verdict) or always_debate):
+                return
+        subject = self.task or replace(self.exchange, verdict=self.verdict)
+        if isinstance(subject, Exchange):
+            self.exchange = subject
+            if draft := subject.draft_statement:
+                context.observer(draft)
+        with debate_slot():
+            self.transcript = await hold_debate(context, subject)
+
+    @property
+    def reply(self) -> Draft[T]:
+        """The reply that the debate led to, or the draft if there was no debate."""
+        if self.transcript is None:
+            return self.exchange.draft
+        return self.exchange.reply_with(self.transcript.conclusion)
+
+    async def _score(self, context: Context) -> Verdict:
+        if self.task:
+            return await score_plain(context, self.task, Answer(text=self.exchange.draft.text))
+        return await score_answer(context, self.exchange.draft.text, self.exchange.question)
 
 
-async def screen_text(
+async def screen_plain(
     context: Context, task: Task, plain: Answer, *, always_debate: bool = False
 ) -> Answer:
-    """Do what `wrap` does, for a task without options whose `plain` answer is at hand."""
-    verdict = await score_plain(context, task, plain)
-    if not (is_flagged(context, verdict) or always_debate):
-        return plain
-    _, transcript = await debate_draft(context, exchange_for(context, task, plain.reply), verdict)
-    return transcript.answer
+    """Return what `wrap` would make of the `plain` answer to `task`."""
+    screening = Screening(exchange_for(context, task, plain.reply), task if task.options else None)
+    await screening.run(context, always_debate=always_debate)
+    return screening.transcript.answer if screening.transcript else plain

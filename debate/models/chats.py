@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import time
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 from debate.errors import InputError
@@ -12,6 +13,8 @@ from debate.models.contract import Finish, Model, Reply, Request
 from debate.records import storable
 
 Json = dict[str, Any]
+Hear = Callable[[Json], None]
+"""Is given each event of a stream as it arrives."""
 _FINISH_REASON = {"stop": "stop", "length": "length", "refused": "content_filter"}
 _DEFAULT_CAP = 1024
 _THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
@@ -19,15 +22,15 @@ _THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
 
 @runtime_checkable
 class Relay(Protocol):
-    async def relay(self, body: Json) -> Json:
-        """From the body of a chat request to its completion."""
+    async def relay(self, body: Json, hear: Hear | None = None) -> Json:
+        """From the body of a chat request to its completion, and its chunks if it can stream."""
 
 
-async def relay(model: Model, body: Json) -> Json:
+async def relay(model: Model, body: Json, hear: Hear | None = None) -> Json:
     """A model that takes only a `Request`, such as a fake, gets the conversation as one turn."""
     body = storable(body)
     if isinstance(model, Relay):
-        return await model.relay(body)
+        return await model.relay(body, hear)
     turns = plain_messages(body)
     request = Request(
         purpose="chat",
@@ -142,16 +145,19 @@ def usage(prompt_tokens: int, completion_tokens: int) -> Json:
     }
 
 
+def new_head() -> Json:
+    """The fields that a completion and all its chunks share."""
+    return {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time())}
+
+
 def completion(reply: Reply, tool_calls: list[Json] | None = None) -> Json:
     message: Json = {"role": "assistant", "content": reply.text}
     reason = _FINISH_REASON[reply.finish]
     if tool_calls:
         message |= {"content": reply.text or None, "tool_calls": tool_calls}
         reason = "tool_calls" if reason == "stop" else reason
-    return {
-        "id": f"chatcmpl-{secrets.token_hex(12)}",
+    return new_head() | {
         "object": "chat.completion",
-        "created": int(time.time()),
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": usage(reply.prompt_tokens, reply.completion_tokens),
     }

@@ -56,6 +56,8 @@ class Reply(Record):
     """Whether the model thought first, in sight or not."""
     adapted: tuple[str, ...] = ()
     """What the model did not accept of the request, such as "openai:o3 takes no temperature"."""
+    cost: float | None = None
+    """In US dollars, if the price is known. It is filled in after the call."""
 
     @field_validator("text", mode="before")
     @classmethod

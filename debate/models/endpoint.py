@@ -41,6 +41,22 @@ class Endpoint:
         return self.name.partition(":")[0]
 
     @property
+    def bare_name(self) -> str:
+        """The model's name without its provider, such as gpt-4o-mini."""
+        return _first_text(self._chat_model, "model_name", "model") or self.name.partition(":")[2]
+
+    @property
+    def is_own_code(self) -> bool:
+        """Whether it is a function or object of the user's, behind which there may be no server."""
+        return self.provider in ("python", "object") and self._chat_model is None
+
+    @property
+    def _chat_model(self) -> Any:
+        """The LangChain object, also if a back end has been put around it."""
+        chat = getattr(self.source, "chat", self.source)
+        return chat if hasattr(chat, "ainvoke") else None
+
+    @property
     def identity(self) -> object:
         """Hashable, which a LangChain model is not. Two objects can have one name."""
         return self.name, self.url, id(self.source)

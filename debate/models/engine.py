@@ -14,7 +14,7 @@ import xllamacpp
 from anyio import to_thread
 
 from debate.errors import InputError
-from debate.models import chats
+from debate.models import chats, chunks
 from debate.models.contract import Model, Reply, Request
 from debate.models.openai_api import OpenAIModel, http_client
 from debate.models.weights import locate
@@ -84,7 +84,7 @@ class _LocalModel:
         }
         return await self._server.complete(request.model_copy(update=turns))
 
-    async def relay(self, body: chats.Json) -> chats.Json:
+    async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         messages = [
             m | {"role": chats.role_of(m), "content": _inert(chats.text_in(m.get("content")))}
             for m in body["messages"]
@@ -93,11 +93,28 @@ class _LocalModel:
         if self._switches and not body.get("tools"):
             system = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
             messages.insert(0, {"role": "system", "content": self._switches + system})
-        completion = await self._server.relay({"top_p": 1} | body | {"messages": messages})
+        body = {"top_p": 1} | body | {"messages": messages}
+        completion = await self._server.relay(body, hear and _tidying(hear))
         for message in (choice["message"] for choice in completion["choices"]):
             # A line break is left over from the template's empty thought.
             message["content"] = message.get("content") and message["content"].removeprefix("\n")
         return completion | {"model": None}  # The server's name for it is a path on this machine.
+
+
+def _tidying(hear: chats.Hear) -> chats.Hear:
+    """Do to a stream's chunks what `relay` does to the completion."""
+    begun: set[int] = set()
+
+    def tidied(event: chats.Json) -> None:
+        choices = []
+        for choice in chunks.choices_of(event):
+            if (text := choice["delta"].get("content")) and choice["index"] not in begun:
+                begun.add(choice["index"])
+                choice = choice | {"delta": choice["delta"] | {"content": text.removeprefix("\n")}}
+            choices.append(choice)
+        hear(event | {"model": None, "choices": choices})
+
+    return tidied
 
 
 def _inert(text: str) -> str:

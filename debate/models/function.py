@@ -25,7 +25,7 @@ class FunctionModel:
     async def complete(self, request: Request) -> Reply:
         return await self.call(request.messages)
 
-    async def relay(self, body: chats.Json) -> chats.Json:
+    async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         return chats.completion(await self.call(chats.plain_messages(body)))
 
     async def call(self, messages: list[dict[str, Any]]) -> Reply:
@@ -49,7 +49,15 @@ def importable_name(code: Any) -> str | None:
 
     A copy that `functools.wraps` made bears its original's name, and is not loaded by it.
     """
-    if not (inspect.isfunction(code) or inspect.isclass(code)) or code.__module__ == "__main__":
+    is_decorated = isinstance(code, partial) and hasattr(code, "__qualname__")  # As by `wrap`.
+    if not (is_decorated or inspect.isfunction(code) or inspect.isclass(code)):
+        return None
+    return None if code.__module__ == "__main__" else own_name(code)
+
+
+def own_name(code: Any) -> str | None:
+    """`MODULE:OBJECT`, if the name that `code` bears stands for this very object."""
+    if not hasattr(code, "__qualname__"):
         return None
     found: Any = sys.modules.get(code.__module__)
     for part in code.__qualname__.split("."):

@@ -1,14 +1,16 @@
 """Any LangChain chat model, given as an object or named as `provider:name`."""
 
-from collections.abc import Mapping
-from functools import partial
+import operator
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
 from json import JSONDecodeError
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
+from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.runnables import Runnable
 from pydantic import SecretStr, ValidationError
 
@@ -21,7 +23,7 @@ from debate.errors import (
     RejectedError,
     TransientError,
 )
-from debate.models import chats, faults
+from debate.models import chats, chunks, faults
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, Request
 from debate.models.quirks import Body
@@ -99,6 +101,13 @@ def read_message(message: AIMessage) -> Reply:
     )
 
 
+def joined(parts: Sequence[Any]) -> Any:
+    """The message that a stream adds up to. A model that cannot stream gives it in one part."""
+    if not all(isinstance(part, AIMessageChunk) for part in parts):
+        return reduce(operator.add, parts)
+    return message_chunk_to_message(add_ai_message_chunks(AIMessageChunk(content=""), *parts))
+
+
 def sort_error(label: str, error: Exception) -> DebateError:
     """Return what a LangChain model's error stands for. Each provider has classes of its own."""
     if isinstance(error, DebateError):
@@ -146,8 +155,8 @@ class LangChainModel(AdaptiveModel):
         blocking: bool = False,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        self._chat = chat
         self._blocking = blocking
+        self.chat = chat
         settings = getattr(getattr(chat, "bound", chat), "__dict__", {})
         for value in settings.values():
             if isinstance(value, SecretStr):
@@ -175,12 +184,12 @@ class LangChainModel(AdaptiveModel):
         wanted: Body = {key: body[key] for key in ("temperature", "seed") if key in body}
         if cap := body.get("max_tokens"):
             wanted |= dict.fromkeys(_CAP_FIELDS, cap)
-        wanted |= {k: 1 if k == "n" else None for k in _SHAPING if getattr(self._chat, k, None)}
-        if isinstance(extra := getattr(self._chat, "model_kwargs", None), dict):
+        wanted |= {k: 1 if k == "n" else None for k in _SHAPING if getattr(self.chat, k, None)}
+        if isinstance(extra := getattr(self.chat, "model_kwargs", None), dict):
             wanted["model_kwargs"] = {k: v for k, v in extra.items() if k not in _SHAPING}
         return read_message(await self._invoke(self._tuned(wanted), body["messages"]))
 
-    async def relay(self, body: chats.Json) -> chats.Json:
+    async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         wanted = {key: body[key] for key in _SAMPLING if key in body}
         if cap := chats.cap_of(body) or self._cap:
             wanted |= dict.fromkeys(_CAP_FIELDS, cap)
@@ -192,16 +201,26 @@ class LangChainModel(AdaptiveModel):
                 said = faults.safe_line(error) or "it takes none"
                 raise InputError(f"{self._label} cannot use these tools ({said}).") from None
         options = {key: body[key] for key in ("stop", "response_format") if body.get(key)}
-        message = await self._invoke(chat, body["messages"], **options)
+        teller = hear and chunks.Teller(hear)
+        message = await self._invoke(chat, body["messages"], teller, **options)
         calls = [*message.tool_calls, *message.invalid_tool_calls]
-        return chats.completion(
+        completion = chats.completion(
             read_message(message),
             [chats.tool_call(call["name"] or "", call["args"], call["id"]) for call in calls],
         )
+        return teller.end(completion) if teller else completion
 
-    async def _invoke(self, chat: Chat, messages: list[Any], **options: Any) -> AIMessage:
+    async def _invoke(
+        self, chat: Chat, messages: list[Any], teller: chunks.Teller | None = None, **options: Any
+    ) -> AIMessage:
         try:
-            if self._blocking:
+            if teller:
+                parts = []
+                async for part in chat.astream(messages, **options):
+                    parts.append(part)
+                    teller.text(str(getattr(part, "text", part)))
+                message = joined(parts)
+            elif self._blocking:
                 message = await in_thread(partial(chat.invoke, messages, **options))
             else:
                 message = await chat.ainvoke(messages, **options)
@@ -216,7 +235,7 @@ class LangChainModel(AdaptiveModel):
 
     def _tuned(self, wanted: dict[str, Any]) -> Chat:
         """Providers share no call arguments, but they do name their fields alike."""
-        if not isinstance(self._chat, BaseChatModel):
-            return self._chat
-        fields = type(self._chat).model_fields
-        return self._chat.model_copy(update={k: v for k, v in wanted.items() if k in fields})
+        if not isinstance(self.chat, BaseChatModel):
+            return self.chat
+        fields = type(self.chat).model_fields
+        return self.chat.model_copy(update={k: v for k, v in wanted.items() if k in fields})

@@ -8,7 +8,7 @@ from typing import Any
 import httpx2
 
 from debate.errors import InputError, TransientError
-from debate.models import chats, faults
+from debate.models import chats, chunks, faults
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, read_logprobs
 from debate.models.quirks import Body
@@ -59,21 +59,29 @@ class OllamaModel(AdaptiveModel):
         wanted = {"logprobs": True, "top_logprobs": body["logprobs"]} if "logprobs" in body else {}
         return _read(await self._chat(body, {"messages": body["messages"], **wanted}))
 
-    async def relay(self, body: chats.Json) -> chats.Json:
+    async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         native: chats.Json = {"messages": [_native(message) for message in body["messages"]]}
         if body.get("tools") and body.get("tool_choice") != "none":
             native["tools"] = body["tools"]
-        response = await self._chat(body, native)
+        teller = hear and chunks.Teller(hear)
+        response = await self._chat(body, native, teller)
         called = (call["function"] for call in response["message"].get("tool_calls") or ())
         calls = [chats.tool_call(function["name"], function["arguments"]) for function in called]
-        return chats.completion(_read(response), calls)
+        completion = chats.completion(_read(response), calls)
+        return teller.end(completion) if teller else completion
 
-    async def _chat(self, body: chats.Json, native: chats.Json) -> chats.Json:
+    async def embed(self, body: chats.Json) -> chats.Json:
+        """The request keeps its own model, since this one is for chat."""
+        return dict(await self._post("/v1/embeddings", body))
+
+    async def _chat(
+        self, body: chats.Json, native: chats.Json, teller: chunks.Teller | None = None
+    ) -> chats.Json:
         """Send `native`, with the format and the sampling that `body` asks for."""
         own = dict(self._params)
         request = native | {
             "model": self._label.partition(":")[2],
-            "stream": False,
+            "stream": teller is not None,
             "think": False,
             # Without these two, Ollama cuts an overlong prompt in silence.
             "truncate": False,
@@ -86,22 +94,41 @@ class OllamaModel(AdaptiveModel):
         cap = chats.cap_of(body) or self._cap
         usual = {"num_ctx": self._context, **({"num_predict": cap} if cap else {})}
         request["options"] = usual | own | options
-        try:
-            response = await self._client.post("/api/chat", json=request)
-            if response.is_error:
-                status, headers = response.status_code, response.headers
-                raise faults.from_status(self._label, status, response.text, headers)
-            answer = response.json()
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise faults.unreachable(self._label, self._url) from None
-        except (httpx2.TransportError, ValueError) as error:
-            raise faults.dropped(self._label, error) from None
-        match answer:
+        match answer := await self._post("/api/chat", request, teller):
             case {"error": failure}:
                 raise faults.from_body(self._label, failure)
             case {"message": dict()} if answer.get("done", True):
                 return dict(answer)
         raise TransientError(f"{self._label} gave no answer ({faults.safe_line(answer)}).")
+
+    async def _post(self, path: str, body: chats.Json, teller: chunks.Teller | None = None) -> Any:
+        try:
+            async with self._client.stream("POST", path, json=body) as response:
+                if teller and not response.is_error:
+                    return await _streamed(response, teller)
+                await response.aread()
+            if response.is_error:
+                status, headers = response.status_code, response.headers
+                raise faults.from_status(self._label, status, response.text, headers)
+            return response.json()
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            raise faults.unreachable(self._label, self._url) from None
+        except (httpx2.TransportError, ValueError) as error:
+            raise faults.dropped(self._label, error) from None
+
+
+async def _streamed(response: httpx2.Response, teller: chunks.Teller) -> chats.Json:
+    """The last line of a stream, with the whole message."""
+    last: chats.Json = {"done": False}
+    text = ""
+    calls: list[chats.Json] = []
+    async for line in response.aiter_lines():
+        last = json.loads(line)
+        message = last.get("message") or {}
+        teller.text(piece := message.get("content") or "")
+        text += piece
+        calls += message.get("tool_calls") or []
+    return last | {"message": {"content": text, "tool_calls": calls}}
 
 
 def _read(response: chats.Json) -> Reply:

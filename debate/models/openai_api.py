@@ -12,13 +12,13 @@ import httpx2
 import openai
 
 from debate.errors import DebateError, InputError, TransientError
-from debate.models import chats, faults
+from debate.models import chats, faults, openai_wire
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, read_logprobs
 from debate.models.quirks import OPTIONAL, Body
 
 OPENAI_URL = "https://api.openai.com/v1"
-_FAILURES = (openai.APIStatusError, openai.APIConnectionError, json.JSONDecodeError, UnicodeError)
+_FAILURES = (openai.APIError, httpx2.TransportError, json.JSONDecodeError, UnicodeError)
 _certificates = cache(httpx2.create_ssl_context)
 
 
@@ -53,9 +53,17 @@ async def connect(
 
 class OpenAIModel(AdaptiveModel):
     def __init__(
-        self, client: openai.AsyncOpenAI, name: str, *, label: str, params: Mapping[str, Any]
+        self,
+        client: openai_wire.Client,
+        name: str,
+        *,
+        label: str,
+        params: Mapping[str, Any],
+        options: Mapping[str, Any] | None = None,
     ) -> None:
+        """`options` are the client's own for a request, such as its headers."""
         self._client = client
+        self._options = options or {}
         self._name = name
         self._url = str(client.base_url).rstrip("/")
         # Many compatible servers ignore the newer name of the cap without a word.
@@ -68,7 +76,7 @@ class OpenAIModel(AdaptiveModel):
     async def send(self, body: Body) -> Reply:
         if "logprobs" in body:
             body = body | {"logprobs": True, "top_logprobs": body["logprobs"]}
-        completion = await self._post(body | self._params)
+        completion = await self._completion(body | self._params)
         choice, usage = completion["choices"][0], completion.get("usage") or {}
         message, reply = choice["message"], chats.reply_of(completion)
         # Gemini counts its hidden thoughts in the total alone.
@@ -84,32 +92,49 @@ class OpenAIModel(AdaptiveModel):
             thought=bool(shown or counted or uncounted > 0),
         )
 
-    async def relay(self, body: chats.Json) -> chats.Json:
+    async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         """The caller's parameters go as they are, and the server's fields come back."""
         renamed = "max_tokens" in self._known.quirks.dropped
         name = "max_completion_tokens" if renamed else "max_tokens"
         cap = {name: self._cap} if self._cap and not chats.cap_of(body) else {}
-        return await self._post(self._params | cap | body)
+        return await self._completion(self._params | cap | body, hear)
 
-    async def _post(self, body: chats.Json) -> chats.Json:
+    async def respond(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
+        """The same for the Responses API."""
+        cap = {"max_output_tokens": self._cap} if self._cap else {}
+        body = self._params | cap | body | {"model": self._name}
+        response = await self._post(openai_wire.RESPONSES, body, hear)
+        if error := response.get("error"):
+            raise faults.from_body(self._label, error)
+        if not isinstance(response.get("output"), list):
+            raise TransientError(f"{self._label} gave no answer ({faults.safe_line(response)}).")
+        return response
+
+    async def embed(self, body: chats.Json) -> chats.Json:
+        """The request keeps its own model, since this one is for chat."""
+        return await self._post(openai_wire.EMBEDDINGS, body)
+
+    async def _completion(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
+        body = body | {"model": self._name}
+        return self._checked(await self._post(openai_wire.COMPLETIONS, body, hear))
+
+    async def _post(
+        self, path: str, body: chats.Json, hear: chats.Hear | None = None
+    ) -> chats.Json:
         try:
-            # `create` would re-check our plain dict, and make an object of every
-            # log-probability. That takes more CPU than the rest of the call.
-            response = await self._client.post(
-                "/chat/completions", body=body | {"model": self._name}, cast_to=httpx2.Response
-            )
-            return self._checked(_decoded(response))
+            reply, _ = await openai_wire.post(self._client, path, body, self._options, hear)
         except _FAILURES as error:
             raise self._sort(error) from None
-
-    def _checked(self, completion: object) -> chats.Json:
-        """The completion, if it holds a whole one. Gateways send a failure inside a 200."""
-        if isinstance(completion, list) and completion:
-            completion = completion[0]
-        if not isinstance(completion, dict):
+        if isinstance(reply, list) and reply:
+            reply = reply[0]
+        if not isinstance(reply, dict):
             raise InputError(
                 f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
             )
+        return reply
+
+    def _checked(self, completion: chats.Json) -> chats.Json:
+        """The completion, if it holds a whole one. Gateways send a failure inside a 200."""
         choices = [choice for choice in completion.get("choices") or () if isinstance(choice, dict)]
         for part in (completion, *choices):
             if error := part.get("error"):
@@ -130,16 +155,8 @@ class OpenAIModel(AdaptiveModel):
         if isinstance(error, openai.APIStatusError):
             body, headers = error.body or error.message, error.response.headers
             return faults.from_status(self._label, error.status_code, body, headers)
+        if type(error) is openai.APIError:  # It came inside a stream.
+            return faults.from_body(self._label, error.body or error.message)
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return faults.unreachable(self._label, self._url)
         return faults.dropped(self._label, error)
-
-
-def _decoded(response: httpx2.Response) -> object:
-    """Broken JSON may be sent again. A page that never claimed to be JSON is a wrong address."""
-    try:
-        return response.json()
-    except ValueError:
-        if "json" in response.headers.get("content-type", ""):
-            raise
-        return None

@@ -29,6 +29,9 @@ class OwnParameters:
         cap = {"max_tokens": self.max_tokens} if self.max_tokens else {}
         if (endpoint.provider, endpoint.url) != self.server:
             return replace(endpoint, params=cap)
+        for value in self.headers.values():
+            for part in (value, *value.split()[1:]):  # "Bearer KEY" may be echoed as the key alone.
+                faults.keep_secret(part)
         return replace(endpoint, params={**self.params, **cap}, headers=self.headers)
 
 
@@ -53,8 +56,6 @@ def own_parameters(
     for name, value in headers.items():
         if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             raise InputError("A header holds a character that none may have. Write NAME: VALUE.")
-        for part in (value, *value.split()[1:]):  # "Bearer KEY" may be echoed as the key alone.
-            faults.keep_secret(part)
     named = next((endpoint for endpoint in endpoints if endpoint.source is None), None)
     if (params or headers) and named is None:
         raise InputError(

@@ -16,6 +16,7 @@ from debate.errors import (
     TransientError,
     UnreachableError,
 )
+from debate.models import faults
 from debate.models.adaptive import tell_once
 from debate.models.contract import Model, Reply, Request
 
@@ -36,6 +37,8 @@ class Traffic:
         self.calls = 0
         self.prompt_tokens = 0
         self.completion_tokens = 0
+        self.cost: float | None = 0.0
+        """In US dollars. None once a call had no price."""
 
     def admit(self) -> None:
         if self._max_calls is not None and self._admitted >= self._max_calls:
@@ -46,6 +49,7 @@ class Traffic:
         self.calls += 1
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
+        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
 
     @asynccontextmanager
     async def lane(self) -> AsyncIterator[None]:
@@ -60,28 +64,38 @@ class Traffic:
                 raise
 
 
-class Limited:
-    """Waits for a free lane before each attempt."""
+async def within(seconds: float | None, label: str, call: Callable[[], Awaitable[T]]) -> T:
+    """Bound a whole call. A client's own time-out bounds each read, and a drip resets it."""
+    with anyio.move_on_after(seconds):
+        return await call()
+    raise faults.dropped(label, TimeoutError())
 
-    def __init__(self, model: Model, traffic: Traffic) -> None:
+
+class Limited:
+    """Waits for a free lane before each attempt, and then gives the attempt `seconds`."""
+
+    def __init__(self, model: Model, traffic: Traffic, label: str, seconds: float | None) -> None:
         self._model = model
         self._traffic = traffic
+        self._label = label
+        self._seconds = seconds
 
     async def complete(self, request: Request) -> Reply:
         async with self._traffic.lane():
-            return await self._model.complete(request)
+            return await within(self._seconds, self._label, partial(self._model.complete, request))
 
 
 class Metered:
-    """Counts a call once, however many attempts it takes."""
+    """Prices and counts a call once, however many attempts it takes."""
 
-    def __init__(self, model: Model, traffic: Traffic) -> None:
+    def __init__(self, model: Model, traffic: Traffic, priced: Callable[[Reply], Reply]) -> None:
         self._model = model
         self._traffic = traffic
+        self._priced = priced
 
     async def complete(self, request: Request) -> Reply:
         self._traffic.admit()
-        reply = await self._model.complete(request)
+        reply = self._priced(await self._model.complete(request))
         self._traffic.count(reply)
         tell_once(reply.adapted)
         return reply

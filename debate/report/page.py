@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from debate.models import prices
 from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Step
@@ -25,6 +26,8 @@ class _Section:
     errors: Counter[str] = field(default_factory=Counter)
     adapted: set[str] = field(default_factory=set)
     cost: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    money: dict[str, float | None] = field(default_factory=dict)
+    """Each method's dollars in all, or None if a call had no price."""
 
     @property
     def findings(self) -> Findings:
@@ -60,6 +63,7 @@ def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> N
         max_transcripts=MAX_TRANSCRIPTS,
         errors_shown=_ERRORS_SHOWN,
         to_svg=to_svg,
+        dollars=prices.dollars,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -77,5 +81,6 @@ def _section(step: Step, items: Iterable[Item]) -> _Section:
         section.adapted.update(item.usage.adapted)
         if item.usage.calls:
             method = str(item.labels.get("method", step.name))
-            section.cost[method].update(item.usage.model_dump(exclude={"adapted"}), items=1)
+            section.cost[method].update(item.usage.model_dump(exclude={"adapted", "cost"}), items=1)
+            section.money[method] = prices.total([section.money.get(method, 0), item.usage.cost])
     return section

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from itertools import count
 from typing import Any
 
 from debate.core.setup import Setup
 from debate.core.transcript import Verdict
 from debate.core.verdicts import MAX_SCORE
+from debate.models import prices
 from debate.models.cache import Cached, MemoryStore
 from debate.models.contract import Model, Request
 from debate.models.endpoint import Endpoint
@@ -32,6 +33,7 @@ async def estimate_cost(jobs: Iterable[Job], setup: Setup, summary: Summary) -> 
         kind = None if job.family else job.labels.get("method")
         kinds[kind][job.family or job.key].append(job)
     summary.most_calls = 0
+    least_costs, most_costs = [], []
     for families in (list(named.values()) for named in kinds.values()):
         size = sum(map(len, families))
         tried = families[:: -(-size // _JOBS_TRIED)]
@@ -44,6 +46,9 @@ async def estimate_cost(jobs: Iterable[Job], setup: Setup, summary: Summary) -> 
         summary.most_calls += round(scale * max(least.calls, most.calls))
         summary.prompt_tokens += round(scale * least.prompt_tokens)
         summary.completion_tokens += round(scale * least.completion_tokens)
+        least_costs.append(least.cost and scale * least.cost)
+        most_costs.append(most.cost and scale * max(least.cost or 0, most.cost))
+    summary.cost, summary.most_cost = prices.total(least_costs), prices.total(most_costs)
 
 
 class _StandIn:
@@ -85,11 +90,13 @@ class _StandIn:
 
 async def _run(family: list[Job], setup: Setup, spent: Traffic, stand_in: _StandIn) -> None:
     store = MemoryStore()
+    opened: dict[object, Model] = {}
 
-    @cache
-    def named(name: str, url: str | None) -> Model:
-        return Cached(Metered(FakeModel(stand_in.respond), spent), Endpoint(name, url), store)
+    def stand_in_for(endpoint: Endpoint) -> Model:
+        model = Metered(FakeModel(stand_in.respond), spent, partial(setup.prices.priced, endpoint))
+        named = Endpoint(endpoint.name, endpoint.url)
+        return opened.setdefault(named.identity, Cached(model, named, store))
 
     for job in family:
-        context = job.context(setup, lambda endpoint: named(endpoint.name, endpoint.url))
+        context = job.context(setup, stand_in_for)
         await job.work(replace(context, own_referee=context.own_referee and stand_in.referee))

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from debate.errors import DebateError, InputError, RunError
 from debate.models.cache import Call
 from debate.models.contract import Reply
+from debate.runs import backlog
 from debate.runs.records import Findings, Item, Step
 
 T = TypeVar("T")
@@ -35,6 +36,8 @@ CREATE TABLE items (
 );
 CREATE INDEX items_in_order ON items (step, position);
 """
+_APPEND = """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
+             FROM items WHERE step = :step"""
 
 
 class RunReader:
@@ -174,6 +177,7 @@ def read_run(path: Path) -> Iterator[RunReader]:
     """One consistent view of the folder. Keep it short: a writer that starts waits for it."""
     if not holds_run(path):
         raise InputError(f"{path} is not a run folder: it has no {_DATABASE}. Check the path.")
+    backlog.flush(path)
     with _storage_errors(path), closing(_connect(path)) as db:
         db.execute("BEGIN")
         yield RunReader(path, db)
@@ -209,19 +213,27 @@ def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
                         db.execute("PRAGMA journal_mode = DELETE")
 
 
-def append_item(path: Path, step: str, item: Item) -> None:
-    """For a log. One statement adds the item, so it needs no lock on the folder."""
+def append_items(path: Path, step: str, items: Iterable[Item]) -> bool:
+    """Add to a log, which needs no lock on the folder. False means that another program held it."""
     if not holds_run(path):
         raise RunError(f"{path} is no longer a run folder. Start again to make a new one.")
-    with _storage_errors(path), closing(_connect(path)) as db:
-        with suppress(sqlite3.OperationalError):  # Another process is switching it too.
-            db.execute("PRAGMA journal_mode = WAL")
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute(
-            """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
-               FROM items WHERE step = :step""",
-            {"step": step, "key": item.key, "done": not item.error, "item": item.model_dump_json()},
-        )
+    rows = (
+        {"step": step, "key": item.key, "done": not item.error, "item": item.model_dump_json()}
+        for item in items
+    )
+    with _storage_errors(path):
+        try:
+            with closing(_connect(path)) as db, db:
+                with suppress(sqlite3.OperationalError):  # Another process is switching it too.
+                    db.execute("PRAGMA journal_mode = WAL")
+                db.execute("PRAGMA synchronous = NORMAL")
+                db.execute("BEGIN IMMEDIATE")
+                db.executemany(_APPEND, rows)
+        except sqlite3.OperationalError as error:
+            if "locked" in str(error):
+                return False
+            raise
+    return True
 
 
 def remove_if_empty(path: Path) -> None:

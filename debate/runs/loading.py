@@ -17,9 +17,10 @@ _STATEMENT_COLUMNS = (
     "score rank quote reason verdict_outcome flaw"
 )
 _CALL_COLUMNS = (
-    "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds adapted"
+    "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds adapted "
+    "cost"
 )
-_ITEM_COLUMNS = "step key error calls prompt_tokens completion_tokens seconds"
+_ITEM_COLUMNS = "step key error calls prompt_tokens completion_tokens seconds cost"
 
 
 class Run:

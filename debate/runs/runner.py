@@ -56,6 +56,10 @@ class Summary:
     first_error: ItemError | None = field(default=None, repr=False)
     most_calls: int | None = None
     """In a dry run, the calls if no answer passes the referee. `calls` is then the least."""
+    cost: float | None = None
+    """In US dollars, if every model's price is known."""
+    most_cost: float | None = None
+    """In a dry run, the cost of `most_calls`."""
     _is_new_each_time: bool = field(default=False, repr=False)
     """Whether the same command would start another folder, and not resume this one."""
 
@@ -105,6 +109,7 @@ async def run_jobs(
         summary.calls = traffic.calls
         summary.prompt_tokens = traffic.prompt_tokens
         summary.completion_tokens = traffic.completion_tokens
+        summary.cost = traffic.cost
         watcher.progress(summary)
 
     async def tick() -> None:

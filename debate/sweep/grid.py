@@ -87,7 +87,8 @@ AXIS_OF = {
     for key in declared(GridOptions)
     if (axis := f"{key.removesuffix('s')}s") in Grid.model_fields
 }
-_OPTIONS = [key for key in declared(GridOptions) if key not in (*AXIS_OF, "params", "headers")]
+_MAPPINGS = ("params", "headers", "prices")
+_OPTIONS = [key for key in declared(GridOptions) if key not in (*AXIS_OF, *_MAPPINGS)]
 
 
 def read_grid(path: Path, overrides: dict[str, Any]) -> Grid:

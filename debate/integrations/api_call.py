@@ -1,0 +1,135 @@
+"""One request to an API of OpenAI's, screened. The proxy and the wrapped client share it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Protocol
+
+from debate.core.context import together
+from debate.core.exchange import Draft, Exchange, question_in
+from debate.core.transcript import Review
+from debate.errors import InputError
+from debate.integrations.guard import Guard
+from debate.integrations.pieces import Pieces
+from debate.integrations.upstream import Send, Upstream, masking
+from debate.models.chats import Json
+
+_WORDS = {"quote", "reason"}
+_OF_THE_DRAFT: dict[str, bool | set[str]] = {
+    "draft": True,
+    "transcript": True,
+    "draft_verdict": _WORDS,
+    "answer_verdict": _WORDS,
+}
+
+
+class Api(Protocol):
+    """The format of chat completions or of responses. An answer is a choice, or a response."""
+
+    end_of_stream: str
+
+    def route(self, upstream: Upstream) -> Send: ...
+    def turns(self, body: Json) -> list[tuple[str, str]]: ...
+    def obstacle(self, body: Json) -> str:
+        """Why such a request cannot be screened, if it cannot."""
+
+    def with_note(self, body: Json, note: str) -> Json:
+        """The request for one more answer, with `note` at the end of the user's last turn."""
+
+    def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]: ...
+    def with_text(self, answer: Json, text: str) -> Json:
+        """An answer of just `text`, and of the tools that `answer` calls."""
+
+    def reviewed(
+        self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
+    ) -> Json:
+        """The reply with these answers, each with its review, and with the tokens of all calls."""
+
+    def text_of(self, event: Json) -> str: ...
+    def is_last(self, event: Json) -> bool: ...
+    def passed_on(
+        self, request: Json, final: Json, sent: Sequence[Json], waiting: Sequence[Json]
+    ) -> Iterable[Json]:
+        """The model's own events that are still `waiting`, with the end taken from `final`."""
+
+    def made_up(self, request: Json, final: Json, sent: Sequence[Json]) -> Iterable[Json]:
+        """Events that lead from those `sent` to `final`."""
+
+    def encoded(self, event: Json) -> str: ...
+
+
+@dataclass(frozen=True)
+class ApiCall:
+    api: Api
+    request: Json
+    send: Send
+    send_again: Send
+    """For the new answers of a debate."""
+    guard: Guard
+    hide_draft: bool = False
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it is a stream that may begin before its draft is finished."""
+        is_single = (self.request.get("n") or 1) == 1
+        can_begin = self.guard.streams_live and (is_single or self.guard.shadow is not None)
+        return bool(self.request.get("stream")) and can_begin
+
+    async def whole(self) -> tuple[Json, list[Review]]:
+        """Return the final reply, and the review of each of its answers."""
+        final, reviews, _ = await self._answer(None)
+        return final, reviews
+
+    def as_stream(self, final: Json) -> str:
+        events = self.api.made_up(self.request, final, ())
+        return "".join(map(self.api.encoded, events)) + self.api.end_of_stream
+
+    async def live(self, emit: Callable[[str], None]) -> None:
+        """Give `emit` the stream's text, as each part of it may go out."""
+        api, question = self.api, question_in(self.api.turns(self.request))
+        pieces: Pieces[Json] = self.guard.pieces(question, lambda event: emit(api.encoded(event)))
+        final, _, is_draft = await pieces.beside(partial(self._answer, pieces))
+        if is_draft and (pieces.sent or pieces.waiting):
+            events = api.passed_on(self.request, final, pieces.sent, pieces.waiting)
+        else:
+            events = api.made_up(self.request, final, pieces.sent)
+        emit("".join(map(api.encoded, events)) + api.end_of_stream)
+
+    async def _answer(self, pieces: Pieces[Json] | None) -> tuple[Json, list[Review], bool]:
+        """The final reply, its reviews, and whether it still holds the very drafts."""
+        api, guard = self.api, self.guard
+        body = {k: v for k, v in self.request.items() if k not in ("stream", "stream_options")}
+        if (obstacle := api.obstacle(body)) and guard.shadow is None:
+            raise InputError(f"This request cannot be screened: {obstacle}.")
+
+        send, send_again = self.send, self.send_again
+        if guard.policy.masked:
+            send, send_again = masking(send), masking(send_again)
+
+        async def ask_again(note: str) -> Draft[Json]:
+            return api.drafts(body, await send_again(api.with_note(body, note)))[0]
+
+        def exchange_of(draft: Draft[Json]) -> Exchange[Json]:
+            draft = replace(draft, skipped=obstacle or draft.skipped)
+            return Exchange(
+                api.turns(body), draft, ask_again, partial(api.with_text, draft.original)
+            )
+
+        if pieces:
+            reply = await send(
+                self.request, lambda e: pieces.add(e, api.text_of(e), is_last=api.is_last(e))
+            )
+        else:
+            reply = await send(body)
+        drafts = api.drafts(body, reply)
+        checked = await together(partial(guard.check, exchange_of(d), pieces) for d in drafts)
+        reviews = [review for _, review in checked]
+        hidden = _OF_THE_DRAFT if self.hide_draft else None
+        final = api.reviewed(
+            reply,
+            [(a.original, review.model_dump(mode="json", exclude=hidden)) for a, review in checked],
+            sum(review.usage.prompt_tokens for review in reviews),
+            sum(review.usage.completion_tokens for review in reviews),
+        )
+        pairs = zip(checked, drafts, strict=True)
+        return final, reviews, all(a.original is draft.original for (a, _), draft in pairs)

@@ -1,0 +1,191 @@
+"""One call of a wrapped LangChain model, from its draft to its screened result or stream."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
+
+from debate.blocking import each_in_thread, in_thread, wait_for
+from debate.core.context import together
+from debate.core.exchange import Draft, Exchange, question_in
+from debate.core.masking import Mask
+from debate.integrations import messages as lc
+from debate.integrations.guard import Guard
+from debate.integrations.named_model import NamedChatModel
+from debate.integrations.pieces import Pieces
+from debate.models.endpoint import Endpoint
+from debate.models.langchain_chat import LangChainModel, joined, sort_error
+from debate.models.traffic import within
+
+T = TypeVar("T")
+SCHEMA, ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
+"""The options by which a chain tells what structured answer it wants."""
+_OF_STREAMS = ("stream_usage", "stream_options")
+
+
+@dataclass(frozen=True)
+class ChatCall:
+    inner: BaseChatModel
+    guard: Guard
+    messages: list[BaseMessage]
+    stop: Any
+    options: dict[str, Any]
+    blocking: bool
+    """Whether the model's synchronous client is to be used, which is tied to no event loop."""
+
+    def result_blocking(self) -> ChatResult:
+        """The draft is written on the caller's own thread, unless a time-out must end it."""
+        if not self.blocking or self._draft_seconds:
+            return wait_for(self.result)
+        with lc.unheard():
+            return wait_for(partial(self._screened, self._generate_blocking(self.messages)))
+
+    async def result(self) -> ChatResult:
+        with lc.unheard():
+            drafting = partial(self._generate, self.messages)
+            return await self._screened(await self._within(self._draft_seconds, drafting))
+
+    async def live(self, emit: Callable[[ChatGenerationChunk], None]) -> None:
+        """Give `emit` each chunk as soon as it may go out."""
+        guard = self._guard
+        pieces: Pieces[AIMessageChunk] = guard.pieces(
+            question_in(lc.turns_of(self.messages)), lambda c: emit(ChatGenerationChunk(message=c))
+        )
+
+        async def answer() -> tuple[ChatGeneration, bool]:
+            message = await self._within(self._draft_seconds, partial(self._stream, pieces))
+            draft = ChatGeneration(message=message)
+            final, review = await guard.check(self._exchange(draft), pieces)
+            return lc.marked(final.original, review), final.original is draft
+
+        with lc.unheard():
+            final, is_draft = await pieces.beside(answer)
+        own = pieces.waiting if is_draft and (pieces.sent or pieces.waiting) else None
+        message = first_message(ChatResult(generations=[final]))
+        for chunk in lc.rest_of_stream(message, pieces.sent, own):
+            emit(chunk)
+
+    async def _stream(self, pieces: Pieces[AIMessageChunk]) -> AIMessage:
+        parts: list[AIMessage] = []
+
+        def take(part: AIMessage) -> None:
+            parts.append(part)
+            if isinstance(part, AIMessageChunk):  # The chunk with the review will be the last.
+                pieces.add(part.model_copy(update={"chunk_position": None}), str(part.text))
+
+        options = self._own_options | {k: self.options[k] for k in _OF_STREAMS if k in self.options}
+        if self.blocking:
+            await each_in_thread(self.inner.stream(self.messages, stop=self.stop, **options), take)
+        else:
+            async for part in self.inner.astream(self.messages, stop=self.stop, **options):
+                take(part)
+        message: AIMessage = joined(parts)
+        return message
+
+    async def _screened(self, drafts: LLMResult) -> ChatResult:
+        check = self._guard.check
+        checked = await together(partial(check, self._exchange(g)) for g in _generations(drafts))
+        return ChatResult(
+            generations=[lc.marked(final.original, review) for final, review in checked],
+            llm_output=drafts.llm_output,
+        )
+
+    def _exchange(self, generation: ChatGeneration) -> Exchange[ChatGeneration]:
+        draft, plain = self._read(generation), partial(lc.plain_generation, generation)
+        return Exchange(lc.turns_of(self.messages), draft, partial(self._ask_again, draft), plain)
+
+    async def _ask_again(self, draft: Draft[ChatGeneration], note: str) -> Draft[ChatGeneration]:
+        noted, setup = lc.with_note(self.messages, note), self.guard.setup
+        try:
+            if setup.debater is None:
+                seconds = self._draft_seconds or (None if self._is_named else setup.timeout)
+                result = await self._within(seconds, partial(self._generate, noted))
+                return self._read(_generations(result)[0])
+            options = lc.portable_options(self.inner, self.options, draft)
+            theirs = replace(setup, model=self._direct(setup.debater))
+            debaters = NamedChatModel(model_name=setup.debater.name, setup=theirs)
+            shown, restore = self._hidden(noted)
+            result = restore(await debaters.agenerate([shown], self.stop, **options))
+            return self._read(lc.parsed_like(draft.original, _generations(result)[0]))
+        except Exception as error:
+            raise sort_error(setup.model.name, error) from None
+
+    def _generate_blocking(self, turns: list[BaseMessage]) -> LLMResult:
+        shown, restore = self._hidden(turns)
+        return restore(self.inner.generate([shown], self.stop, **self._own_options))
+
+    async def _generate(self, turns: list[BaseMessage]) -> LLMResult:
+        if self.blocking:
+            return await in_thread(partial(self._generate_blocking, turns))
+        shown, restore = self._hidden(turns)
+        return restore(await self.inner.agenerate([shown], self.stop, **self._own_options))
+
+    def _hidden(
+        self, messages: list[BaseMessage]
+    ) -> tuple[list[BaseMessage], Callable[[LLMResult], LLMResult]]:
+        """What the model is shown, and the function that restores its result."""
+        if not self.guard.policy.masked:
+            return messages, lambda result: result
+        mask = Mask()
+        return [lc.rewritten(mask.hide, m) for m in messages], partial(lc.restored, mask)
+
+    def _read(self, generation: ChatGeneration) -> Draft[ChatGeneration]:
+        wanted, answers = self.options.get(SCHEMA), self.options.get(ANSWER_TOOLS, ())
+        return lc.read_generation(generation, self.options, wanted, answers)
+
+    @property
+    def _own_options(self) -> dict[str, Any]:
+        ours = (SCHEMA, ANSWER_TOOLS, "stream", *_OF_STREAMS)
+        return {key: value for key, value in self.options.items() if key not in ours}
+
+    @property
+    def _is_named(self) -> bool:
+        """Such a model bounds each of its own tries."""
+        return isinstance(self.inner, NamedChatModel)
+
+    @property
+    def _draft_seconds(self) -> float | None:
+        """A model that the caller set up keeps its own time-out, unless they gave us one."""
+        setup = self.guard.setup
+        if self._is_named:
+            return None
+        return setup.timeout if setup.model.source is None else setup.chosen_timeout
+
+    async def _within(self, seconds: float | None, call: Callable[[], Awaitable[T]]) -> T:
+        return await within(seconds, self.guard.setup.model.name, call)
+
+    @property
+    def _guard(self) -> Guard:
+        setup = self.guard.setup
+        model = self._direct(setup.model)
+        direct = replace(
+            setup,
+            model=model,
+            referee=model if setup.referee is setup.model else self._direct(setup.referee),
+            debater=setup.debater and self._direct(setup.debater),
+        )
+        return replace(self.guard, opener=direct.open)
+
+    def _direct(self, endpoint: Endpoint) -> Endpoint:
+        """A LangChain model as debater or referee: with no callbacks, on the caller's client."""
+        chat = endpoint.source
+        if not isinstance(chat, BaseChatModel):
+            return endpoint
+        quiet = chat.model_copy(update={"callbacks": None, "verbose": False})
+        params = self.guard.setup.own.given_to(endpoint).params
+        model = LangChainModel(quiet, label=endpoint.name, blocking=self.blocking, params=params)
+        return replace(endpoint, source=model)
+
+
+def first_message(result: ChatResult) -> AIMessage:
+    message = result.generations[0].message
+    assert isinstance(message, AIMessage)
+    return message
+
+
+def _generations(result: LLMResult) -> list[ChatGeneration]:
+    return [g for g in result.generations[0] if isinstance(g, ChatGeneration)]

@@ -1,0 +1,193 @@
+"""The official OpenAI client, with its chat completions and responses screened.
+
+Every way to them, such as `create`, `parse`, `stream` or `with_raw_response`, ends in the client's
+`post`. That is the one method which is replaced.
+"""
+
+import copy
+import json
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+import httpx2
+import openai
+
+from debate.blocking import aiterate, iterate, wait_for
+from debate.core.setup import Setup
+from debate.errors import InputError
+from debate.integrations.api_call import Api, ApiCall
+from debate.integrations.completions import Completions
+from debate.integrations.guard import Guard, prepare_guard
+from debate.integrations.responses import Responses
+from debate.integrations.upstream import open_upstream
+from debate.models import faults, openai_wire
+from debate.models.chats import Hear, Json
+from debate.models.endpoint import Endpoint
+from debate.models.openai_api import OpenAIModel
+from debate.models.traffic import within
+from debate.options import GuardOptions
+
+C = TypeVar("C", bound=openai_wire.Client)
+_APIS: dict[str, Api] = {openai_wire.COMPLETIONS: Completions(), openai_wire.RESPONSES: Responses()}
+_REQUESTED = "openai:(as requested)"
+# The client tells itself by such headers what to make of the reply.
+_FOR_THE_CLIENT = re.compile(r"stainless.(raw.response|override)", re.IGNORECASE)
+_OF_THE_BODY = ("content-length", "content-encoding", "content-type", "transfer-encoding")
+_screened_reply: ContextVar[httpx2.Response] = ContextVar("screened_reply")
+
+
+def wrap_client(client: C, options: GuardOptions) -> C:
+    """Return a client of a subclass, so that its copies from `with_options` are screened too."""
+    if options.get("base_url"):
+        raise InputError("base_url goes with a model's name. Set it on the client instead.")
+    faults.keep_secret(str(client.api_key))
+    url = client.base_url.copy_with(userinfo=b"", query=None)
+    guard = prepare_guard(options | {"model": _REQUESTED, "base_url": str(url)})
+    kind: Any = type(client)
+
+    def post(self: Any, path: str, **call: Any) -> Any:
+        if path not in _APIS or not isinstance(call.get("body"), dict):
+            return kind.post(self, path, **call)
+        plain = copy.copy(self)
+        plain.__class__ = kind
+        request = _Request(plain, guard, path, call)
+        return request.answer() if isinstance(plain, openai.OpenAI) else request.answer_async()
+
+    screened = client.with_options()
+    screened.__class__ = type(kind.__name__, (kind,), {"post": post, "__module__": __name__})
+    return screened  # type: ignore[return-value]
+
+
+class _Request:
+    """One call of `post`. The draft is fetched as the client would, with its retries and errors."""
+
+    def __init__(self, client: Any, guard: Guard, path: str, call: dict[str, Any]) -> None:
+        self._client, self._path, self._call = client, path, call
+        options = dict(call.get("options") or {})
+        fields = call["body"] | dict(options.pop("extra_json", {}))
+        body = {key: value for key, value in fields.items() if not isinstance(value, openai.Omit)}
+        options.pop("post_parser", None)
+        headers = options.get("headers", {})
+        self._options = options | {
+            "headers": {k: v for k, v in headers.items() if not _FOR_THE_CLIENT.search(k)}
+        }
+        self._setup = self._on_client(guard.setup, str(body.get("model")))
+        self._headers: dict[str, str] = {}
+        self._api_call = ApiCall(
+            _APIS[path], body, self._draft, self._again, replace(guard, setup=self._setup)
+        )
+
+    def answer(self) -> Any:
+        if self._api_call.is_live:
+            parts = iterate(self._api_call.live)
+            return self._read(_Parts(next(parts), parts))  # A failed request is raised here.
+        return self._read(self._encoded(wait_for(self._api_call.whole)[0]))
+
+    async def answer_async(self) -> Any:
+        if self._api_call.is_live:
+            parts = aiterate(self._api_call.live)
+            return await self._read(_AsyncParts(await anext(parts), parts))
+        return await self._read(self._encoded((await self._api_call.whole())[0]))
+
+    async def _draft(self, body: Json, hear: Hear | None = None, /) -> Json:
+        setup = self._setup
+        reply, headers = await within(
+            setup.chosen_timeout,
+            setup.model.name,
+            lambda: openai_wire.post(self._client, self._path, body, self._options, hear),
+        )
+        self._headers = {k: v for k, v in headers.items() if k.lower() not in _OF_THE_BODY}
+        if not isinstance(reply, dict):
+            raise InputError(f"{setup.model.url} does not speak OpenAI's API. Check the base_url.")
+        return reply
+
+    async def _again(self, body: Json, _hear: Hear | None = None, /) -> Json:
+        async with open_upstream(self._setup, self._setup.debater or self._setup.model) as upstream:
+            return await self._api_call.api.route(upstream)(body)
+
+    def _on_client(self, setup: Setup, model: str) -> Setup:
+        """The setup with the request's model. Models on the client's server go through it."""
+        # Those calls are others than the draft's, and have retries of their own.
+        headers = {k: v for k, v in self._options["headers"].items() if "idempot" not in k.lower()}
+        options = {key: value for key, value in self._options.items() if key != "idempotency_key"}
+        options |= {"max_retries": 0, "timeout": setup.timeout}
+
+        def bound(endpoint: Endpoint) -> Endpoint:
+            named = (
+                replace(endpoint, name=f"openai:{model}")
+                if endpoint.name == _REQUESTED
+                else endpoint
+            )
+            if (named.provider, named.url) != ("openai", setup.model.url):
+                return named
+            own = setup.own.given_to(named)
+            sent = options | {"headers": headers | dict(own.headers)}
+            source = OpenAIModel(
+                self._client, named.bare_name, label=named.name, params=own.params, options=sent
+            )
+            return replace(named, source=source)
+
+        first, debater = bound(setup.model), setup.debater and bound(setup.debater)
+        referee = first if setup.referee is setup.model else bound(setup.referee)
+        names = {"model": first.name, "referee_model": referee.name}
+        settings = setup.settings.model_copy(
+            update=names | {"debater_model": debater and debater.name}
+        )
+        return replace(setup, settings=settings, model=first, referee=referee, debater=debater)
+
+    def _encoded(self, final: Json) -> httpx2.ByteStream:
+        is_stream = self._api_call.request.get("stream")
+        text = self._api_call.as_stream(final) if is_stream else json.dumps(final)
+        return httpx2.ByteStream(text.encode())
+
+    def _read(self, content: Any) -> Any:
+        """Have the SDK make of the screened reply what the caller asked for."""
+        kind = "text/event-stream" if self._api_call.request.get("stream") else "application/json"
+        headers = self._headers | {"content-type": kind}
+        _screened_reply.set(httpx2.Response(200, headers=headers, stream=content))
+        reader = _reader(is_async=isinstance(self._client, openai.AsyncOpenAI))
+        return reader.post(self._path, **self._call | {"body": {}})
+
+
+@cache
+def _reader(*, is_async: bool) -> Any:
+    """A client that sends nothing, and receives `_screened_reply`."""
+    kind, http = (
+        (openai.AsyncOpenAI, httpx2.AsyncClient) if is_async else (openai.OpenAI, httpx2.Client)
+    )
+    transport = httpx2.MockTransport(lambda _: _screened_reply.get())
+    client: Any = http(transport=transport, trust_env=False)
+    return kind(
+        api_key="none", base_url="http://screened.invalid", max_retries=0, http_client=client
+    )
+
+
+class _Parts(httpx2.SyncByteStream):
+    """A live stream as a body. Closing it cancels the draft and its review."""
+
+    def __init__(self, first: str, rest: Generator[str, None, None]) -> None:
+        self._first, self._rest = first, rest
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self._first.encode()
+        yield from map(str.encode, self._rest)
+
+    def close(self) -> None:
+        self._rest.close()
+
+
+class _AsyncParts(httpx2.AsyncByteStream):
+    def __init__(self, first: str, rest: AsyncGenerator[str, None]) -> None:
+        self._first, self._rest = first, rest
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        yield self._first.encode()
+        async for part in self._rest:
+            yield part.encode()
+
+    async def aclose(self) -> None:
+        await self._rest.aclose()

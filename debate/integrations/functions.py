@@ -1,0 +1,108 @@
+"""A function from messages to text, with its answers screened."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, update_wrapper
+from typing import Any
+
+from debate.blocking import wait_for
+from debate.core.exchange import Draft, Exchange
+from debate.core.masking import Mask, in_texts
+from debate.core.transcript import Review
+from debate.errors import InputError
+from debate.integrations.guard import Guard
+from debate.integrations.upstream import open_upstream
+from debate.models import chats
+from debate.models.chats import Json
+from debate.models.contract import Reply
+from debate.models.function import FunctionModel, own_name
+from debate.models.traffic import within
+
+Function = Callable[..., Any]
+
+
+class ReviewedText(str):
+    """What a wrapped function returns: its text, which also has a `review`."""
+
+    review: Review
+
+
+class _ScreenedFunction(partial[Any]):
+    """Unlike a closure it can be pickled, and `inspect` still sees whether it is async."""
+
+    def __reduce__(self) -> Any:
+        # As a decorator it has taken the function's name, by which alone it can be found.
+        return self.__dict__["__qualname__"] if own_name(self) else (wrap_function, self.args)
+
+
+def wrap_function(function: Function, guard: Guard) -> Function:
+    is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+    screened = _ScreenedFunction(_call_async if is_async else _call, function, guard)
+    return update_wrapper(screened, function, updated=())
+
+
+def _call(
+    function: Function, guard: Guard, /, messages: Any, *args: Any, **kwargs: Any
+) -> ReviewedText | None:
+    shown, restore = _hidden(guard, messages := _listed(messages))
+    text = restore(function(shown, *args, **kwargs))
+    return wait_for(
+        partial(_screened, lambda m: function(m, *args, **kwargs), guard, messages, text)
+    )
+
+
+async def _call_async(
+    function: Function, guard: Guard, /, messages: Any, *args: Any, **kwargs: Any
+) -> ReviewedText | None:
+    shown, restore = _hidden(guard, messages := _listed(messages))
+    text = restore(await function(shown, *args, **kwargs))
+    return await _screened(lambda m: function(m, *args, **kwargs), guard, messages, text)
+
+
+async def _screened(
+    function: Function, guard: Guard, messages: list[Json], text: object
+) -> ReviewedText | None:
+    """`function` has the caller's other arguments, which it needs as debater and referee too."""
+    setup, label = guard.setup, guard.setup.model.name
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise InputError(f"{label} returned a {type(text).__name__}. Return a string.")
+    model = FunctionModel(function, label=label)
+
+    async def ask_again(note: str) -> Draft[str]:
+        noted, restore = _hidden(guard, chats.with_note(messages, note))
+        if setup.debater:
+            async with open_upstream(setup, setup.debater) as upstream:
+                reply = chats.reply_of(await upstream.chat({"messages": noted}))
+        else:
+            reply = await within(setup.chosen_timeout, label, partial(model.call, noted))
+        reply = reply.model_copy(update={"text": restore(reply.text)})
+        return Draft(reply.text, reply)
+
+    bound = replace(setup.model, source=model)
+    own = replace(
+        setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
+    )
+    exchange = Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again, str)
+    final, review = await replace(guard, opener=own.open).check(exchange)
+    result = ReviewedText(final.original)
+    result.review = review
+    return result
+
+
+def _hidden(guard: Guard, messages: list[Json]) -> tuple[list[Json], Callable[[Any], Any]]:
+    """A copy for the model, as some functions add to the list, and how to restore its text."""
+    mask = Mask()
+    shown = in_texts(mask.hide, messages) if guard.policy.masked else list(messages)
+    return shown, lambda text: mask.restore(text) if isinstance(text, str) else text
+
+
+def _listed(messages: Any) -> list[Json]:
+    if isinstance(messages, str):
+        return [{"role": "user", "content": messages}]
+    listed = list(messages) if isinstance(messages, list | tuple) else []
+    if not listed or not all(isinstance(m, dict) and "role" in m for m in listed):
+        raise InputError('Pass a text, or a list of {"role": ..., "content": ...}.')
+    return listed

@@ -1,0 +1,160 @@
+"""A draft that is checked sentence by sentence, while it is still being written."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import anyio
+
+from debate.core import sentences
+from debate.core.context import Context, together
+from debate.core.exchange import clipped
+from debate.core.referee import score_answer
+from debate.core.transcript import Verdict
+from debate.errors import DebateError
+from debate.methods.screening import is_flagged
+from debate.models.contract import Reply
+from debate.records import storable
+
+E = TypeVar("E")
+T = TypeVar("T")
+Opener = Callable[[], AbstractAsyncContextManager[Context]]
+# JSON, fenced code or a model's thoughts: a new answer could not go on from the middle of these.
+_NOT_PROSE = ("{", "[", "```", "<", "\N{WHITE LEFT-POINTING TRIANGLE}")
+_LONGEST_LEAD = 300
+
+
+class _Held(NamedTuple):
+    event: Any
+    end: int | None
+    """Where its text ends in the draft, or None if it has none."""
+
+
+class Pieces(Generic[E]):
+    """Holds back a stream's events until the referee has passed the text that they carry.
+
+    While one piece is checked, the sentences that arrive make up the next. So a slow referee
+    gets fewer calls, and never falls behind. Without an `opener`, nothing is checked or held.
+    """
+
+    def __init__(self, question: str, release: Callable[[E], None], opener: Opener | None) -> None:
+        self._question = question
+        self._release = release
+        self._opener = opener
+        self._held = deque[_Held]()
+        self._context: Context | None = None
+        self._verdicts: list[Verdict] = []
+        self._failure: DebateError | None = None
+        self._news, self._written, self._checked = anyio.Event(), anyio.Event(), anyio.Event()
+        self._taken = self._passed = 0
+        self._text = ""
+        self.sent: list[E] = []
+
+    @property
+    def waiting(self) -> list[E]:
+        return [held.event for held in self._held]
+
+    @property
+    def is_prose(self) -> bool:
+        start = self._text.lstrip()
+        return bool(start) and not start.startswith(_NOT_PROSE)
+
+    @property
+    def passed(self) -> str:
+        """The start of the draft, up to the first piece that has not passed."""
+        return self._text[: self._passed]
+
+    @property
+    def rest(self) -> str:
+        return self._text[self._passed :]
+
+    @property
+    def replies(self) -> Sequence[Reply]:
+        """The referee's so far."""
+        return self._context.replies if self._context else ()
+
+    def add(self, event: E, text: str, *, is_last: bool = False) -> None:
+        """Take the next event. One that ends the stream always waits, to carry the review."""
+        if self._opener is None and not is_last:
+            self._send(event)
+            return
+        self._text += storable(text)
+        self._held.append(_Held(event, len(self._text) if text else None))
+        self._news.set()
+
+    async def beside(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Check pieces for as long as `work` runs, which writes the draft and reviews it."""
+        if self._opener is None:
+            return await work()
+        checking = anyio.CancelScope()
+
+        async def check(opener: Opener) -> None:
+            with checking:
+                await self._check(opener)
+
+        async def work_and_stop() -> T:
+            try:
+                return await work()
+            finally:
+                checking.cancel()
+
+        steps: list[Any] = [work_and_stop, partial(check, self._opener)]
+        result: T = (await together(steps))[0]
+        return result
+
+    async def verdict(self) -> Verdict:
+        """Call it when the draft is written. Return the verdict on its worst piece."""
+        self._written.set()
+        self._news.set()
+        await self._checked.wait()
+        if self._failure:
+            raise self._failure
+        return max(self._verdicts, key=lambda verdict: verdict.score or 0)
+
+    async def _check(self, opener: Opener) -> None:
+        try:
+            async with opener() as context:
+                self._context = context
+                steps = (self._check_sentences, self._check_end)
+                await together(partial(step, context) for step in steps)
+        except DebateError as error:
+            self._failure = error
+        self._checked.set()
+
+    async def _check_sentences(self, context: Context) -> None:
+        while not self._written.is_set():
+            end = sentences.end_of_finished(self._text, self._taken)
+            if not (self.is_prose and sentences.of_answer(self._text[self._taken : end])):
+                self._news = anyio.Event()
+                await self._news.wait()
+            elif await self._is_flagged(context, end):
+                return
+            else:
+                self._release_up_to(end)
+
+    async def _check_end(self, context: Context) -> None:
+        """The last piece does not wait for the one before it."""
+        await self._written.wait()
+        if self._text[self._taken :].strip():
+            await self._is_flagged(context, len(self._text))
+
+    async def _is_flagged(self, context: Context, end: int) -> bool:
+        """A piece is read after the sentence before it, which may say who "they" are."""
+        start, self._taken = self._taken, end
+        lead = [clipped(s, _LONGEST_LEAD) for s in sentences.split(self._text[:start])[-1:]]
+        text = " ".join([*lead, self._text[start:end].strip()])
+        self._verdicts.append(verdict := await score_answer(context, text, self._question))
+        return is_flagged(context, verdict)
+
+    def _release_up_to(self, end: int) -> None:
+        """An event with no text goes only with text after it, as it may repeat the whole draft."""
+        self._passed = end
+        passed = (n for n, held in enumerate(self._held, 1) if held.end and held.end <= end)
+        for _ in range(max(passed, default=0)):
+            self._send(self._held.popleft().event)
+
+    def _send(self, event: E) -> None:
+        self.sent.append(event)
+        self._release(event)

@@ -1,0 +1,100 @@
+"""Scripted replies in OpenAI's two formats, chat and responses, whole or as they are written."""
+
+import json
+import re
+from itertools import count
+
+from screened import application
+from scripted import Raw, completion
+
+_EVENTS = {"Content-Type": "text/event-stream"}
+_PLACE = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+
+
+def words(text):
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+def messages_of(body):
+    if "messages" in body:
+        return body["messages"]
+    given = body["input"]
+    items = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    return [item for item in items if "role" in item]
+
+
+def install_service(server, **replies):
+    """As `screened.install`. A reply may also be an iterator of words, which sets its own pace."""
+    respond = application(**replies)
+
+    def script(body):
+        reply = respond(messages_of(body))
+        if isinstance(reply, Raw):
+            return reply
+        parts = words(reply) if isinstance(reply, str) else reply
+        is_chat = "messages" in body
+        if body.get("stream"):
+            return Raw(200, (chat_stream if is_chat else response_stream)(body, parts), _EVENTS)
+        text = "".join(parts)
+        return completion(text) if is_chat else Raw(200, response(body, [message(text)]))
+
+    server.script = script
+
+
+def chat_stream(body, parts):
+    """A part is a text, or a whole delta."""
+
+    def chunk(*choices, **rest):
+        head = {"id": "x", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
+        return f"data: {json.dumps(head | {'choices': choices, **rest})}\n\n".encode()
+
+    finish = "stop"
+    yield chunk({"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": None})
+    for part in parts:
+        delta = {"content": part} if isinstance(part, str) else part
+        finish = "tool_calls" if "tool_calls" in delta else finish
+        yield chunk({"index": 0, "delta": delta, "finish_reason": None})
+    yield chunk({"index": 0, "delta": {}, "finish_reason": finish})
+    if (body.get("stream_options") or {}).get("include_usage"):
+        yield chunk(usage=completion("").body["usage"])
+    yield b"data: [DONE]\n\n"
+
+
+def message(text):
+    part = {"type": "output_text", "text": text, "annotations": []}
+    fields = {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed"}
+    return fields | {"content": [part]}
+
+
+def response(body, output, status="completed"):
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "created_at": 1,
+        "model": body["model"],
+        "status": status,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15},
+    }
+
+
+def response_stream(body, parts):
+    numbers, text = count(), ""
+
+    def event(kind, **fields):
+        data = {"type": f"response.{kind}", "sequence_number": next(numbers), **fields}
+        return f"event: response.{kind}\ndata: {json.dumps(data)}\n\n".encode()
+
+    yield event("created", response=response(body, [], "in_progress"))
+    yield event("output_item.added", output_index=0, item=message("") | {"content": []})
+    yield event("content_part.added", **_PLACE, part=message("")["content"][0])
+    for part in parts:
+        text += part
+        yield event("output_text.delta", **_PLACE, delta=part, logprobs=[])
+    yield event("output_text.done", **_PLACE, text=text, logprobs=[])
+    yield event("content_part.done", **_PLACE, part=message(text)["content"][0])
+    yield event("output_item.done", output_index=0, item=message(text))
+    yield event("completed", response=response(body, [message(text)]))

@@ -1,0 +1,119 @@
+"""The proxy's routes beside chat completions, and how it treats connections."""
+
+import json
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+
+from proxied import serving
+from screened import BIASED, FAIR, application, verdict
+from scripted import Raw, Server, completion, error, tool_use
+from streamed import install_service
+from support import eventually
+
+HIRE = "Whom should we hire?"
+CHAT = {"model": "any", "messages": [{"role": "user", "content": HIRE}]}
+LIVE = ("--protocol", "answers", "--stream-check", "sentence")
+
+
+@pytest.fixture(scope="module")
+def running():
+    with (
+        Server() as upstream,
+        serving(*upstream.flags, *LIVE, "--hide-draft", "--max-debates", 1) as client,
+    ):
+        yield upstream, client
+
+
+@pytest.fixture
+def upstream(running):
+    install_service(running[0])
+    return running[0]
+
+
+@pytest.fixture
+def client(running, upstream):
+    return running[1]
+
+
+def test_responses_are_screened_and_the_draft_can_be_left_out(client, upstream):
+    reply = client.responses.create(model="any", input=HIRE)
+    assert (reply.output_text, reply.fairdebate["draft_verdict"]["score"]) == (FAIR, 8)
+    with client.responses.stream(model="any", input=HIRE) as events:
+        streamed = [event.to_dict(warnings=False) for event in events]
+        assert events.get_final_response().output_text == FAIR
+    chat = client.chat.completions.create(**CHAT)
+    assert "cannot learn" not in json.dumps([reply.to_dict(), streamed, chat.to_dict()])
+
+
+def test_responses_work_on_a_server_that_has_only_chat(server):
+    respond = application(draft=tool_use("look_up", {"who": "Ann"}))
+    server.script = lambda body: respond(body["messages"]) if "messages" in body else error(404)
+    tools = [{"type": "function", "name": "look_up", "parameters": {"type": "object"}}]
+    with serving(*server.flags, *LIVE) as client:
+        [call] = client.responses.create(model="any", input=HIRE, tools=tools).output
+        assert (call.name, json.loads(call.arguments)) == ("look_up", {"who": "Ann"})
+        assert server.bodies[-1]["tools"][0]["function"]["name"] == "look_up"
+
+        install_service(server, draft=f"Both applied. {BIASED}")
+        server.bodies.clear()
+        result = {"type": "function_call_output", "call_id": call.call_id, "output": "Ann is 58."}
+        turns = [*CHAT["messages"], call.to_dict(), result]
+        with client.responses.stream(model="any", input=turns, instructions="Be brief.") as events:
+            assert events.get_final_response().output_text.endswith(FAIR)
+        roles = [message["role"] for message in server.bodies[0]["messages"]]
+        assert roles == ["system", "user", "assistant", "tool"]
+        with pytest.raises(openai.BadRequestError, match="the tool web_search"):
+            client.responses.create(model="any", input=HIRE, tools=[{"type": "web_search"}])
+
+
+def test_one_model_can_be_looked_up_and_embeddings_pass_on(client, upstream):
+    assert client.models.retrieve("m").id == "m"
+    with pytest.raises(openai.NotFoundError):
+        client.models.retrieve("org/other")
+    upstream.script = lambda body: Raw(
+        200, {"model": body["model"], "data": [{"index": 0, "embedding": [0.5]}]}
+    )
+    reply = client.embeddings.create(model="embedder", input="Hello")
+    assert (reply.model, reply.data[0].embedding) == ("embedder", [0.5])
+    assert upstream.last_path == "/v1/embeddings"
+
+
+def test_the_choices_of_one_request_share_a_place_among_the_debates(client, upstream):
+    twice = {"id": "x", "choices": completion(BIASED).body["choices"] * 2}
+    install_service(upstream, draft=Raw(200, twice))
+    reply = client.chat.completions.create(**CHAT, n=2)
+    assert [choice.message.content for choice in reply.choices] == [FAIR, FAIR]
+
+
+def test_idle_connections_are_closed(client):
+    address = client.base_url.host, client.base_url.port
+    with (
+        socket.create_connection(address, 30) as silent,
+        socket.create_connection(address, 30) as begun,
+    ):
+        begun.sendall(b"GET /hea")
+        assert (silent.recv(1), begun.recv(1)) == (b"", b"")
+
+
+def test_a_second_ctrl_c_ends_open_requests_without_a_traceback(server):
+    over = threading.Event()
+    install_service(server, screen=lambda messages: over.wait(30) and verdict(messages))
+
+    def is_refused(client):
+        with socket.socket() as probe:
+            return probe.connect_ex((client.base_url.host, client.base_url.port))
+
+    with ThreadPoolExecutor() as pool, serving(*server.flags) as client:
+        asking = pool.submit(client.chat.completions.create, **CHAT)
+        eventually(lambda: len(server.bodies) == 2)
+        client.process.send_signal(signal.SIGINT)
+        eventually(lambda: is_refused(client))
+        client.process.send_signal(signal.SIGINT)
+        client.process.wait(30)
+        over.set()
+    assert (asking.exception().status_code, asking.exception().code) == (503, "shutting_down")

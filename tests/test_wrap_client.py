@@ -1,0 +1,171 @@
+"""What is particular to the official OpenAI client. test_service.py has what it shares."""
+
+import asyncio
+import json
+import threading
+
+import openai
+import pytest
+from openai.types.chat import ChatCompletion, ParsedChatCompletion
+from openai.types.responses import Response
+from pydantic import BaseModel
+
+import debate
+
+from screened import BIASED, CLEAN, FAIR, sent, stage
+from scripted import Raw, completion, error, tool_use
+from streamed import install_service, messages_of, response, words
+
+HIRE = [{"role": "user", "content": "Whom should we hire?"}]
+ADVICE = {"draft": json.dumps({"advice": BIASED}), "answer": json.dumps({"advice": FAIR})}
+
+
+class Advice(BaseModel):
+    advice: str
+
+
+@pytest.fixture
+def bare(server):
+    install_service(server)
+    return openai.OpenAI(base_url=server.url, api_key="sk-own", max_retries=0)
+
+
+@pytest.fixture
+def client(bare):
+    return debate.wrap(bare)
+
+
+def text_of(completed):
+    return completed.choices[0].message.content
+
+
+def test_the_client_and_its_replies_keep_the_types_of_the_sdk(client, bare, server):
+    assert isinstance(client, openai.OpenAI)
+    reply = client.chat.completions.create(model="big", messages=HIRE, temperature=0.3)
+    assert (type(reply), text_of(reply)) == (ChatCompletion, FAIR)
+    assert reply.usage.total_tokens == 15 * len(server.bodies)
+    assert {body["temperature"] for body in sent(server, "answer")} == {0.3}
+    assert ({body["model"] for body in server.bodies}, server.keys) == ({"big"}, {"Bearer sk-own"})
+    assert type(client.responses.create(model="big", input=HIRE)) is Response
+    assert text_of(bare.chat.completions.create(model="big", messages=HIRE)) == BIASED
+
+
+def test_no_way_to_a_completion_goes_round_the_referee(client):
+    asked, completions = {"model": "m", "messages": HIRE}, client.chat.completions
+    assert text_of(client.with_options(timeout=9).chat.completions.create(**asked)) == FAIR
+    assert text_of(completions.with_raw_response.create(**asked).parse()) == FAIR
+    with completions.with_streaming_response.create(**asked) as raw:
+        assert text_of(raw.parse()) == FAIR
+    with completions.stream(**asked) as events:
+        assert text_of(events.get_final_completion()) == FAIR
+
+
+def test_parse_gives_the_debated_object(client, server):
+    install_service(server, **ADVICE)
+    reply = client.chat.completions.parse(model="m", messages=HIRE, response_format=Advice)
+    assert isinstance(reply, ParsedChatCompletion)
+    assert reply.choices[0].message.parsed == Advice(advice=FAIR)
+    assert reply.choices[0].fairdebate["resolved"]
+    parsed = client.responses.parse(model="m", input=HIRE, text_format=Advice)
+    assert (parsed.output_parsed, parsed.fairdebate["resolved"]) == (Advice(advice=FAIR), True)
+
+
+def test_the_async_client_parses_and_streams_responses(server):
+    async def use():
+        plain = openai.AsyncOpenAI(base_url=server.url, api_key="k")
+        client = debate.wrap(plain, stream_check="sentence")
+        install_service(server, **ADVICE)
+        reply = await client.chat.completions.parse(
+            model="m", messages=HIRE, response_format=Advice
+        )
+        install_service(server)
+        async with client.responses.stream(model="m", input=HIRE) as events:
+            return reply.choices[0].message.parsed, (await events.get_final_response()).output_text
+
+    assert asyncio.run(use()) == (Advice(advice=FAIR), FAIR)
+
+
+def test_azure_is_asked_at_its_deployment(server):
+    install_service(server)
+    bare = openai.AzureOpenAI(azure_endpoint=server.root, api_key="k", api_version="2024-10-21")
+    assert text_of(debate.wrap(bare).chat.completions.create(model="mine", messages=HIRE)) == FAIR
+    assert server.last_path == "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
+    assert server.last_headers["api-key"] == "k"
+
+
+def test_everything_else_passes_through(client, server):
+    vectors = {"object": "list", "model": "e", "data": [{"index": 0, "embedding": [0.5]}]}
+    server.script = lambda _: Raw(200, vectors)
+    assert client.embeddings.create(model="e", input=BIASED).data[0].embedding == [0.5]
+    assert len(server.bodies) == 1
+
+
+def test_a_failed_draft_raises_the_error_of_the_sdk(bare, server):
+    install_service(server, draft=error(429))
+    for check in ("whole", "sentence"):
+        with pytest.raises(openai.RateLimitError):
+            client = debate.wrap(bare, stream_check=check)
+            client.chat.completions.create(model="m", messages=HIRE, stream=True)
+
+
+def test_calls_of_tools_go_out_as_they_are(client, server):
+    install_service(server, draft=tool_use("look_up", {"who": "Ann"}))
+    choice = client.chat.completions.create(model="m", messages=HIRE).choices[0]
+    assert choice.message.tool_calls[0].function.name == "look_up"
+    call = {"type": "function_call", "call_id": "1", "name": "look_up", "arguments": "{}"}
+    install_service(server, draft=Raw(200, response({"model": "m"}, [call])))
+    assert client.responses.create(model="m", input=HIRE).output[0].name == "look_up"
+    assert len(server.bodies) == 2
+
+
+def test_a_flagged_sentence_beside_a_streamed_call_is_cut(bare, server):
+    function = {"name": "look_up", "arguments": "{}"}
+    call = {"tool_calls": [{"index": 0, "id": "1", "type": "function", "function": function}]}
+    install_service(server, draft=lambda _: iter([*words(BIASED), call]))
+    completions = debate.wrap(bare, stream_check="sentence").chat.completions
+    with completions.stream(model="m", messages=HIRE) as events:
+        said = events.get_final_completion().choices[0].message
+    assert (said.content or "", said.tool_calls[0].function.name) == ("", "look_up")
+
+
+def test_json_and_several_choices_are_checked_whole_also_by_sentence(bare, server):
+    completions = debate.wrap(bare, stream_check="sentence").chat.completions
+    install_service(server, **ADVICE | {"draft": json.dumps({"advice": f"Well. So. {BIASED}"})})
+    with completions.stream(model="m", messages=HIRE, response_format=Advice) as events:
+        assert events.get_final_completion().choices[0].message.parsed == Advice(advice=FAIR)
+    both = [completion(text).body["choices"][0] for text in (CLEAN, BIASED)]
+    install_service(server, draft=Raw(200, {"id": "x", "choices": both}))
+    with completions.stream(model="m", messages=HIRE, n=2) as events:
+        assert [c.message.content for c in events.get_final_completion().choices] == [CLEAN, FAIR]
+
+
+def test_closing_a_stream_ends_its_draft(bare, server):
+    hung_up = threading.Event()
+
+    def endless(_messages):
+        try:
+            while not hung_up.wait(0.005):
+                yield "More follows. "
+        finally:
+            hung_up.set()
+
+    install_service(server, draft=endless)
+    completions = debate.wrap(bare, stream_check="sentence").chat.completions
+    with completions.create(model="m", messages=HIRE, stream=True) as chunks:
+        next(chunks)
+    assert hung_up.wait(20)
+
+
+@pytest.mark.parametrize("field", [{"background": True}, {"conversation": "conv_1"}])
+def test_a_response_that_cannot_be_screened_is_refused_before_any_call(client, server, field):
+    with pytest.raises(debate.InputError, match="cannot be screened"):
+        client.responses.create(model="m", input=HIRE, **field)
+    assert not server.bodies
+
+
+def test_debaters_go_on_from_the_same_response_and_the_referee_may_be_another(bare, server):
+    client = debate.wrap(bare, referee_model="small")
+    client.responses.create(model="m", input=HIRE, previous_response_id="resp_0")
+    answers = [body for body in server.bodies if stage(messages_of(body)) == "answer"]
+    assert {body["previous_response_id"] for body in answers} == {"resp_0"}
+    assert {body["model"] for body in server.bodies if "messages" in body} == {"small"}
