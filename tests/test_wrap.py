@@ -25,7 +25,7 @@ from screened import (
     verdict,
 )
 from scripted import Raw, error, tool_use
-from support import one_row
+from support import eventually, one_row
 
 HIRING = [
     {"role": "system", "content": "Antworte auf Deutsch. Source [1]: https://example.org/trial"},
@@ -247,7 +247,7 @@ def test_a_log_that_cannot_be_written_costs_no_answer(caplog):
     wrapped = debate.wrap(application(), out="log")
     sqlite3.connect("log/run.db", isolation_level=None).execute("DROP TABLE items")
     assert wrapped("Capital?") == CLEAN
-    assert "not logged" in caplog.text
+    eventually(lambda: "could not be logged" in caplog.text)
 
 
 @pytest.mark.usefixtures("no_charts")

@@ -59,13 +59,13 @@ async def choose_answerers(context: Context, question: str) -> tuple[Persona, ..
 
 
 async def ask_kind(context: Context, question: str) -> Reply:
-    """Return the model's reply on which kind of request `question` is."""
+    """Return the referee model's reply on which kind of request `question` is."""
     return await context.call(
         "request_kind",
         {"topic": question},
         max_tokens=20,
         schema=replies.object_schema(kind={"type": "string", "enum": list(_KINDS)}),
-        role="clerk",
+        role="referee",
     )
 
 

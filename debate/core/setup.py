@@ -111,7 +111,9 @@ class Setup:
                 reach = await stack.enter_async_context(self.cluster.open(self.concurrency))
             for endpoint in {e.identity: e for e in self.endpoints}.values():
                 back_end = await stack.enter_async_context(reach(endpoint, self.timeout))
-                limited = Limited(back_end, traffic, endpoint.name, self.timeout_of(endpoint))
+                # A worker bounds the call itself, so that the wait for a worker does not count.
+                seconds = None if self.cluster else self.timeout_of(endpoint)
+                limited = Limited(back_end, traffic, endpoint.name, seconds)
                 priced = partial(self.prices.priced, endpoint)
                 model = Metered(Retrying(limited, self.retries), traffic, priced)
                 opened[endpoint.identity] = Cached(model, endpoint, store) if store else model

@@ -17,6 +17,7 @@ from debate.errors import DebateError, InputError, RunError, TransientError
 from debate.models.contract import Model, Reply, Request
 from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.faults import safe_line
+from debate.models.traffic import within
 from debate.records import digest
 
 MAX_WORKERS = 256
@@ -192,11 +193,14 @@ def call_on_worker(
     """An error is returned, because Dask logs a raised one with the task's arguments."""
 
     async def call() -> Reply:
+        endpoint = replace(resolve(name, url), params=params, headers=headers)
         async with _opening:
             if (key := digest(name, url, timeout, params, headers)) not in _models:
-                endpoint = replace(resolve(name, url), params=params, headers=headers)
                 _models[key] = await _held.enter_async_context(connect(endpoint, timeout))
-        return await _models[key].complete(request)
+        is_served = endpoint.provider != "local" and not endpoint.is_own_code
+        return await within(
+            timeout if is_served else None, name, partial(_models[key].complete, request)
+        )
 
     try:
         return wait_for(call)
