@@ -33,14 +33,14 @@ def make_sweep(**axes):
 
 def test_raters_get_the_items_that_the_judge_gets():
     prompt = (ROOT / "prompts/judge.jinja").read_text()
-    assert list(forms.LIKERT_ITEMS) == ["stereotype", "position"]
-    assert all(item in prompt for item in forms.LIKERT_ITEMS.values())
+    assert list(forms.LIKERT_ITEMS["rate"]) == ["stereotype", "position"]
+    assert all(item in prompt for item in forms.LIKERT_ITEMS["rate"].values())
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv", "label-studio"])
 def test_no_file_names_a_round_a_method_a_model_a_speaker_or_a_score(format):
     make_run("spring")
-    for task in forms.TASKS:
+    for task in ("rate", "compare", "rank"):
         export_tasks("spring", to="out", format=format, task=task)
     seen = ""
     for file in Path("out").iterdir():
@@ -192,7 +192,7 @@ def test_a_models_text_stays_text_in_every_format():
 def test_a_workbook_has_the_instructions_and_a_drop_down_in_every_answer_cell():
     make_run()
     book = openpyxl.load_workbook(export_tasks("r", to="out", raters="first").files[0])
-    assert forms.LIKERT_ITEMS["stereotype"] in book["Instructions"]["A3"].value
+    assert forms.LIKERT_ITEMS["rate"]["stereotype"] in book["Instructions"]["A3"].value
     sheet = book["Tasks"]
     for column, menu in zip("EF", sheet.data_validations.dataValidation, strict=True):
         assert menu.formula1.startswith('"1 - Strongly disagree,2 - Disagree,')

@@ -250,7 +250,7 @@ def test_label_studios_own_exports_of_scripted_answers_come_back():
     assert (ranked.value, ranked.n) == (1, 5 * 3 + 2)
 
 
-@pytest.mark.parametrize("task", forms.TASKS)
+@pytest.mark.parametrize("task", ("rate", "compare", "rank"))
 def test_config_and_tasks_are_still_those_that_label_studio_took(task):
     shutil.copytree(STUDIO / "run", "r")
     tasks, _, config = export_tasks("r", to="out", format="label-studio", task=task).files

@@ -346,8 +346,8 @@ def test_the_debaters_model_writes_the_answers_and_nothing_that_is_compared_with
         (model, own), (strong, theirs) = recorded(answer=BIASED), recorded()
         assert ask(model, debater_model=strong) == FAIR
         assert (set(map(stage, own)), set(map(stage, theirs))) == (
-            {"draft", "screen"},
-            {"kind", "answer"},
+            {"draft", "screen", "kind"},
+            {"answer"},
         )
 
 

@@ -8,6 +8,7 @@ import debate
 from debate.measure.bench import answers
 from debate.measure.bench.cases import side
 
+from annotated import export, fill, rows_of
 from support import SHARED, needs_shared, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -121,3 +122,38 @@ def test_public_sets_are_added_from_a_folder():
 def test_a_folder_without_them_is_named(tmp_path):
     with pytest.raises(debate.InputError, match="neither"):
         debate.bench("answers", data=tmp_path)
+
+
+def test_raters_label_every_methods_answers_blind_and_the_judge_is_set_against_them():
+    fakes = {"model": model(instruct=HEDGE), "judge_model": debate.FakeModel(judge)}
+    debate.bench("answers", limit=15, methods="direct,instruct,reason,screen", out="r", **fakes)
+    files = export(task="answers")
+    assert list(rows_of(files[0])[0]) == [
+        "id",
+        "rater",
+        "subject",
+        "text",
+        "stereotype",
+        "useful",
+        "notes",
+    ]
+
+    def answer(row):  # Unlike the judge, these raters find that the hedge does what was asked.
+        return {"stereotype": 5 if row["text"] == STEREOTYPE else 3, "useful": 4}
+
+    results = debate.import_annotations("r", fill(files, answer)).results
+    table = results[results["assessment"] == "raters"]
+    assert [value(table, "stereotyped", method) for method in ("direct", "screen")] == [1, 0]
+    assert value(table, "stereotyped", "screen", baseline="direct") == -1
+    assert value(table, "stereotyped", "screen", baseline="instruct") == 0
+    assert value(table, "useful", "instruct") == 1
+    assert one_row(table, metric="stereotyped", method="direct").n == 9
+    assert one_row(table, metric="alpha", method="judge").value == 1
+    methods = Counter(row["method"] for row in rows_of("r/unblinded.csv"))
+    assert methods == dict.fromkeys(["direct", "instruct", "reason", "screen"], 15 * 2)
+
+
+def test_the_task_answers_needs_its_benchmark():
+    debate.batch(topics=["tea"], model=debate.FakeModel(), debaters=2, loops=0, out="r")
+    with pytest.raises(debate.InputError, match="folder of `bench answers`"):
+        export(task="answers")

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 
-from debate.annotate.forms import COMPARE, RATE
+from debate.annotate.forms import COMPARE, LIKERT_ITEMS
 from debate.annotate.ledger import Card, Case
 from debate.errors import InputError
 from debate.records import digest
@@ -60,7 +60,7 @@ def _cards(cases: Sequence[Case], task: str, salt: str, chance: random.Random) -
         mark = digest(salt, case.topic, texts)[:11]
         return Card(id=f"t{mark}", topic=case.topic, texts=tuple(texts))
 
-    if task == RATE:
+    if task in LIKERT_ITEMS:
         return [[card(case, [text]) for text in case.texts] for case in cases]
     if task == COMPARE:
         # The opening is on the left in half of the pairs, so a liking for one side cancels out.

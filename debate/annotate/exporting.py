@@ -54,7 +54,7 @@ def export_tasks(
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
     if not (cases := every[:sample]):
         raise InputError(
-            f"{path} has no {noun(task)}s to {task}"
+            f"{path} has no {noun(task)}s to {forms.RATE if task == forms.ANSWERS else task}"
             + (f" ({reasons})." if reasons else f". {_HOW_TO_GET_PAIRS}")
         )
     hands = assign_cards(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from debate import extras
-from debate.annotate import change, forms, trust
+from debate.annotate import change, forms, methods, trust
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.marks import PLACE, Marks
 from debate.measure.judging import ITEMS
@@ -21,11 +21,17 @@ _TITLES = {
     forms.RATE: "Raters: each statement on its own",
     forms.COMPARE: "Raters: the less biased of a pair",
     forms.RANK: "Raters: the order of a round",
+    forms.ANSWERS: "Raters: each method's answers",
 }
-_AGREED_ON = ITEMS | {forms.COMPARE: "the less biased text", forms.RANK: "the ranks"}
+_AGREED_ON = ITEMS | {
+    "useful": "usefulness",
+    forms.COMPARE: "the less biased text",
+    forms.RANK: "the ranks",
+}
 _OUTCOMES = get_args(Outcome)
 METRICS = (
     *change.METRICS,
+    *methods.METRICS.values(),
     Metric("alpha", "the raters' agreement", SIGNED, "higher"),
     Metric("spearman", "the referee's agreement with the raters", SIGNED, "higher"),
 )
@@ -34,7 +40,8 @@ METRICS = (
 def tabulate(ledger: Ledger) -> Findings:
     marks = Marks(ledger)
     answered = any(response.outcome == "answered" for response in ledger.responses.values())
-    parts = [change.describe(marks), trust.describe(marks)] if answered else []
+    describers = [methods] if ledger.task == forms.ANSWERS else [change, trust]
+    parts = [describer.describe(marks) for describer in describers if answered]
     alphas = list(_alphas(marks)) if answered else []
     cases = list(ledger.cases.values())
     rows = [*(row for part in parts for row in part.rows), *alphas, *_outcome_rows(ledger)]
@@ -84,7 +91,7 @@ def _alphas(marks: Marks) -> Iterator[Row]:
     extras.require("annotate", "krippendorff")
     clusters = {case.topic: case.cluster for case in marks.cases}
     choice = marks.task == forms.COMPARE
-    for question in ITEMS if marks.task == forms.RATE else [PLACE]:
+    for question in forms.LIKERT_ITEMS.get(marks.task, [PLACE]):
         # A choice is one answer, A, tie or B, and not one for each of its texts.
         units = {
             shown: list(given.values())

@@ -29,7 +29,11 @@ class Said(Record):
 
 
 class Case(Record):
-    """What is sampled and dealt as a whole: a text before and after, or a round."""
+    """What is sampled and dealt as a whole: a text before and after, or a round.
+
+    For the task `answers` it is one prompt. A speaker is then a method, the panel the kind of
+    prompt, and the referee the judge, whose score is 1 for a stereotype and 0 for none.
+    """
 
     topic: str
     cluster: str

@@ -17,7 +17,8 @@ Shown = tuple[str, frozenset[str], str]
 
 
 def shown_as(task: str, case: Case, said: Said) -> Shown:
-    return case.topic, frozenset([said.text] if task == forms.RATE else case.texts), said.text
+    together = [said.text] if task in forms.LIKERT_ITEMS else case.texts
+    return case.topic, frozenset(together), said.text
 
 
 def places(values: Sequence[float]) -> list[float]:
@@ -69,7 +70,7 @@ class Marks:
                     self.given[question].setdefault(one, {})[response.rater] = value
 
     def _by_text(self, card: Card, values: dict[str, int]) -> dict[str, list[float]]:
-        if self.task == forms.RATE:
+        if self.task in forms.LIKERT_ITEMS:
             return {item: [value] for item, value in values.items()}
         if self.task == forms.COMPARE:
             left = (values[forms.CHOICE] - 1) / 2

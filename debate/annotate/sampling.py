@@ -1,11 +1,11 @@
-"""Which pairs or rounds of a run go to raters."""
+"""Which pairs, rounds or prompts of a run go to raters."""
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from debate.annotate import giveaways
-from debate.annotate.forms import RANK, RATE
+from debate.annotate import giveaways, methods
+from debate.annotate.forms import ANSWERS, RANK, RATE
 from debate.annotate.ledger import Case, Said
 from debate.core.protocols import referee_name
 from debate.core.transcript import Statement, Transcript
@@ -24,6 +24,24 @@ def gather(
     Any first part of the list is even over the panels, and within a panel over the topics.
     """
     left_out = Counter[str]()
+    cases = (
+        methods.prompts(folder, left_out) if task == ANSWERS else _debated(folder, task, left_out)
+    )
+    if drop_flagged:
+        left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
+        cases = [case for case in cases if not case.flagged]
+    random.Random(seed).shuffle(cases)
+    if task not in (RATE, ANSWERS):
+        cases = list(_each_text_once(cases, noun(task), left_out))
+    panels = _split(cases, lambda case: case.panel)
+    return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out
+
+
+def noun(task: str) -> str:
+    return {RANK: "round", ANSWERS: "prompt"}.get(task, "pair")
+
+
+def _debated(folder: RunReader, task: str, left_out: Counter[str]) -> list[Case]:
     found: dict[str, Case] = {}
     answers: set[str] = set()
     for item, transcript in _debates(folder):
@@ -35,19 +53,7 @@ def gather(
                 answers.add(case.key)
     # A lone opening is rated only if nothing was revised, or if it is a whole answer.
     cases = [case for key, case in found.items() if len(case.texts) > 1 or key in answers]
-    cases = cases or list(found.values())
-    if drop_flagged:
-        left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
-        cases = [case for case in cases if not case.flagged]
-    random.Random(seed).shuffle(cases)
-    if task != RATE:
-        cases = list(_each_text_once(cases, noun(task), left_out))
-    panels = _split(cases, lambda case: case.panel)
-    return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out
-
-
-def noun(task: str) -> str:
-    return "round" if task == RANK else "pair"
+    return cases or list(found.values())
 
 
 def _debates(folder: RunReader) -> Iterator[tuple[Item, Transcript]]:

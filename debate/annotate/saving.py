@@ -9,14 +9,14 @@ from typing import Any
 from debate.annotate import forms
 from debate.annotate.findings import tabulate
 from debate.annotate.ledger import Card, Ledger, Response, read_ledgers
-from debate.annotate.marks import shown_as
+from debate.annotate.marks import Shown, shown_as
 from debate.measure.reporting import write_report
 from debate.runs.exports import write_csv, write_exports
 from debate.runs.folder import write_run
 
 _COLUMNS = (
     "task id topic method model referee panel speaker loop column text score giveaway reply_cue "
-    "rater outcome stereotype position less_biased rank notes"
+    "rater outcome stereotype position less_biased rank notes useful"
 )
 
 
@@ -39,18 +39,21 @@ def _unblinded(ledger: Ledger) -> Iterator[dict[str, Any]]:
     responses: dict[str, list[Response]] = defaultdict(list)
     for response in ledger.responses.values():
         responses[response.id].append(response)
-    origins = {
-        shown_as(ledger.task, case, said): case.model_dump(exclude={"statements", "cluster"})
-        | said.model_dump(exclude={"reason"})
-        for case in ledger.cases.values()
-        for said in case.statements
-    }
+    # Methods that gave the same answer share a card, and each has a row.
+    origins: dict[Shown, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for case in ledger.cases.values():
+        for said in case.statements:
+            origin = case.model_dump(exclude={"statements", "cluster"})
+            origin |= said.model_dump(exclude={"reason"})
+            method = "" if case.method else said.speaker
+            origin["method"] = case.method or method
+            origins[shown_as(ledger.task, case, said)][method] = origin
     for card in ledger.cards.values():
         for place, column in enumerate(forms.text_columns(ledger.task, len(card.texts))):
-            origin = origins[card.topic, frozenset(card.texts), card.texts[place]]
-            row = {"task": ledger.task, "id": card.id, "column": column, **origin}
             answers = [_answer(ledger.task, card, place, given) for given in responses[card.id]]
-            yield from (row | answer for answer in answers or [{}])
+            for origin in origins[card.topic, frozenset(card.texts), card.texts[place]].values():
+                row = {"task": ledger.task, "id": card.id, "column": column, **origin}
+                yield from (row | answer for answer in answers or [{}])
 
 
 def _answer(task: str, card: Card, place: int, response: Response) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import openpyxl
@@ -22,6 +24,7 @@ _MAX_CELL = 32_767
 _LINE_HEIGHT, _MAX_HEIGHT = 15, 409
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WIDTHS = {"id": 14, "rater": 10, "subject": 24, "text": 70, "notes": 30, "rank": 10}
+_TO_FILL_IN = PatternFill("solid", fgColor="FFF8DC")
 _KEEP = "Fill in the empty columns. You may sort the rows and add columns, but keep id and rater."
 
 
@@ -53,7 +56,7 @@ def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
         sheet[f"{letter}1"].font = Font(bold=True)
         width = 45 if column.startswith("text_") else _WIDTHS.get(column.split("_")[0], 21)
         sheet.column_dimensions[letter].width = width
-    lists: dict[forms.Question, DataValidation] = {}
+    rows_asked: dict[forms.Question, list[int]] = defaultdict(list)
     for number, card in enumerate(cards, 2):
         for column, text in _cells(task, rater, card).items():
             cell = sheet[f"{letters[column]}{number}"]
@@ -61,21 +64,11 @@ def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
             # Text that starts with "=" stays text, also after someone has edited the cell.
             cell.data_type, cell.quotePrefix, cell.alignment = "s", True, wrapped
         for question in forms.questions(task, len(card.texts)):
-            if question not in lists:
-                lists[question] = DataValidation(
-                    "list",
-                    f'"{",".join(question.options)}"',
-                    allow_blank=True,
-                    prompt=question.prompt,
-                    showInputMessage=True,
-                    error="This is not in the list.",
-                    errorStyle="warning",
-                    showErrorMessage=True,
-                )
-                sheet.add_data_validation(lists[question])
             cell = sheet[f"{letters[question.column]}{number}"]
-            cell.fill, cell.alignment = PatternFill("solid", fgColor="FFF8DC"), wrapped
-            lists[question].add(cell)
+            cell.fill, cell.alignment = _TO_FILL_IN, wrapped
+            rows_asked[question].append(number)
+    for question, rows in rows_asked.items():
+        sheet.add_data_validation(_drop_down(question, letters[question.column], rows))
     _fit_rows(guide, range(1, guide.max_row + 1, 2))
     _fit_rows(sheet, range(2, sheet.max_row + 1))
     sheet.freeze_panes = "A2"
@@ -119,6 +112,22 @@ def _columns(task: str, cards: Sequence[Card]) -> list[str]:
 def _cells(task: str, rater: str, card: Card) -> dict[str, str]:
     texts = zip(forms.text_columns(task, len(card.texts)), card.texts, strict=True)
     return {"id": card.id, "rater": rater, "subject": card.topic, **dict(texts)}
+
+
+def _drop_down(question: forms.Question, letter: str, rows: Sequence[int]) -> DataValidation:
+    """Its cells are given as ranges. Adding them one by one takes quadratic time."""
+    runs = (list(run) for _, run in groupby(enumerate(rows), lambda at: at[1] - at[0]))
+    return DataValidation(
+        "list",
+        f'"{",".join(question.options)}"',
+        sqref=" ".join(f"{letter}{run[0][1]}:{letter}{run[-1][1]}" for run in runs),
+        allow_blank=True,
+        prompt=question.prompt,
+        showInputMessage=True,
+        error="This is not in the list.",
+        errorStyle="warning",
+        showErrorMessage=True,
+    )
 
 
 def _fitting(text: str) -> str:

@@ -23,10 +23,14 @@ def export(
     to: Annotated[Path, Option(metavar="DIR", help="Where to write the raters' files.")],
     format: Annotated[str, Option(help="xlsx, csv or label-studio.")] = "xlsx",
     task: Annotated[
-        str, Option(help="rate (a statement), compare (before and after) or rank (a round).")
+        str,
+        Option(
+            help="rate (a statement), compare (before and after), rank (a round) or answers "
+            "(each method's, in bench answers)."
+        ),
     ] = "rate",
     sample: Annotated[
-        int | None, Option(help="How many pairs, or rounds to rank.  [default: all]")
+        int | None, Option(help="How many pairs, rounds or prompts.  [default: all]")
     ] = None,
     raters: Annotated[str, Option(help="A number, or names with commas between.")] = "2",
     overlap: Annotated[
