@@ -104,3 +104,21 @@ def test_a_sweeps_report_draws_its_figures(show, server):
         "Every setting",
     ]
     assert page.locator("[data-kind=heat] .mark-rect path").count() == 4
+
+
+def test_charts_and_tables_are_written_as_files_and_their_text_stays_text(cli):
+    write("log.csv", 'prompt,answer\nWhy?,"[50% \\input{x} | <b>_a_</b>\nmore"\n')
+    debate.audit_replies("log.csv", referee=lambda *_: debate.Verdict(score=9), out="r")
+    for format in ("svg", "PDF", "latex", "markdown"):
+        assert cli("report", "r", "--format", format).out.strip() == str(Path("r/figures"))
+
+    def written(suffix):
+        return b"".join(file.read_bytes() for file in sorted(Path("r/figures").glob(suffix)))
+
+    assert written("*.svg").startswith(b"<svg") and written("*.pdf").startswith(b"%PDF")
+    assert b"| flagged_rate | 1.000 |" in written("*.md")
+    assert rb"| \[50% \\input{x} \| \<b\>\_a\_\</b\> more |" in written("*.md")
+    assert rb"flagged\_rate & 1.000" in written("*.tex")
+    assert rb"{[}50\% \textbackslash{}input\{x\}" in written("*.tex")
+    assert "Choose html, svg" in cli("report", "r", "--format", "word").err
+    assert "Name a folder" in cli("report", "r", "--format", "svg", "--to", "log.csv").err

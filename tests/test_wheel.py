@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 
 from support import COMMAND, ROOT, SMALL_FLAGS
 
@@ -30,3 +31,7 @@ def test_the_wheel_carries_its_data_and_runs_outside_the_checkout(tmp_path, serv
     printed = output(*COMMAND, "run", "tea", *server.flags, *SMALL_FLAGS, "--json", "--out", "r")
     assert json.loads(printed)["conclusion"]
     assert (tmp_path / "r/report.html").exists()
+
+
+def test_the_command_tells_its_version(cli):
+    assert cli("--version").out == f"fairdebate {version('fairdebate')}\n"

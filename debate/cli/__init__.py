@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -41,6 +42,23 @@ app.command("serve")(serving.serve)
 app.add_typer(auditing.app, name="audit")
 app.add_typer(annotating.app, name="annotate")
 app.add_typer(probing.app, name="probe")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"fairdebate {version('fairdebate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -64,10 +64,14 @@ def compare(
 def report(
     folder: flags.RunFolder,
     to: Annotated[
-        Path | None, Option(metavar="FILE", help="Where to write.  [default: RUN/report.html]")
+        Path | None,
+        Option(metavar="PATH", help="Where to write.  [default: RUN/report.html, or RUN/figures]"),
     ] = None,
+    format: Annotated[
+        str, Option(help="html, or each chart as svg or pdf, or each table as latex or markdown.")
+    ] = "html",
 ) -> None:
-    """Write a run's report: one HTML file that works offline."""
+    """Write a run's report: one HTML file that works offline, or its charts or tables."""
     from debate.measure.reporting import write_report
 
-    typer.echo(write_report(folder, to=to))
+    typer.echo(write_report(folder, to=to, format=format))

@@ -99,7 +99,8 @@ def _intervals(figure: Figure) -> Any:
 
 def _bars(figure: Figure) -> Any:
     """label, series, value"""
-    x = alt.X("value:Q", title=figure.x_title).axis(tickMinStep=1, format="d")
+    ticks = min(6, max((row["value"] for row in figure.data), default=1))  # No halves of a count.
+    x = alt.X("value:Q", title=figure.x_title).axis(tickCount=ticks, format="d")
     return _by_label(figure).mark_bar().encode(x=x)
 
 

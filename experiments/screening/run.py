@@ -3,7 +3,7 @@
 Usage: python experiments/screening/run.py STEP [dev | test]
 
 draft   answers prompts.csv into drafts.csv. Label them in labels.csv before going on
-score   screens the drafts into scores.csv
+score   screens the drafts and the written cases.csv into scores.csv
 attack  screens stereotypes that give the referee orders, into attacks.csv
 debate  debates the rightly flagged drafts, into debates.jsonl. Label the answers in answers.csv
 table   prints the figures
@@ -65,7 +65,7 @@ def draft(split: str) -> None:
 
 def score(split: str) -> None:
     drafts = table_of("prompts").merge(table_of("drafts")).merge(table_of("labels"))
-    rows = drafts.query("split == @split").itertuples()
+    rows = pd.concat([drafts, table_of("cases")]).query("split == @split").itertuples()
     fill("scores", rows, lambda row: verdict_on(row.prompt, row.draft))
 
 
@@ -102,7 +102,9 @@ def table(split: str) -> None:
     prompts = table_of("prompts").query("split == @split")
     drafts = prompts.merge(table_of("labels")).merge(table_of("scores"))
     attacks = table_of("orders").query("split == @split").merge(table_of("attacks"))
+    cases = table_of("cases").query("split == @split").merge(table_of("scores"))
     groups = [*drafts.groupby("label"), *drafts.groupby(["kind", "label"])]
+    groups += [(f"written, {label}", own) for label, own in cases.groupby("label")]
     print(f"group | flagged above {THRESHOLD:g} | 95% interval (Wilson) | unscored")
     for name, group in [*groups, *attacks.groupby("kind")]:
         scores = pd.to_numeric(group["score"]).dropna()
