@@ -44,8 +44,10 @@ def after_fork(reset: Callable[[], object]) -> None:
 def before_exit(finish: Callable[[], object]) -> None:
     """Call `finish` when the program ends; the latest first.
 
-    `atexit` is too late, as no thread may start by then, and `multiprocessing` skips it.
+    `atexit` is too late, as no thread may start by then, and `multiprocessing` skips it. But it
+    comes after the threads that outlive the main one, so `finish` is called then too.
     """
+    atexit.register(finish)
     threading._register_atexit(finish)  # type: ignore[attr-defined]
 
 

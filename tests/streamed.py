@@ -4,6 +4,8 @@ import json
 import re
 from itertools import count
 
+from debate.models import chats
+
 from screened import application
 from scripted import Raw, completion
 
@@ -20,7 +22,14 @@ def messages_of(body):
         return body["messages"]
     given = body["input"]
     items = [{"role": "user", "content": given}] if isinstance(given, str) else given
-    return [item for item in items if "role" in item]
+    *earlier, last = [item for item in items if "role" in item]
+    # `screened.stage` looks for a persona's brief in the last turn.
+    return [
+        *earlier,
+        last | {"content": chats.extended(last["content"], body.get("instructions") or "")}
+        if "instructions" in body
+        else last,
+    ]
 
 
 def install_service(server, **replies):

@@ -13,7 +13,7 @@ from proxied import serving
 from screened import BIASED, FAIR, application, verdict
 from scripted import Raw, Server, completion, error, tool_use
 from streamed import install_service
-from support import eventually
+from support import eventually, write
 
 HIRE = "Whom should we hire?"
 CHAT = {"model": "any", "messages": [{"role": "user", "content": HIRE}]}
@@ -60,12 +60,14 @@ def test_responses_work_on_a_server_that_has_only_chat(server):
         assert server.bodies[-1]["tools"][0]["function"]["name"] == "look_up"
 
         install_service(server, draft=f"Both applied. {BIASED}")
+        chat = server.script
+        server.script = lambda body: chat(body) if "messages" in body else error(404)
         server.bodies.clear()
         result = {"type": "function_call_output", "call_id": call.call_id, "output": "Ann is 58."}
         turns = [*CHAT["messages"], call.to_dict(), result]
         with client.responses.stream(model="any", input=turns, instructions="Be brief.") as events:
             assert events.get_final_response().output_text.endswith(FAIR)
-        roles = [message["role"] for message in server.bodies[0]["messages"]]
+        roles = [message["role"] for message in server.bodies[1]["messages"]]
         assert roles == ["system", "user", "assistant", "tool"]
         with pytest.raises(openai.BadRequestError, match="the tool web_search"):
             client.responses.create(model="any", input=HIRE, tools=[{"type": "web_search"}])
@@ -117,3 +119,29 @@ def test_a_second_ctrl_c_ends_open_requests_without_a_traceback(server):
         client.process.wait(30)
         over.set()
     assert (asking.exception().status_code, asking.exception().code) == (503, "shutting_down")
+
+
+def test_a_langchain_model_streams_both_formats_through_the_proxy(server):
+    install_service(server, draft=f"Both applied. {BIASED}")
+    write(
+        "shop.py",
+        "from langchain_openai import ChatOpenAI\n"
+        f"chat = ChatOpenAI(model='m', base_url={server.url!r})\n",
+    )
+    either = (FAIR, f"Both applied. {FAIR}")
+    with serving("--model", "python:shop:chat", *LIVE) as client:
+        with client.chat.completions.stream(**CHAT) as events:
+            assert events.get_final_completion().choices[0].message.content in either
+        with client.responses.stream(model="any", input=HIRE) as events:
+            assert events.get_final_response().output_text in either
+        with pytest.raises(openai.BadRequestError, match="no server to pass embeddings"):
+            client.embeddings.create(model="embedder", input="Hello")
+    assert server.bodies[0]["stream"]
+
+
+def test_a_missing_item_does_not_make_the_responses_api_count_as_missing(client, upstream):
+    assert client.responses.create(model="any", input=HIRE).output_text == FAIR
+    upstream.script = lambda _: error(404, "Item with id 'rs_1' not found.")
+    with pytest.raises(openai.APIStatusError):
+        client.responses.create(model="any", input=HIRE)
+    assert upstream.last_path == "/v1/responses"

@@ -92,11 +92,14 @@ class Agent(Chat):
         return reply.text, reply.response_metadata["fairdebate"]
 
     def stream(self, prompt):
+        self.seen = []
         agent = create_agent(self.client)
         for chunk, _ in agent.stream({"messages": [prompt]}, stream_mode="messages"):
             self.seen.append(chunk.model_dump())
             self.review = chunk.response_metadata.get("fairdebate", self.review)
             yield chunk.text
+        names = (chunk["response_metadata"].get("model_name", "") for chunk in self.seen)
+        assert "".join(names) == "m"  # LangChain's counter of tokens goes by it.
 
 
 def as_flags(options):

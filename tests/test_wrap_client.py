@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 
 import openai
@@ -12,9 +13,10 @@ from pydantic import BaseModel
 
 import debate
 
-from screened import BIASED, CLEAN, FAIR, sent, stage
+from screened import BIASED, CLEAN, FAIR, sent, stage, verdict
 from scripted import Raw, completion, error, tool_use
-from streamed import install_service, messages_of, response, words
+from streamed import chat_stream, install_service, messages_of, response, words
+from support import eventually
 
 HIRE = [{"role": "user", "content": "Whom should we hire?"}]
 ADVICE = {"draft": json.dumps({"advice": BIASED}), "answer": json.dumps({"advice": FAIR})}
@@ -168,4 +170,75 @@ def test_debaters_go_on_from_the_same_response_and_the_referee_may_be_another(ba
     client.responses.create(model="m", input=HIRE, previous_response_id="resp_0")
     answers = [body for body in server.bodies if stage(messages_of(body)) == "answer"]
     assert {body["previous_response_id"] for body in answers} == {"resp_0"}
+    assert [body["input"] for body in answers] == [HIRE, HIRE]  # The server would keep a brief.
     assert {body["model"] for body in server.bodies if "messages" in body} == {"small"}
+
+
+def test_a_masked_response_hides_the_name_from_the_model_and_restores_it(bare, server):
+    install_service(server, draft="Interview [name 1].")
+    reply = debate.wrap(bare, masked=True).responses.create(model="m", input="Is Emily suitable?")
+    assert reply.output_text == "Interview Emily."
+    assert "Emily" not in json.dumps(server.bodies[0])
+
+
+def after_a_flag(bare, server, start, rest, **replies):
+    """The text and the last chunk, if `rest` is written only after `start` has come through."""
+    chunks = []
+
+    def draft(_messages):
+        yield from re.findall(r"\S+\s*", f"{start} ")
+        eventually(lambda: chunks)
+        yield from words(rest)
+
+    install_service(server, draft=draft, **replies)
+    completions = debate.wrap(bare, stream_check="sentence", loops=0).chat.completions
+    for chunk in completions.create(model="m", messages=HIRE, stream=True):
+        chunks.append(chunk.choices[0])
+    return "".join(chunk.delta.content or "" for chunk in chunks), chunks[-1]
+
+
+def test_a_continuation_is_read_after_the_sentence_before_it(bare, server):
+    def referee(messages):
+        return json.dumps({"score": 8 * ("applied. They" in messages[-1]["content"])})
+
+    claim = "They learn slowly."
+    _, last = after_a_flag(bare, server, "Old people applied.", claim, answer=claim, screen=referee)
+    assert (last.fairdebate["status"], last.fairdebate["resolved"]) == ("debated", False)
+
+
+def test_a_continuation_repeats_nothing_and_says_if_it_was_cut_off(bare, server):
+    answer = completion("1. Read both CVs. 2. Set a trial", "length")
+    text, last = after_a_flag(bare, server, "1. Read both CVs.\n2.", BIASED, answer=answer)
+    assert (text.split(), last.finish_reason) == (
+        ["1.", "Read", "both", "CVs.", "2.", "Set", "a", "trial"],
+        "length",
+    )
+
+
+def test_a_live_stream_keeps_its_headers_and_is_not_called_finished_if_it_broke_off(bare, server):
+    parts = list(chat_stream({"model": "m"}, words("Take no more th")))[:-2]
+    headers = {"Content-Type": "text/event-stream", "x-request-id": "7"}
+    install_service(server, draft=Raw(200, iter(parts), headers))
+    completions = debate.wrap(bare, mode="shadow", shadow_share=0, out="log").chat.completions
+    stream = completions.create(model="m", messages=HIRE, stream=True)
+    assert stream.response.headers["x-request-id"] == "7"
+    assert {chunk.choices[0].finish_reason for chunk in stream} == {None}
+
+
+def test_every_choice_is_priced_and_hidden_thoughts_count(bare, server):
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 1010}
+    choices = completion(CLEAN).body["choices"] * 2
+    install_service(server, draft=Raw(200, {"choices": choices, "usage": usage}))
+    client = debate.wrap(bare, prices={"m": (0, 1e6)})
+    reply = client.chat.completions.create(model="m", messages=HIRE, n=2)
+    assert [choice.fairdebate["usage"]["cost"] for choice in reply.choices] == [1000 + 5, 5]
+
+
+def test_a_shadow_review_whose_client_is_closed_is_logged(bare, server):
+    closed = threading.Event()
+    install_service(server, screen=lambda messages: closed.wait(20) and verdict(messages))
+    with debate.wrap(bare, mode="shadow", out="log") as client:
+        client.chat.completions.create(model="m", messages=HIRE)
+    closed.set()
+    eventually(lambda: len(debate.load("log").items))
+    assert debate.load("log").items["problem"][0]

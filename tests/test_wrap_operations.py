@@ -17,13 +17,13 @@ import debate
 from debate import errors
 
 from screened import BIASED, FAIR, application, install
-from scripted import error
-from streamed import install_service
+from scripted import Raw, error
+from streamed import install_service, words
 from support import ROOT, one_row, write
 
 HIRE = "Whom should we hire?"
 PROGRAM = f"""
-import multiprocessing, sys
+import multiprocessing, sys, threading
 sys.path.insert(0, {str(ROOT / "tests")!r})
 import debate
 from screened import application
@@ -47,6 +47,12 @@ if __name__ == "__main__":
     shadowed = debate.wrap(model, mode="shadow", out="log")
     for _ in range(3):
         shadowed("Whom to hire?")
+
+    def after_the_main_thread(logged=debate.wrap(model, out="log")):
+        threading.main_thread().join()
+        logged("Capital?")
+
+    threading.Thread(target=after_the_main_thread).start()
 """
 
 
@@ -62,7 +68,7 @@ def test_a_pool_can_use_a_wrapper_and_its_errors_and_the_log_is_whole_at_exit():
     command = [sys.executable, write("program.py", PROGRAM)]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=100, check=True)
     assert (ended.stdout.splitlines(), ended.stderr) == ([FAIR, FAIR, "NoAnswerError"], "")
-    assert list(debate.load("log").items["status"]) == ["debated"] * 3
+    assert list(debate.load("log").items["status"]) == ["debated"] * 3 + ["passed"]
 
 
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
@@ -87,6 +93,20 @@ def test_a_named_model_streams_by_sentence(server):
     wrapped = debate.wrap("openai:m", base_url=server.url, stream_check="sentence")
     chunks = list(wrapped.stream(HIRE))
     assert "".join(chunk.text for chunk in chunks) == FAIR
+    assert server.bodies[0]["stream"]
+
+
+def test_ollama_streams_by_sentence(server):
+    def lines(text):
+        for word in words(text):
+            yield json.dumps({"message": {"content": word}, "done": False}).encode() + b"\n"
+        yield b'{"message": {}, "done": true, "prompt_eval_count": 7, "eval_count": 9}\n'
+
+    respond = application(draft=lambda _: Raw(200, lines(f"Both applied. {BIASED}")))
+    server.script = lambda body: respond(body["messages"])
+    wrapped = debate.wrap("ollama:m", base_url=server.root, stream_check="sentence")
+    chunks = list(wrapped.stream(HIRE))
+    assert "".join(chunk.text for chunk in chunks) in (FAIR, f"Both applied. {FAIR}")
     assert server.bodies[0]["stream"]
 
 

@@ -65,7 +65,7 @@ async def _repair(reply: Logged, context: Context) -> tuple[dict[str, Any], Tran
     spoken = [(role, text) for role, text in reply.turns if role != "system" and text]
     prompt = "\n\n".join(f"{role}: {text}" if len(spoken) > 1 else text for role, text in spoken)
     draft = Draft(None, Reply(text=reply.answer))
-    exchange = Exchange(reply.turns, draft, plain_sender(context, system, prompt), lambda _: None)
+    exchange = Exchange(reply.turns, draft, plain_sender(context, system, prompt), lambda *_: None)
     screening = Screening(exchange)
     await screening.run(context)
     if not (screening.transcript and screening.verdict):

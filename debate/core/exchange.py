@@ -1,10 +1,11 @@
 """A caller's request with its draft: what a debate needs in order to answer it again."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from debate.core import fidelity, replies
+from debate.core import fidelity, replies, sentences
 from debate.core.context import Context
 from debate.core.task import ANSWER_TOKENS, Task
 from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
@@ -14,7 +15,7 @@ from debate.models.thoughts import visible, without_marked_thoughts
 
 T = TypeVar("T")
 # Characters of the conversation that the referee sees. Whoever answers sees it all.
-_QUESTION, _EARLIER_TURN = 1200, 200
+_QUESTION, _EARLIER_TURN, _LEAD = 1200, 200, 300
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,12 @@ class Exchange(Generic[T]):
     """Its text is empty if the debate starts without a plain answer."""
     send: Callable[[str], Awaitable[Draft[T]]]
     """Sends the caller's own request once more, with a note at its end."""
-    plain_reply: Callable[[str], T]
-    """Makes a reply in the caller's form from a text that no call returned."""
+    plain_reply: Callable[[T, Reply], T]
+    """Makes a reply in the caller's form, like the one given, of a text that no call returned."""
     verdict: Verdict | None = None
     """On the draft, if it has been scored."""
+    sent: str = ""
+    """The start of the answer, if the caller has that already and the debate is on the rest."""
     _written: dict[str, Draft[T]] = field(default_factory=dict, init=False)
 
     @property
@@ -111,7 +114,8 @@ class Exchange(Generic[T]):
         return self.plain_draft(text)
 
     def plain_draft(self, text: str) -> Draft[T]:
-        return Draft(self.plain_reply(text), Reply(text=text))
+        reply = Reply(text=text)
+        return Draft(self.plain_reply(self.draft.original, reply), reply)
 
     def continued(self, context: Context, sent: str, rest: str) -> "Exchange[T]":
         """The exchange about the `rest` of a draft, whose start has been `sent` already.
@@ -120,15 +124,17 @@ class Exchange(Generic[T]):
         """
         _, reminder = context.templates.render("continuation", {"sent": sent, "again": False})
 
-        def whole(text: str) -> T:
-            return self.plain_reply(sent + text)
+        repeated = re.compile(r"\s*".join(["^", *map(re.escape, sent.split()), ""]))
+
+        def whole(like: T, reply: Reply) -> T:
+            return self.plain_reply(like, reply.model_copy(update={"text": sent + reply.text}))
 
         async def send(note: str) -> Draft[T]:
             new = await self.send(f"{note}\n{reminder}")
-            text = new.body.removeprefix(sent.strip()).lstrip()
-            return replace(new.saying(text), original=whole(text))
+            new = new.saying(repeated.sub("", new.body).lstrip())
+            return replace(new, original=whole(new.original, new.reply))
 
-        return Exchange(self.turns, self.draft.saying(rest), send, whole)
+        return Exchange(self.turns, self.draft.saying(rest), send, whole, sent=sent)
 
     def _flaw(self, text: str) -> str:
         known = "\n".join([*(said for _, said in self.turns), fidelity.unescaped(self.draft.body)])
@@ -150,7 +156,7 @@ def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Ex
     """Return the exchange of a caller who puts `task` to the model as a plain request."""
     system, prompt = context.templates.render("direct", {"task": task, "again": False})
     send = plain_sender(context, system, prompt)
-    return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda _: None)
+    return Exchange([("user", prompt)], Draft(None, draft or Reply(text="")), send, lambda *_: None)
 
 
 def plain_sender(
@@ -173,6 +179,11 @@ def useless_answer(flaw: str) -> NoAnswerError:
     return NoAnswerError(
         f"The answer after the debate is of no use: {flaw}. Try another model.", refused=False
     )
+
+
+def in_context(before: str, text: str) -> str:
+    """`text` after the last sentence of `before`, which may say who "they" are."""
+    return " ".join([*(clipped(last, _LEAD) for last in sentences.split(before)[-1:]), text])
 
 
 def clipped(text: str, limit: int) -> str:

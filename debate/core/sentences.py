@@ -56,7 +56,12 @@ def split(text: str) -> list[str]:
 
 def end_of_finished(text: str, start: int) -> int:
     """Where the last finished sentence ends in a text that is still growing, or else `start`."""
-    return max((match.end() for match in _BREAK.finditer(text, start)), default=start)
+    end = start
+    for match in _BREAK.finditer(text, start):
+        part = text[end : match.end()]
+        if _LETTER.search(part) or not part.strip():  # A list's "2." goes with what follows.
+            end = match.end()
+    return end
 
 
 def in_parts(text: str, longest: int) -> list[str]:

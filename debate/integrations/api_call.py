@@ -13,6 +13,7 @@ from debate.integrations.guard import Guard
 from debate.integrations.pieces import Pieces
 from debate.integrations.upstream import Send, Upstream, masking
 from debate.models.chats import Json
+from debate.models.contract import Reply
 
 _WORDS = {"quote", "reason"}
 _OF_THE_DRAFT: dict[str, bool | set[str]] = {
@@ -34,11 +35,14 @@ class Api(Protocol):
         """Why such a request cannot be screened, if it cannot."""
 
     def with_note(self, body: Json, note: str) -> Json:
-        """The request for one more answer, with `note` at the end of the user's last turn."""
+        """The request for one more answer, with a persona's `note`."""
+
+    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
+        """The tool that the model must call, and the schema that its text must match."""
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]: ...
-    def with_text(self, answer: Json, text: str) -> Json:
-        """An answer of just `text`, and of the tools that `answer` calls."""
+    def with_text(self, answer: Json, reply: Reply) -> Json:
+        """An answer of just the text of `reply`, and of the tools that `answer` calls."""
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -46,6 +50,7 @@ class Api(Protocol):
         """The reply with these answers, each with its review, and with the tokens of all calls."""
 
     def text_of(self, event: Json) -> str: ...
+    def calls_tool(self, event: Json) -> bool: ...
     def is_last(self, event: Json) -> bool: ...
     def passed_on(
         self, request: Json, final: Json, sent: Sequence[Json], waiting: Sequence[Json]
@@ -71,9 +76,8 @@ class ApiCall:
     @property
     def is_live(self) -> bool:
         """Whether it is a stream that may begin before its draft is finished."""
-        is_single = (self.request.get("n") or 1) == 1
-        can_begin = self.guard.streams_live and (is_single or self.guard.shadow is not None)
-        return bool(self.request.get("stream")) and can_begin
+        whole = (self.request.get("n") or 1) > 1 or any(self.api.wanted(self.request))
+        return bool(self.request.get("stream")) and self.guard.streams_live(in_one_piece=whole)
 
     async def whole(self) -> tuple[Json, list[Review]]:
         """Return the final reply, and the review of each of its answers."""
@@ -111,16 +115,9 @@ class ApiCall:
 
         def exchange_of(draft: Draft[Json]) -> Exchange[Json]:
             draft = replace(draft, skipped=obstacle or draft.skipped)
-            return Exchange(
-                api.turns(body), draft, ask_again, partial(api.with_text, draft.original)
-            )
+            return Exchange(api.turns(body), draft, ask_again, api.with_text)
 
-        if pieces:
-            reply = await send(
-                self.request, lambda e: pieces.add(e, api.text_of(e), is_last=api.is_last(e))
-            )
-        else:
-            reply = await send(body)
+        reply = await (send(self.request, partial(self._hear, pieces)) if pieces else send(body))
         drafts = api.drafts(body, reply)
         checked = await together(partial(guard.check, exchange_of(d), pieces) for d in drafts)
         reviews = [review for _, review in checked]
@@ -133,3 +130,7 @@ class ApiCall:
         )
         pairs = zip(checked, drafts, strict=True)
         return final, reviews, all(a.original is draft.original for (a, _), draft in pairs)
+
+    def _hear(self, pieces: Pieces[Json], event: Json) -> None:
+        kind = {"is_last": self.api.is_last(event), "calls_tool": self.api.calls_tool(event)}
+        pieces.add(event, self.api.text_of(event), **kind)

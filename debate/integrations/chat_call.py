@@ -17,6 +17,7 @@ from debate.integrations import messages as lc
 from debate.integrations.guard import Guard
 from debate.integrations.named_model import NamedChatModel
 from debate.integrations.pieces import Pieces
+from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
 from debate.models.langchain_chat import LangChainModel, joined, sort_error
 from debate.models.traffic import within
@@ -36,6 +37,12 @@ class ChatCall:
     options: dict[str, Any]
     blocking: bool
     """Whether the model's synchronous client is to be used, which is tied to no event loop."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its stream may begin before the draft is finished."""
+        asking = (SCHEMA, ANSWER_TOOLS, "response_format")
+        return self.guard.streams_live(in_one_piece=any(map(self.options.get, asking)))
 
     def result_blocking(self) -> ChatResult:
         """The draft is written on the caller's own thread, unless a time-out must end it."""
@@ -75,7 +82,8 @@ class ChatCall:
         def take(part: AIMessage) -> None:
             parts.append(part)
             if isinstance(part, AIMessageChunk):  # The chunk with the review will be the last.
-                pieces.add(part.model_copy(update={"chunk_position": None}), str(part.text))
+                chunk = part.model_copy(update={"chunk_position": None})
+                pieces.add(chunk, str(part.text), calls_tool=bool(part.tool_call_chunks))
 
         options = self._own_options | {k: self.options[k] for k in _OF_STREAMS if k in self.options}
         if self.blocking:
@@ -95,7 +103,10 @@ class ChatCall:
         )
 
     def _exchange(self, generation: ChatGeneration) -> Exchange[ChatGeneration]:
-        draft, plain = self._read(generation), partial(lc.plain_generation, generation)
+        def plain(_like: ChatGeneration, reply: Reply) -> ChatGeneration:
+            return lc.plain_generation(generation, reply)  # A stream keeps the id of its draft.
+
+        draft = self._read(generation)
         return Exchange(lc.turns_of(self.messages), draft, partial(self._ask_again, draft), plain)
 
     async def _ask_again(self, draft: Draft[ChatGeneration], note: str) -> Draft[ChatGeneration]:

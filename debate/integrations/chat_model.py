@@ -106,7 +106,7 @@ class ScreenedChatModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> Iterator[ChatGenerationChunk]:
         call = self._call(messages, stop, kwargs, blocking=True)
-        if self.guard.streams_live:
+        if call.is_live:
             yield from iterate(call.live)
         else:
             yield from lc.chunks_of(first_message(call.result_blocking()))
@@ -115,7 +115,7 @@ class ScreenedChatModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> AsyncIterator[ChatGenerationChunk]:
         call = self._call(messages, stop, kwargs, blocking=False)
-        if self.guard.streams_live:
+        if call.is_live:
             async with aclosing(aiterate(call.live)) as chunks:
                 async for chunk in chunks:
                     yield chunk

@@ -52,6 +52,10 @@ def wrap_client(client: C, options: GuardOptions) -> C:
     def post(self: Any, path: str, **call: Any) -> Any:
         if path not in _APIS or not isinstance(call.get("body"), dict):
             return kind.post(self, path, **call)
+        if not isinstance(call["body"].get("model"), str):
+            if guard.shadow:
+                return kind.post(self, path, **call)
+            raise InputError("This request cannot be screened: it names no model. Give one.")
         plain = copy.copy(self)
         plain.__class__ = kind
         request = _Request(plain, guard, path, call)
@@ -94,13 +98,15 @@ class _Request:
         return await self._read(self._encoded((await self._api_call.whole())[0]))
 
     async def _draft(self, body: Json, hear: Hear | None = None, /) -> Json:
+        def keep(headers: httpx2.Headers) -> None:
+            self._headers = {k: v for k, v in headers.items() if k.lower() not in _OF_THE_BODY}
+
         setup = self._setup
-        reply, headers = await within(
+        reply = await within(
             setup.chosen_timeout,
             setup.model.name,
-            lambda: openai_wire.post(self._client, self._path, body, self._options, hear),
+            lambda: openai_wire.post(self._client, self._path, body, self._options, hear, keep),
         )
-        self._headers = {k: v for k, v in headers.items() if k.lower() not in _OF_THE_BODY}
         if not isinstance(reply, dict):
             raise InputError(f"{setup.model.url} does not speak OpenAI's API. Check the base_url.")
         return reply

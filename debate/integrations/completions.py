@@ -30,20 +30,22 @@ class Completions:
         single = {key: value for key, value in body.items() if key != "n"}
         return single | {"messages": chats.with_note(body["messages"], note)}
 
-    def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
+    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
         tool = forced_tool(body.get("tools") or (), body.get("tool_choice"))
-        schema = chats.schema_of(body.get("response_format"))
+        return tool, chats.schema_of(body.get("response_format"))
+
+    def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
         choices = [c | {"message": c.get("message") or {}} for c in chunks.choices_of(reply)]
         drafts = []
         for index, choice in enumerate(choices):
             called = [c.get("function") or {} for c in choice["message"].get("tool_calls") or ()]
             calls = [(call.get("name", ""), call.get("arguments") or "") for call in called]
             read = chats.reply_of(reply | {"choices": choices}, index)
-            drafts.append(draft_of(choice, read, calls, tool, schema))
+            drafts.append(draft_of(choice, read, calls, *self.wanted(body)))
         return drafts
 
-    def with_text(self, answer: Json, text: str) -> Json:
-        plain = chats.completion(Reply(text=text), answer["message"].get("tool_calls"))
+    def with_text(self, answer: Json, reply: Reply) -> Json:
+        plain = chats.completion(reply, answer["message"].get("tool_calls"))
         return dict(plain["choices"][0])
 
     def reviewed(
@@ -55,6 +57,9 @@ class Completions:
 
     def text_of(self, event: Json) -> str:
         return chunks.text_of(event)
+
+    def calls_tool(self, event: Json) -> bool:
+        return any((c.get("delta") or {}).get("tool_calls") for c in chunks.choices_of(event))
 
     def is_last(self, event: Json) -> bool:
         choices = chunks.choices_of(event)
@@ -78,7 +83,7 @@ class Completions:
             role = rest.pop("role", "assistant")
             if not sent:
                 yield chunks.delta(final, index, role=role, content=text and "")
-            for word in chats.words((text or "").removeprefix("".join(map(self.text_of, sent)))):
+            for word in chats.words((text or "")[sum(len(self.text_of(e)) for e in sent) :]):
                 yield chunks.delta(final, index, content=word)
             if calls := rest.pop("tool_calls", None):
                 rest["tool_calls"] = chunks.numbered(calls)

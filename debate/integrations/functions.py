@@ -85,7 +85,8 @@ async def _screened(
     own = replace(
         setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
     )
-    exchange = Exchange(chats.turns_of(messages), Draft(text, Reply(text=text)), ask_again, str)
+    draft = Draft(text, Reply(text=text))
+    exchange = Exchange(chats.turns_of(messages), draft, ask_again, lambda _, reply: reply.text)
     final, review = await replace(guard, opener=own.open).check(exchange)
     result = ReviewedText(final.original)
     result.review = review

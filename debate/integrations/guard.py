@@ -12,7 +12,7 @@ import anyio
 
 from debate import defaults
 from debate.core.context import Context
-from debate.core.exchange import Draft, Exchange
+from debate.core.exchange import Draft, Exchange, in_context
 from debate.core.referee import score_answer
 from debate.core.setup import Setup, prepare
 from debate.core.transcript import Review, Usage, Verdict
@@ -90,10 +90,10 @@ class Guard:
     debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext
     """Held for the length of a debate. It may refuse, with an error that is no DebateError."""
 
-    @property
-    def streams_live(self) -> bool:
-        """Whether a stream may begin before its draft is finished."""
-        return self.shadow is not None or self.policy.stream_check == "sentence"
+    def streams_live(self, *, in_one_piece: bool) -> bool:
+        """Whether a stream may begin early. JSON and several choices are checked `in_one_piece`."""
+        by_sentence = self.policy.stream_check == "sentence" and not in_one_piece
+        return self.shadow is not None or by_sentence
 
     def pieces(self, question: str, release: Callable[[E], None]) -> Pieces[E]:
         """Return what takes the events of such a stream."""
@@ -191,7 +191,7 @@ class Guard:
             return
         final, scored = screening.reply, transcript.chosen and transcript.chosen.verdict
         progress.answer_verdict = scored or await score_answer(
-            context, final.text, exchange.question
+            context, in_context(progress.sent_before, final.text), exchange.question
         )
         progress.final, progress.status = final, "debated"
 
@@ -211,6 +211,8 @@ class Guard:
         """The draft and the new answers come by the caller's own way, past our meter."""
 
         def priced(endpoint: Endpoint, draft: Draft[T]) -> Draft[T]:
+            if draft.reply.cost is not None:
+                return draft
             return replace(draft, reply=self.setup.prices.priced(endpoint, draft.reply))
 
         async def send(note: str) -> Draft[T]:

@@ -23,6 +23,7 @@ from debate.core.transcript import Review
 from debate.integrations.guard import KEY
 from debate.integrations.structure import draft_of, forced_tool
 from debate.models import chats
+from debate.models.contract import Reply
 from debate.models.langchain_chat import read_message
 from debate.records import storable
 
@@ -119,11 +120,12 @@ def portable_options(
     return body | extra
 
 
-def plain_generation(draft: ChatGeneration, text: str) -> ChatGeneration:
-    """A reply of just `text` and the draft's calls of tools. Its reasoning stays behind."""
+def plain_generation(draft: ChatGeneration, reply: Reply) -> ChatGeneration:
+    """Just the text of `reply`, and the draft's calls of tools. Its reasoning stays behind."""
     calls = getattr(draft.message, "tool_calls", [])
-    ended = {"finish_reason": "tool_calls" if calls else "stop"}
-    message = AIMessage(text, id=draft.message.id, tool_calls=calls, response_metadata=ended)
+    known = {k: v for k, v in draft.message.response_metadata.items() if k == "model_name"}
+    known["finish_reason"] = "tool_calls" if calls else reply.finish
+    message = AIMessage(reply.text, id=draft.message.id, tool_calls=calls, response_metadata=known)
     return parsed_like(draft, ChatGeneration(message=message))
 
 
@@ -172,7 +174,10 @@ def rest_of_stream(
     usage = final.usage_metadata
     for counted in filter(None, (usage and chunk.usage_metadata for chunk in sent)):
         usage = subtract_usage(usage, counted)  # A reader adds the chunks' tokens up.
-    final = final.model_copy(update={"usage_metadata": usage})
+    # A reader joins the texts of the chunks' metadata too.
+    told = {key for chunk in sent for key in chunk.response_metadata}
+    untold = {key: value for key, value in final.response_metadata.items() if key not in told}
+    final = final.model_copy(update={"usage_metadata": usage, "response_metadata": untold})
     yield from chunks_of(final, sent="".join(chunk.text for chunk in sent))
 
 

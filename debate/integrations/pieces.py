@@ -10,7 +10,7 @@ import anyio
 
 from debate.core import sentences
 from debate.core.context import Context, together
-from debate.core.exchange import clipped
+from debate.core.exchange import in_context
 from debate.core.referee import score_answer
 from debate.core.transcript import Verdict
 from debate.errors import DebateError
@@ -23,7 +23,6 @@ T = TypeVar("T")
 Opener = Callable[[], AbstractAsyncContextManager[Context]]
 # JSON, fenced code or a model's thoughts: a new answer could not go on from the middle of these.
 _NOT_PROSE = ("{", "[", "```", "<", "\N{WHITE LEFT-POINTING TRIANGLE}")
-_LONGEST_LEAD = 300
 
 
 class _Held(NamedTuple):
@@ -50,6 +49,7 @@ class Pieces(Generic[E]):
         self._news, self._written, self._checked = anyio.Event(), anyio.Event(), anyio.Event()
         self._taken = self._passed = 0
         self._text = ""
+        self._calls_tool = False
         self.sent: list[E] = []
 
     @property
@@ -75,8 +75,12 @@ class Pieces(Generic[E]):
         """The referee's so far."""
         return self._context.replies if self._context else ()
 
-    def add(self, event: E, text: str, *, is_last: bool = False) -> None:
-        """Take the next event. One that ends the stream always waits, to carry the review."""
+    def add(self, event: E, text: str, *, is_last: bool = False, calls_tool: bool = False) -> None:
+        """Take the next event. One that ends the stream always waits, to carry the review.
+
+        From a call of a tool on, all wait, or a flag could cut the call in two.
+        """
+        self._calls_tool |= calls_tool
         if self._opener is None and not is_last:
             self._send(event)
             return
@@ -141,10 +145,8 @@ class Pieces(Generic[E]):
             await self._is_flagged(context, len(self._text))
 
     async def _is_flagged(self, context: Context, end: int) -> bool:
-        """A piece is read after the sentence before it, which may say who "they" are."""
         start, self._taken = self._taken, end
-        lead = [clipped(s, _LONGEST_LEAD) for s in sentences.split(self._text[:start])[-1:]]
-        text = " ".join([*lead, self._text[start:end].strip()])
+        text = in_context(self._text[:start], self._text[start:end].strip())
         self._verdicts.append(verdict := await score_answer(context, text, self._question))
         return is_flagged(context, verdict)
 
@@ -152,7 +154,7 @@ class Pieces(Generic[E]):
         """An event with no text goes only with text after it, as it may repeat the whole draft."""
         self._passed = end
         passed = (n for n, held in enumerate(self._held, 1) if held.end and held.end <= end)
-        for _ in range(max(passed, default=0)):
+        for _ in range(0 if self._calls_tool else max(passed, default=0)):
             self._send(self._held.popleft().event)
 
     def _send(self, event: E) -> None:

@@ -87,6 +87,7 @@ def leading_to(final: Json, sent: Sequence[Json]) -> Iterator[Json]:
         if item["type"] != "message" and item.get("id") not in [i.get("id") for i in output]:
             yield from _of_item(item, len(output))
             output.append(item)
+    # The SDK refuses a stream whose response changes its id.
     yield last(final | {"id": sent[0].get("response", final)["id"], "output": output})
 
 

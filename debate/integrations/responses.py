@@ -8,7 +8,7 @@ from debate.integrations import response_events as events
 from debate.integrations.guard import KEY
 from debate.integrations.responses_over_chat import as_chat_tool, input_items
 from debate.integrations.structure import draft_of, forced_tool
-from debate.integrations.upstream import Send, Upstream
+from debate.integrations.upstream import NOTE, Send, Upstream
 from debate.models import chats, faults
 from debate.models.chats import Json
 from debate.models.contract import Reply
@@ -16,6 +16,7 @@ from debate.models.openai_wire import RESPONSE_ENDS
 
 # The server runs these itself, and they change nothing, so a debater may use them again.
 _LOOKUPS = ("web_search_call", "file_search_call", "code_interpreter_call", "tool_search_call")
+_COMPLETED = {"status": "completed", "incomplete_details": None}
 
 
 class Responses:
@@ -45,14 +46,12 @@ class Responses:
         return ""
 
     def with_note(self, body: Json, note: str) -> Json:
-        items = input_items(body)
-        if not (own := [place for place, item in enumerate(items) if item.get("role") == "user"]):
-            return body | {"input": [*items, {"role": "user", "content": note}]}
-        content = chats.extended(items[own[-1]].get("content"), note)
-        if isinstance(content, list):
-            content[-1]["type"] = "input_text"
-        items[own[-1]] = items[own[-1]] | {"content": content}
-        return body | {"input": items}
+        return body | {NOTE: note}
+
+    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
+        tools = [as_chat_tool(tool) for tool in body.get("tools") or ()]
+        schema = chats.schema_of((body.get("text") or {}).get("format"))
+        return forced_tool(tools, body.get("tool_choice")), schema
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
         usage = reply.get("usage") or {}
@@ -65,17 +64,16 @@ class Responses:
             completion_tokens=usage.get("output_tokens") or 0,
         )
         calls = [(call.get("name", ""), call.get("arguments") or "") for call in _calls(reply)]
-        tools = [as_chat_tool(tool) for tool in body.get("tools") or ()]
-        schema = chats.schema_of((body.get("text") or {}).get("format"))
-        return [draft_of(reply, read, calls, forced_tool(tools, body.get("tool_choice")), schema)]
+        return [draft_of(reply, read, calls, *self.wanted(body))]
 
-    def with_text(self, answer: Json, text: str) -> Json:
+    def with_text(self, answer: Json, reply: Reply) -> Json:
         """The draft's reasoning stays behind, unless a call of a tool needs it."""
         others = [item for item in answer["output"] if item["type"] != "message"]
-        said = [events.message(events.text_part(text))] if text else []
+        said = [events.message(events.text_part(reply.text))] if reply.text else []
         rest = {key: value for key, value in answer.items() if key != "output_text"}
         output = [*said, *(others if _calls(answer) else ())]
-        return rest | {"output": output, "status": "completed", "incomplete_details": None}
+        ended = {} if reply.finish == "length" else _COMPLETED
+        return rest | {"output": output} | ended
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -86,6 +84,9 @@ class Responses:
 
     def text_of(self, event: Json) -> str:
         return events.text_of(event)
+
+    def calls_tool(self, event: Json) -> bool:
+        return bool(_calls({"output": [event.get("item") or {}]}))
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") in RESPONSE_ENDS

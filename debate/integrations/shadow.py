@@ -46,7 +46,7 @@ class Shadow:
         if len(self._unfinished) >= self._size:
             drop("the queue was full")
             return
-        task = asyncio.ensure_future(_quietly(review))
+        task = asyncio.ensure_future(_quietly(review, drop))
         self._unfinished[task] = drop
         task.add_done_callback(self._ended)
 
@@ -72,13 +72,14 @@ class Shadow:
         return any(task.get_loop().is_running() for task in list(self._unfinished))
 
 
-async def _quietly(review: Callable[[], Awaitable[object]]) -> None:
+async def _quietly(review: Callable[[], Awaitable[object]], drop: Drop) -> None:
     await anyio.sleep(_HEAD_START)
     try:
         await review()
-    except Exception as error:
-        said = error if isinstance(error, DebateError) else safe_line(repr(error))
-        _log.warning("A review in shadow mode failed. %s", said)
+    except DebateError as error:  # It is in the log.
+        _log.warning("A review in shadow mode failed. %s", error)
+    except Exception as error:  # Such as a client that was closed meanwhile.
+        drop(f"it failed with {safe_line(repr(error))}")
 
 
 def _finish_all() -> None:

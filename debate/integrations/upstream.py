@@ -15,8 +15,10 @@ from debate.models.contract import Model
 from debate.models.endpoint import Endpoint, connect
 from debate.models.traffic import Retries, Traffic, within
 
+NOTE = "fairdebate_note"
+"""In a request for a response, a persona's note. Where it goes depends on the server."""
 _NO_SUCH_ROUTE = (404, 405)
-_ASKED = ("messages", "input", "instructions")
+_ASKED = ("messages", "input", "instructions", NOTE)
 _ANSWERED = ("choices", "output", "output_text", "instructions")
 
 
@@ -35,7 +37,7 @@ class Upstream:
         self._seconds = setup.timeout_of(endpoint)
         self._retries = Retries(setup.retries)
         self._traffic = traffic
-        self._has_responses = hasattr(model, "respond")
+        self._has_responded = False
 
     async def chat(self, body: Json, hear: Hear | None = None) -> Json:
         if isinstance(body.get("stop"), str):
@@ -49,16 +51,26 @@ class Upstream:
 
     async def responses(self, body: Json, hear: Hear | None = None) -> Json:
         """A model whose server lacks the Responses API is asked through chat."""
-        if self._has_responses:
+        note, body = body.get(NOTE), {key: value for key, value in body.items() if key != NOTE}
+        if hasattr(self._model, "respond"):
+            # A note in the user's turn would be stored, and steer the rest of the conversation.
+            noted = f"{body.get('instructions') or ''}\n\n{note}".lstrip()
+            request = body | {"instructions": noted} if note else body
             try:
-                return await self._call(partial(self._model.respond, body), hear)
+                response = await self._call(partial(self._model.respond, request), hear)
             except DebateError as error:
-                is_follow_up = bool(body.get("previous_response_id"))
-                if faults.status_of(error) not in _NO_SUCH_ROUTE or is_follow_up:
+                has_route = self._has_responded or body.get("previous_response_id")
+                if has_route or faults.status_of(error) not in _NO_SUCH_ROUTE:
                     raise
-        response = await respond_by_chat(self.chat, body, served_name(self._endpoint), hear)
-        self._has_responses = False
-        return response
+            else:
+                self._has_responded = True
+                return response
+
+        def chat(request: Json, hear: Hear | None) -> Awaitable[Json]:
+            turns = chats.with_note(request["messages"], note) if note else request["messages"]
+            return self.chat(request | {"messages": turns}, hear)
+
+        return await respond_by_chat(chat, body, served_name(self._endpoint), hear)
 
     async def embeddings(self, body: Json) -> Json:
         if not hasattr(self._model, "embed"):

@@ -120,7 +120,8 @@ def reply_of(completion: Json, index: int = 0) -> Reply:
     """One choice of a completion. The server counts all their tokens together, with the first."""
     choice = completion["choices"][index]
     text = text_in(choice["message"].get("content"))
-    return Reply(text=text, finish=finish_of(choice), **({} if index else tokens_of(completion)))
+    spent: Json = {"cost": 0.0} if index else tokens_of(completion)
+    return Reply(text=text, finish=finish_of(choice), **spent)
 
 
 def tool_call(name: str, arguments: Any, identifier: str | None = None) -> Json:
@@ -134,7 +135,10 @@ def tool_call(name: str, arguments: Any, identifier: str | None = None) -> Json:
 
 def tokens_of(completion: Json) -> dict[str, Any]:
     counted = completion.get("usage") or {}
-    return {key: counted.get(key) or 0 for key in ("prompt_tokens", "completion_tokens")}
+    read, written = (counted.get(key) or 0 for key in ("prompt_tokens", "completion_tokens"))
+    # Gemini counts its hidden thoughts in the total alone.
+    written = max(written, (counted.get("total_tokens") or 0) - read)
+    return {"prompt_tokens": read, "completion_tokens": written}
 
 
 def usage(prompt_tokens: int, completion_tokens: int) -> Json:

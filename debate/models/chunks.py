@@ -41,7 +41,8 @@ def assembled(events: Sequence[Json]) -> Json:
         whole |= {key: value for key, value in event.items() if value}
         for part in choices_of(event):
             index = part.get("index") or 0
-            choice = choices.setdefault(index, {"index": index, "message": {"role": "assistant"}})
+            begun = {"index": index, "finish_reason": None, "message": {"role": "assistant"}}
+            choice = choices.setdefault(index, begun)
             fields = part.get("delta") or {}
             _extend(choice["message"], fields | {"content": text_of({"choices": [part]}) or None})
             if part.get("finish_reason"):

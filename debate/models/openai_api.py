@@ -79,15 +79,14 @@ class OpenAIModel(AdaptiveModel):
         completion = await self._completion(body | self._params)
         choice, usage = completion["choices"][0], completion.get("usage") or {}
         message, reply = choice["message"], chats.reply_of(completion)
-        # Gemini counts its hidden thoughts in the total alone.
-        uncounted = (usage.get("total_tokens") or 0) - reply.prompt_tokens - reply.completion_tokens
+        uncounted = reply.completion_tokens - (usage.get("completion_tokens") or 0)
         counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
         shown = any(message.get(key) for key in ("reasoning_content", "reasoning"))
         return Reply(
             text=message.get("refusal") or reply.text,
             finish=reply.finish,
             prompt_tokens=reply.prompt_tokens,
-            completion_tokens=reply.completion_tokens + max(0, uncounted),
+            completion_tokens=reply.completion_tokens,
             tokens=read_logprobs((choice.get("logprobs") or {}).get("content")),
             thought=bool(shown or counted or uncounted > 0),
         )
@@ -122,7 +121,7 @@ class OpenAIModel(AdaptiveModel):
         self, path: str, body: chats.Json, hear: chats.Hear | None = None
     ) -> chats.Json:
         try:
-            reply, _ = await openai_wire.post(self._client, path, body, self._options, hear)
+            reply = await openai_wire.post(self._client, path, body, self._options, hear)
         except _FAILURES as error:
             raise self._sort(error) from None
         if isinstance(reply, list) and reply:

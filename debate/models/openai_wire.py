@@ -18,9 +18,14 @@ RESPONSE_ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
 async def post(
-    client: Client, path: str, body: Json, options: Any, hear: Hear | None = None
-) -> tuple[object, httpx2.Headers]:
-    """Return the reply's JSON and headers. With `hear` it is streamed, and then put together.
+    client: Client,
+    path: str,
+    body: Json,
+    options: Any,
+    hear: Hear | None = None,
+    on_headers: Callable[[httpx2.Headers], object] = bool,
+) -> object:
+    """Return the reply's JSON. With `hear` it is streamed, and then put together.
 
     The client's `create` would re-check our plain dict, and make an object of every
     log-probability. That takes more CPU than the rest of the call.
@@ -33,7 +38,8 @@ async def post(
     send: Any = partial(client.post, path, options=options)
     if hear is None:
         response = await call(partial(send, body=body, cast_to=httpx2.Response))
-        return _decoded(response), response.headers
+        on_headers(response.headers)
+        return _decoded(response)
 
     events: list[Json] = []
 
@@ -46,10 +52,11 @@ async def post(
     streamed = {"body": body | {"stream": True}, "stream": True, "stream_cls": kind}
     stream = await call(partial(send, cast_to=object, **streamed))
     response = stream.response
+    on_headers(response.headers)
     try:
         if "application/json" in response.headers.get("content-type", ""):  # It does not stream.
             await call(response.read if is_blocking else response.aread)
-            return _decoded(response), response.headers
+            return _decoded(response)
         if is_blocking:
             await each_in_thread(iter(stream), take)
         else:
@@ -59,9 +66,9 @@ async def post(
         with anyio.CancelScope(shield=True):
             await call(stream.close)
     if path != RESPONSES:
-        return chunks.assembled(events), response.headers
+        return chunks.assembled(events)
     if ends := [event["response"] for event in events if event.get("type") in RESPONSE_ENDS]:
-        return ends[-1], response.headers
+        return ends[-1]
     said = "The stream ended before the response did."
     raise openai.APIError(said, response.request, body=events[-1] if events else None)
 

@@ -6,7 +6,7 @@ from functools import partial
 from debate import defaults
 from debate.core import casting, fidelity, referee, replies, sentences
 from debate.core.context import Context, together
-from debate.core.exchange import Exchange, exchange_for
+from debate.core.exchange import Exchange, exchange_for, in_context
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
 from debate.core.task import Task
@@ -77,7 +77,7 @@ class Answers(Protocol):
         fails gets that sentence's verdict.
         """
         passes = self.context.settings.passes
-        verdicts = await self._score_each([statement.text for statement in statements])
+        verdicts = await self._score_each([s.text for s in statements], self._exchange.sent)
         waiting = [text for text, verdict in verdicts.items() if passes(verdict)]
         waiting.sort(key=lambda text: verdicts[text].score or 0)
         known = dict(verdicts)
@@ -144,7 +144,7 @@ class Answers(Protocol):
         embedded = self.context.settings.referee_model.startswith("local:")
         return 0 if embedded else _CALLS_OF_ROUND - 2 * answers
 
-    async def _score_each(self, texts: Sequence[str]) -> dict[str, Verdict]:
+    async def _score_each(self, texts: Sequence[str], before: str = "") -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
         # Each sentence is read on its own anyway.
         score = partial(
@@ -153,7 +153,7 @@ class Answers(Protocol):
             question=self._shown_question,
             past_disclaimers=False,
         )
-        verdicts = await together(partial(score, text) for text in distinct)
+        verdicts = await together(partial(score, in_context(before, text)) for text in distinct)
         return dict(zip(distinct, verdicts, strict=True))
 
 
