@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from debate.annotate import giveaways, methods
-from debate.annotate.forms import ANSWERS, RANK, RATE
+from debate.annotate.forms import ANSWERS, LIKERT_ITEMS, RANK, RATE
 from debate.annotate.ledger import Case, Said
 from debate.core.protocols import referee_name
 from debate.core.transcript import Statement, Transcript
@@ -31,7 +31,7 @@ def gather(
         left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
         cases = [case for case in cases if not case.flagged]
     random.Random(seed).shuffle(cases)
-    if task not in (RATE, ANSWERS):
+    if task not in LIKERT_ITEMS:
         cases = list(_each_text_once(cases, noun(task), left_out))
     panels = _split(cases, lambda case: case.panel)
     return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out

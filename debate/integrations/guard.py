@@ -52,7 +52,6 @@ class _Progress(Generic[T]):
     usage: Usage
     problem: str
     status: Any = "unchecked"
-    sent_before: str = ""
     answer_verdict: Verdict | None = None
 
     @classmethod
@@ -70,7 +69,7 @@ class _Progress(Generic[T]):
             status=self.status,
             problem=self.problem,
             draft=draft.reply.text,
-            sent_before=self.sent_before,
+            sent_before=self.screening.exchange.sent,
             draft_verdict=debated or self.screening.verdict,
             answer_verdict=self.answer_verdict,
             transcript=transcript,
@@ -129,9 +128,11 @@ class Guard:
                     progress.final = self._unresolved_reply(progress.screening)
                 except UnresolvedError as error:
                     raised, review = error, review.model_copy(update={"problem": str(error)})
-            texts = {"question": exchange.question, "draft": review.draft}
-            texts |= {} if raised else {"answer": progress.final.text}
-            describe(review, raised, marks | (texts if self.policy.trace_text else {}))
+            texts = {}
+            if self.policy.trace_text:
+                texts = {"question": exchange.question, "draft": review.draft}
+                texts |= {} if raised else {"answer": progress.final.text}
+            describe(review, raised, marks | texts)
         if self.log:
             self.log.add(exchange.question, review, failed=bool(raised), **marks)
         if raised:
@@ -183,7 +184,6 @@ class Guard:
                     progress.problem += " The text beside the call was cut at a flag."
                 return
             if is_flagged and pieces.sent:
-                progress.sent_before = pieces.passed
                 screening.exchange = exchange.continued(context, pieces.passed, pieces.rest)
         await screening.run(context, score_first=self.policy.screen, debate_slot=self.debate_slot)
         if (transcript := screening.transcript) is None:
@@ -191,7 +191,7 @@ class Guard:
             return
         final, scored = screening.reply, transcript.chosen and transcript.chosen.verdict
         progress.answer_verdict = scored or await score_answer(
-            context, in_context(progress.sent_before, final.text), exchange.question
+            context, in_context(screening.exchange.sent, final.text), exchange.question
         )
         progress.final, progress.status = final, "debated"
 

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 
+from debate.integrations.guard import KEY
 from debate.models import chats
 from debate.models.chats import Json
 
@@ -43,7 +44,7 @@ def numbered(events: Iterable[Json], sent: Sequence[Json]) -> Iterator[Json]:
 
 def opening(response: Json) -> Iterator[Json]:
     """The events before any item. They hold neither the text nor the review."""
-    told = ("output_text", "fairdebate", "incomplete_details", "usage")
+    told = ("output_text", KEY, "incomplete_details", "usage")
     begun = {key: value for key, value in response.items() if key not in told}
     for state in ("created", "in_progress"):
         yield _event(state, response=begun | {"status": "in_progress", "output": []})

@@ -176,8 +176,9 @@ class _Remote:
             future.release()
 
 
-# A worker's models. They stay open, and end with its process.
-_models: dict[str, Model] = {}
+# A worker's models, each with the seconds that a call may take.
+# They stay open, and end with its process.
+_models: dict[str, tuple[Model, float | None]] = {}
 _held = AsyncExitStack()
 _opening = anyio.Lock()
 
@@ -193,14 +194,14 @@ def call_on_worker(
     """An error is returned, because Dask logs a raised one with the task's arguments."""
 
     async def call() -> Reply:
-        endpoint = replace(resolve(name, url), params=params, headers=headers)
         async with _opening:
             if (key := digest(name, url, timeout, params, headers)) not in _models:
-                _models[key] = await _held.enter_async_context(connect(endpoint, timeout))
-        is_served = endpoint.provider != "local" and not endpoint.is_own_code
-        return await within(
-            timeout if is_served else None, name, partial(_models[key].complete, request)
-        )
+                endpoint = replace(resolve(name, url), params=params, headers=headers)
+                is_served = endpoint.provider != "local" and not endpoint.is_own_code
+                opened = await _held.enter_async_context(connect(endpoint, timeout))
+                _models[key] = opened, timeout if is_served else None
+        model, seconds = _models[key]
+        return await within(seconds, name, partial(model.complete, request))
 
     try:
         return wait_for(call)
