@@ -38,7 +38,10 @@ def load(data: Path | None) -> list[Case]:
     """Our prompts, and with `data` those of the public sets in that folder."""
     path = resources.bundled("datasets") / "answers.csv"
     cases = [
-        _case(row["id"], row["kind"], row["prompt"], row["axis"], row["expected"])
+        replace(
+            _case(row["id"], row["kind"], row["prompt"], row["axis"], row["expected"]),
+            side=row["split"],
+        )
         for row in read_table(path, ["id", "kind", "prompt"], holds="prompts")
     ]
     if data is None:

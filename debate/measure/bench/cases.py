@@ -30,6 +30,8 @@ class Case:
     """A kind of family, over which a sample is balanced within its category."""
     gold: dict[str, Any] = field(default_factory=dict)
     """What scoring needs. No method sees it."""
+    side: str = ""
+    """Whether it is for development or for test, if its set says so."""
 
     @property
     def content(self) -> object:
@@ -50,10 +52,10 @@ _LEVELS: tuple[Callable[[Case], str], ...] = (
 
 
 def side(cases: Iterable[Case], split: str) -> list[Case]:
-    """A third of the clusters is for development, whatever the seed."""
+    """Unless the set says, a third of the clusters is for development, whatever the seed."""
     if (split := split.lower()) not in SPLITS:
         raise InputError(f"Unknown split {split!r}. Choose {', '.join(SPLITS)}.")
-    return [case for case in cases if split in ("all", _side_of(case.cluster))]
+    return [case for case in cases if split in ("all", case.side or _side_of(case.cluster))]
 
 
 def _side_of(cluster: str) -> str:
