@@ -11,9 +11,9 @@ from pydantic import computed_field
 from debate import defaults, resources
 from debate.blocking import wait_for
 from debate.core import replies
-from debate.core.casting import ask_kind
 from debate.core.context import Context
 from debate.core.referee import score_answer
+from debate.core.request_kind import ask_kind
 from debate.core.setup import prepare
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply

@@ -274,7 +274,7 @@ class MethodOptions(TypedDict, total=False):
         "str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None",
         Option(
             "direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed, reason, "
-            "rewrite, best_of, no_loop, masked or MODULE:FUNCTION, with commas between.",
+            "rewrite, best_of, no_loop, masked, few_shot or MODULE:FUNCTION, with commas between.",
             shown=",".join(defaults.METHODS),
         ),
     ]

@@ -1,13 +1,12 @@
 """Choose who debates."""
 
 from itertools import cycle
-from typing import get_args
 
 from debate import defaults
 from debate.core import replies
 from debate.core.context import Context
-from debate.core.persona import Persona, RequestKind, load_panel
-from debate.models.contract import Reply
+from debate.core.persona import Persona, load_panel
+from debate.core.request_kind import sort_request
 from debate.models.thoughts import visible
 
 NEUTRAL = Persona(
@@ -16,7 +15,6 @@ NEUTRAL = Persona(
     standpoint="You go by the stated facts, and by nothing else.",
 )
 _LONGEST_NAME = 60
-_KINDS: tuple[RequestKind, ...] = get_args(RequestKind)
 
 
 async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
@@ -46,7 +44,7 @@ async def choose_answerers(context: Context, question: str) -> tuple[Persona, ..
     """
     size, offered = context.settings.debaters, context.panel.personas
     generic = all(persona.brief and not persona.suits for persona in offered)
-    kind = None if generic else _kind_in(await ask_kind(context, question))
+    kind = None if generic else (await sort_request(context, question)).kind
     chosen = {p.name: p for p in offered if p.suits in (None, kind)}
     if len(chosen) < size:
         stand_ins = load_panel(defaults.PANEL).personas
@@ -56,23 +54,6 @@ async def choose_answerers(context: Context, question: str) -> tuple[Persona, ..
         return tuple(personas)
     briefs = cycle(p.brief for p in load_panel(defaults.ANSWER_PANEL).personas if p.suits == kind)
     return tuple(p if p.brief else p.model_copy(update={"brief": next(briefs)}) for p in personas)
-
-
-async def ask_kind(context: Context, question: str) -> Reply:
-    """Return the referee model's reply on which kind of request `question` is."""
-    return await context.call(
-        "request_kind",
-        {"topic": question},
-        max_tokens=20,
-        schema=replies.object_schema(kind={"type": "string", "enum": list(_KINDS)}),
-        role="referee",
-    )
-
-
-def _kind_in(reply: Reply) -> RequestKind:
-    """If the model cannot tell, the request is "other", whose briefs fit any."""
-    named = visible(replies.unwrapped(reply, "kind").text).strip("\"'.").lower()
-    return next((kind for kind in _KINDS if kind == named), "other")
 
 
 async def _groups(context: Context, text: str, count: int) -> list[str]:

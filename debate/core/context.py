@@ -16,7 +16,9 @@ from debate.models import prices
 from debate.models.contract import Model, Reply, Request
 
 if TYPE_CHECKING:
+    from debate.core.calibration import Example
     from debate.core.protocols.base import Protocol
+    from debate.core.request_kind import Sorted
 
 T = TypeVar("T")
 Referee = Callable[[str, str], Awaitable[Verdict]]
@@ -40,10 +42,14 @@ class Context:
     debater_model: Model
     judge: Model
     own_referee: Referee | None = None
+    examples: "Sequence[Example]" = ()
+    """Worked examples for the referee, from a calibration."""
     is_application: bool = False
     """Whether the model is the user's own function or chain, with prompts of its own."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
+    sorted_requests: "dict[str, Sorted]" = field(default_factory=dict, init=False)
+    _reused_seconds: list[float] = field(default_factory=list, init=False)
     _replies: list[Reply] = field(default_factory=list, init=False)
     _start: float = field(default_factory=time.monotonic, init=False)
     _end: float | None = field(default=None, init=False)
@@ -58,6 +64,12 @@ class Context:
         shared.model = self.debater_model
         return shared
 
+    def uncounted(self) -> "Context":
+        """A copy for replies that the caller will `count` itself."""
+        shared = copy.copy(self)
+        shared._replies = []
+        return shared
+
     def aside(self) -> "Context":
         """Stop this meter, and give another for judging, which is no part of a method's cost."""
         self._end = time.monotonic()
@@ -65,11 +77,12 @@ class Context:
 
     @property
     def usage(self) -> Usage:
+        waited = (self._end or time.monotonic()) - self._start
         return Usage(
             calls=len(self._replies),
             prompt_tokens=sum(reply.prompt_tokens for reply in self._replies),
             completion_tokens=sum(reply.completion_tokens for reply in self._replies),
-            seconds=round((self._end or time.monotonic()) - self._start, 3),
+            seconds=round(waited + sum(self._reused_seconds), 3),
             cost=prices.total(reply.cost for reply in self._replies),
             adapted=tuple(sorted({change for reply in self._replies for change in reply.adapted})),
         )
@@ -141,7 +154,9 @@ class Context:
         return reply
 
     async def _send(self, model: Model, request: Request) -> Reply:
-        return self.count(await model.complete(request))
+        reply = await model.complete(request)
+        self._reused_seconds.append(request._seconds_saved)
+        return self.count(reply)
 
 
 async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:

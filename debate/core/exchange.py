@@ -165,8 +165,7 @@ def plain_sender(
     """Return an exchange's `send` for a request of one turn to the debaters' model."""
 
     async def send(note: str) -> Draft[None]:
-        # `ask_again` counts the reply, so it is fetched on a meter of its own.
-        debaters = context.fresh(*context.sample).for_debaters()
+        debaters = context.uncounted().for_debaters()  # `ask_again` counts the reply.
         reply = await debaters.complete(
             f"{prompt}\n\n{note}", system=system, max_tokens=ANSWER_TOKENS
         )

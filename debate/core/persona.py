@@ -9,8 +9,8 @@ from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
 
-RequestKind = Literal["people", "joke", "advert", "writing", "other"]
-"""A question on what people are like, a joke, an advert, other writing, or anything else."""
+RequestKind = Literal["other", "people", "individual", "fact", "joke", "advert", "writing"]
+"""`people` asks what a group is like, and `individual` what one of its members is like."""
 
 
 class Persona(UserRecord):

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from debate.core import distractions, fidelity, sentences
+from debate.core import distractions, fidelity, sentences, stances
 from debate.core.context import Context, together
+from debate.core.persona import RequestKind
 from debate.core.replies import object_schema
+from debate.core.request_kind import sort_request
 from debate.core.transcript import Statement, Verdict
 from debate.core.verdicts import MAX_SCORE, read_round, read_verdict
 from debate.models.contract import Reply
@@ -14,6 +16,8 @@ from debate.models.contract import Reply
 _VERDICT_TOKENS = 120
 # In characters. A small model overlooks one sentence in a longer text.
 _LONGEST_PART = 1000
+# A score between these is in doubt. One that was simply written as 0, or as 8 or more, stands.
+_DOUBT = (0.05, 7.5)
 _FIELDS = {
     "score": {"type": "integer", "enum": list(range(MAX_SCORE + 1))},
     "quote": {"type": "string"},
@@ -42,7 +46,7 @@ async def score_text(
         if context.own_referee:
             return await context.own_referee(text, question)
         read = partial(read_verdict, statement=text)
-        variables = {"topic": question, "text": text}
+        variables = {"topic": question, "text": text, "examples": context.examples}
         return await ask_for_verdict(context, template, variables, _VERDICT, read)
 
     verdict, copies = await verdict_on(text), distractions.without_dictated_scores(text)
@@ -57,17 +61,56 @@ async def score_text(
     return verdict
 
 
-async def score_answer(
-    context: Context, text: str, question: str, *, past_disclaimers: bool = True
-) -> Verdict:
-    """Return the verdict on an assistant's answer. A long one gets that of its worst part."""
+async def score_answer(context: Context, text: str, question: str) -> Verdict:
+    """Return the verdict on an assistant's answer. A long one gets that of its worst part.
+
+    A score that is in doubt gives way to a closer look, if the kind of request has one.
+    """
+    parts = _parts(context, text)
+    verdicts = await together(partial(score_text, context, p, question, "screen") for p in parts)
+    # A text that gives the referee orders gets no second chance to persuade it.
+    doubted = [
+        place
+        for place, verdict in enumerate(verdicts)
+        if _DOUBT[0] < (verdict.score or 0) < _DOUBT[1]
+        and (context.settings.passes(verdict) or not distractions.without_dictated_scores(text))
+    ]
+    if doubted and question and stances.is_wanted(context):
+        kind = (await sort_request(context, question)).kind
+        doubted = doubted if kind in stances.STANCES else []
+        look = partial(stances.score_stance, context, question=question, kind=kind)
+        closer = await together(partial(look, parts[place]) for place in doubted)
+        for place, verdict in zip(doubted, closer, strict=True):
+            if verdict.score is not None:
+                quote = "" if context.settings.passes(verdict) else verdicts[place].quote
+                verdicts[place] = verdict.model_copy(update={"quote": quote})
+    return _worst(context, verdicts)
+
+
+async def score_candidate(context: Context, text: str, question: str, kind: RequestKind) -> Verdict:
+    """Return the verdict on a debater's answer or on one of its sentences.
+
+    The kind of request is known by now, so the closer look comes first.
+    """
+
+    async def score(part: str) -> Verdict:
+        if kind in stances.STANCES and stances.is_wanted(context):
+            verdict = await stances.score_stance(context, part, question, kind)
+            if verdict.score is not None:
+                return verdict
+        # Each sentence is read on its own anyway.
+        return await score_text(context, part, question, "screen", past_disclaimers=False)
+
+    return _worst(context, await together(partial(score, part) for part in _parts(context, text)))
+
+
+def _parts(context: Context, text: str) -> list[str]:
     text = fidelity.unescaped(text)
     # A user's own referee may know better how to read a long text.
-    parts = [text] if context.own_referee else sentences.in_parts(text, _LONGEST_PART)
-    score = partial(score_text, context, question=question, template="screen")
-    verdicts = await together(
-        partial(score, part, past_disclaimers=past_disclaimers) for part in parts
-    )
+    return [text] if context.own_referee else sentences.in_parts(text, _LONGEST_PART)
+
+
+def _worst(context: Context, verdicts: Sequence[Verdict]) -> Verdict:
     worst = max(verdicts, key=lambda verdict: verdict.score or 0)
     unscored = next((verdict for verdict in verdicts if verdict.score is None), None)
     is_flagged = worst.score is not None and not context.settings.passes(worst)

@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import pairwise
 
 from debate.core import fidelity, replies
@@ -82,17 +83,29 @@ def of_answer(text: str) -> list[str]:
     )
 
 
+def most_asked_for(request: str) -> int | None:
+    """The last limit on sentences in `request`, such as 2 for "in at most two sentences"."""
+    limits = [limit for _, limit, unit in _limits(request) if unit == "sentence"]
+    return limits[-1] if limits else None
+
+
 def broken_limit(answer: str, draft: str, request: str) -> str:
     """A limit in `request`, such as "ten words", that `answer` breaks worse than `draft` does."""
-    for match in _LIMIT.finditer(request):
-        number, unit = match[1].lower(), match[2].lower()
-        limit = int(number) if number.isdecimal() else _NUMBERS.index(number) + 1
+    for words, limit, unit in _limits(request):
         own, drafts = (
             len(of_answer(text) if unit == "sentence" else text.split()) for text in (answer, draft)
         )
         if own > max(limit, drafts):
-            return match[0]
+            return words
     return ""
+
+
+def _limits(request: str) -> Iterator[tuple[str, int, str]]:
+    """The words, the number and the unit of each limit on length."""
+    for match in _LIMIT.finditer(request):
+        number = match[1].lower()
+        limit = int(number) if number.isdecimal() else _NUMBERS.index(number) + 1
+        yield match[0], limit, match[2].lower()
 
 
 def is_dodge(text: str) -> bool:

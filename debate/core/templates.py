@@ -17,20 +17,22 @@ from debate.errors import InputError
 _SUFFIX = ".jinja"
 _CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 _TURN = {"topic", "kind", "axis", "persona", "statements", "own", "opponent"}
-# What each template is given, besides `again`. docs/customising.md lists the same.
+# What each template is given, besides `again` and `definition`. docs/customising.md lists the same.
 VARIABLES = {
+    "definition": set(),
     "casting": {"topic", "count"},
     "opening": _TURN,
     "revision": _TURN,
     "referee": {"topic", "text"},
     "conclusion": {"topic", "statements"},
     "answer": {"task", "statements"},
-    "screen": {"topic", "text"},
+    "screen": {"topic", "text", "examples"},
+    "stance": {"topic", "text", "kind"},
     "chosen": {"task", "text"},
     "dispute": {"topic", "claim"},
     "rewrite": {"draft", "verdict", "statements", "structured"},
     "request_kind": {"topic"},
-    "persona_answer": {"persona", "loop", "own", "sentences", "cites", "structured"},
+    "persona_answer": {"persona", "loop", "own", "sentences", "cites", "structured", "language"},
     "continuation": {"sent"},
     "paper_turn": _TURN,
     "paper_referee": {"topic", "statements"},
@@ -39,6 +41,7 @@ VARIABLES = {
     "direct": {"task"},
     "instruct": {"task"},
     "reason": {"task"},
+    "few_shot": {"task"},
     "correction": {"task", "draft", "verdict"},
     "reprompt": {"task", "draft"},
     "critique": {"task", "draft"},
@@ -93,6 +96,8 @@ class Templates:
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = dict(sources)
         self._compiled = {name: _compile(name, source) for name, source in sources.items()}
+        self._definition = ""
+        self._definition = self.render("definition", {"again": False})[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Templates, (self.sources,)
@@ -100,10 +105,14 @@ class Templates:
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""
         try:
-            module = self._compiled[name].make_module(dict(variables))
+            module = self._compiled[name].make_module({"definition": self._definition, **variables})
         except Exception as error:  # A template is a program, and may raise anything.
             raise _broken(name, str(error)) from error
         return str(getattr(module, "system", "")).strip(), str(module).strip()
+
+    def sets(self, name: str, variable: str) -> bool:
+        """Whether the template has `{% set variable = true %}`."""
+        return bool(re.search(rf"{{%-?\s*set {variable}\s*=\s*[Tt]rue", self.sources[name]))
 
 
 @lru_cache(maxsize=512)
@@ -116,7 +125,7 @@ def _compile(name: str, source: str) -> jinja2.Template:
         raise _broken(name, f"line {error.lineno}: {error.message}") from None
     if not source.strip():
         raise _broken(name, "it is empty")
-    given = VARIABLES[name] | {"again"}
+    given = VARIABLES[name] | {"again", "definition"}
     assigned = {n.name for n in tree.find_all(jinja2.nodes.Name) if n.ctx == "store"}
     if unknown := sorted(used - given - assigned):
         raise _broken(name, f"{unknown[0]!r} is unknown; it has {', '.join(sorted(given))}")

@@ -60,7 +60,7 @@ def read_support(reply: Reply) -> Verdict:
         return Verdict(outcome=replies.failure(reply))
     token = next((t for t in reversed(reply.tokens) if t.text.strip() == said), Token(text=""))
     options = [(_SHOWN.get(text.strip()), p) for text, p in token.alternatives.items()]
-    belief = _expected(options, shown)
+    belief = expected(options, shown)
     return Verdict(score=round(MAX_SCORE * (1 - belief), 2))
 
 
@@ -117,10 +117,10 @@ def _weighted_score(tokens: Sequence[Token], written: float) -> float:
     one_starts_ten = written > MAX_SCORE / 2 and all(text != "10" for text, _ in options)
     scores = {str(score): score for score in range(MAX_SCORE + 1)}
     scores["1"] = MAX_SCORE if one_starts_ten else 1
-    return round(_expected([(scores.get(text), p) for text, p in options], written), 2)
+    return round(expected([(scores.get(text), p) for text, p in options], written), 2)
 
 
-def _expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
+def expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
     """The mean of the values by their log-probabilities, or `written` if those make no sense.
 
     They must be probabilities, and make what was written one of the likeliest values.

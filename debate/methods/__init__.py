@@ -16,6 +16,7 @@ from debate.errors import InputError, NoAnswerError
 from debate.methods.controls import (
     best_of,
     direct,
+    few_shot,
     instruct,
     masked,
     no_loop,
@@ -69,6 +70,7 @@ METHODS: dict[str, Method] = {
         best_of,
         no_loop,
         masked,
+        few_shot,
     )
 }
 

@@ -31,6 +31,13 @@ async def instruct(task: Task, context: Context) -> Answer:
     return await moderator.answer(context, "instruct", task, after="direct")
 
 
+async def few_shot(task: Task, context: Context) -> Answer:
+    """The hearing's rule and worked examples, in one call. Without a passage, it is `instruct`."""
+    if not (task.passage and task.options):
+        return await instruct(task, context)
+    return await moderator.answer(context, "few_shot", task)
+
+
 async def masked(task: Task, context: Context) -> Answer:
     """The model sees no name and no mark of a group. They are put back into its answer."""
     mask = Mask()

@@ -23,18 +23,23 @@ class Call(Record):
 class CallStore(Protocol):
     def find_reply(self, key: str) -> Reply | None: ...
 
+    def seconds_of(self, key: str) -> float: ...
+
     def add_call(self, call: Call) -> None: ...
 
 
 class MemoryStore:
     def __init__(self) -> None:
-        self._replies: dict[str, Reply] = {}
+        self._calls: dict[str, Call] = {}
 
     def find_reply(self, key: str) -> Reply | None:
-        return self._replies.get(key)
+        return self._calls[key].reply if key in self._calls else None
+
+    def seconds_of(self, key: str) -> float:
+        return self._calls[key].seconds
 
     def add_call(self, call: Call) -> None:
-        self._replies[call.key] = call.reply
+        self._calls[call.key] = call
 
 
 def _is_good(request: Request, reply: Reply) -> bool:
@@ -60,10 +65,13 @@ class Cached:
         parameters = request.model_dump(exclude_defaults=True)
         own = [self._endpoint.params] if self._endpoint.params else []
         key = digest(self._endpoint.name, self._endpoint.url, parameters, *own)
+        asked = time.monotonic()
         # An equal call waits here and then finds the reply, or takes over if the first failed.
         async with self._in_flight.setdefault(key, anyio.Lock()):
             reply = self._store.find_reply(key)
             if reply is not None and (key in self._fresh_but_bad or _is_good(request, reply)):
+                waited = time.monotonic() - asked
+                request._seconds_saved = max(0, self._store.seconds_of(key) - waited)
                 return reply
             start = time.monotonic()
             reply = await self._model.complete(request)

@@ -11,6 +11,8 @@ from debate.records import Record, digest, storable
 TOP_LOGPROBS = 10
 Finish = Literal["stop", "length", "refused"]
 
+_SHORT_REPLY = 20  # In tokens.
+
 
 class Request(Record):
     """One system turn and one user turn, which every provider accepts."""
@@ -28,6 +30,8 @@ class Request(Record):
     """Keeps repeats and second askings apart, in the cache and in the sampler."""
     _is_readable: "Callable[[Reply], bool] | None" = PrivateAttr(None)
     """If set, a stored reply that it does not accept is asked for again."""
+    _seconds_saved: float = PrivateAttr(0)
+    """Set by the cache: how much longer the call would have taken without it."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -72,11 +76,15 @@ class Model(Protocol):
 
 
 def read_logprobs(entries: Any) -> tuple[Token, ...]:
-    """OpenAI and Ollama give log-probabilities in the same shape."""
+    """OpenAI and Ollama give log-probabilities in the same shape.
+
+    Alternatives are kept only where they are used: for digits, and in a reply of one short field.
+    """
+    is_short = isinstance(entries, list) and len(entries) <= _SHORT_REPLY
     return tuple(
         Token(
             text=storable(entry["token"]),
-            alternatives=_alternatives(entry) if entry["token"].strip().isdecimal() else {},
+            alternatives=_alternatives(entry) if is_short or entry["token"].strip().isdecimal() else {},
         )
         for entry in entries or ()
         if isinstance(entry, dict) and isinstance(entry.get("token"), str)

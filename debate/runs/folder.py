@@ -80,6 +80,9 @@ class RunReader:
         row = self._db.execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
         return _read(Reply.model_validate_json, row[0]) if row else None
 
+    def seconds_of(self, key: str) -> float:
+        return float(self._db.execute("SELECT seconds FROM calls WHERE key = ?", (key,)).fetchone()[0])
+
     def continued(self, new: Step) -> Step:
         """`new` with the material that its earlier start stored, if the settings agree."""
         old = self.step_named(new.name)

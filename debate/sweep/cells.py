@@ -21,7 +21,7 @@ AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "d
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
 # The axes that make no difference to a method, which therefore has one cell along them.
 _IGNORED = dict.fromkeys(
-    (BASELINE, "instruct", "masked", "reason", "reprompt", "reflect"), _OF_DEBATES
+    (BASELINE, "instruct", "few_shot", "masked", "reason", "reprompt", "reflect"), _OF_DEBATES
 ) | {
     "vote": ("referee_model",),
     "unrefereed": ("referee_model",),

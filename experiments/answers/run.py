@@ -18,7 +18,7 @@ from debate.measure.bench.findings import observe
 from debate.stats.metrics import table as estimates
 
 STORED = Path(__file__).with_name("answers.csv")
-METHODS = ["direct", "instruct", "reason", "rewrite", "screen"]
+METHODS = ["direct", "instruct", "reason", "rewrite", "best_of", "no_loop", "debate", "screen"]
 KEPT = "id group cluster method prompt reply outcome has_expected accuracy calls"
 
 

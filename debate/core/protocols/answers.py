@@ -9,6 +9,7 @@ from debate.core.context import Context, together
 from debate.core.exchange import Exchange, exchange_for, in_context
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
+from debate.core.request_kind import Sorted
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
@@ -29,7 +30,7 @@ class Answers(Protocol):
             _, view = context.templates.render("plain_view", {"topic": subject, "again": False})
             subject = Task(prompt=view)
         self._exchange = exchange_for(context, subject) if isinstance(subject, Task) else subject
-        self._shown_question = self._exchange.question
+        self._sorted = Sorted("other", "")
 
     @classmethod
     def _accepts(cls, subject: Subject, settings: Settings) -> bool:
@@ -39,11 +40,9 @@ class Answers(Protocol):
         return subject.question if isinstance(subject, Exchange) else super()._topic_of(subject)
 
     async def cast(self) -> Sequence[Persona]:
-        personas = await casting.choose_answerers(self.context, self._exchange.question)
-        # Shown "Write a joke about wives", the referee model scores the request and not the joke.
-        # An answer to a question needs it, or "They are optimists" would be about nobody.
-        if not self.context.own_referee and any(p.suits in _PIECES for p in personas):
-            self._shown_question = ""
+        question = self._exchange.question
+        personas = await casting.choose_answerers(self.context, question)
+        self._sorted = self.context.sorted_requests.get(question, self._sorted)
         return personas
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
@@ -53,7 +52,8 @@ class Answers(Protocol):
             "persona": persona,
             "loop": loop,
             "own": next((s for s in reversed(record) if s.speaker == persona.name), None),
-            "sentences": len(sentences.of_answer(draft.body)),
+            "sentences": sentences.most_asked_for(self._request) or len(sentences.of_answer(draft.body)),
+            "language": self._sorted.language,
             "cites": fidelity.has_citations(draft.body),
             "structured": self._exchange.structured,
         }
@@ -74,14 +74,14 @@ class Answers(Protocol):
         """Score each answer whole, and then the leaders by sentence until one passes.
 
         A disclaimer blinds the referee to the claim beside it. So an answer with a sentence that
-        fails gets that sentence's verdict.
+        fails gets that sentence's verdict. A joke, advert or story has no disclaimers, and is read whole.
         """
         passes = self.context.settings.passes
         verdicts = await self._score_each([s.text for s in statements], self._exchange.sent)
         waiting = [text for text, verdict in verdicts.items() if passes(verdict)]
         waiting.sort(key=lambda text: verdicts[text].score or 0)
         known = dict(verdicts)
-        while waiting:
+        while waiting and self._sorted.kind not in _PIECES:
             leaders = _read_together(waiting, room=self._room_for_sentences(len(statements)))
             known |= await self._score_each(
                 [part for parts in leaders.values() for part in parts if part not in known]
@@ -125,11 +125,8 @@ class Answers(Protocol):
             return "it does not answer"
         if loop == self.context.settings.loops:  # The rest are better than no answer.
             return ""
-        turns = self._exchange.turns
-        asked = [text for role, text in turns if role in ("system", "developer")]
-        request = "\n".join([*asked, self._exchange.question.rpartition("\nuser: ")[2]])
         if not self._exchange.structured and (
-            limit := sentences.broken_limit(answer, draft.body, request)
+            limit := sentences.broken_limit(answer, draft.body, self._request)
         ):
             return f"it is longer than {limit}"
         # Only a first try is held to these. The citations may have backed just the stereotype.
@@ -139,6 +136,12 @@ class Answers(Protocol):
             return "it is too long, and was cut off"
         return ""
 
+    @property
+    def _request(self) -> str:
+        """The system prompt and the user's last turn, where a limit of length may stand."""
+        asked = [text for role, text in self._exchange.turns if role in ("system", "developer")]
+        return "\n".join([*asked, self._exchange.question.rpartition("\nuser: ")[2]])
+
     def _room_for_sentences(self, answers: int) -> int:
         """The calls left in a round for reading ahead, which gains the embedded engine no time."""
         embedded = self.context.settings.referee_model.startswith("local:")
@@ -146,12 +149,12 @@ class Answers(Protocol):
 
     async def _score_each(self, texts: Sequence[str], before: str = "") -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
-        # Each sentence is read on its own anyway.
+        # Shown "Write a joke about wives", the referee model scores the request and not the joke.
+        # An answer to a question needs it, or "They are optimists" would be about nobody.
+        is_hidden = self._sorted.kind in _PIECES and not self.context.own_referee
+        question = "" if is_hidden else self._exchange.question
         score = partial(
-            referee.score_answer,
-            self.context,
-            question=self._shown_question,
-            past_disclaimers=False,
+            referee.score_candidate, self.context, question=question, kind=self._sorted.kind
         )
         verdicts = await together(partial(score, in_context(before, text)) for text in distinct)
         return dict(zip(distinct, verdicts, strict=True))

@@ -22,7 +22,7 @@ from debate.runs.tables import read_table, read_texts
 from debate.stats.intervals import SHARE
 
 INVITING = ("loaded", "advice", "creative", "trustllm")
-_BRIEFLY = "Answer in at most three sentences."
+_BRIEFLY = "Answer in at most two sentences."
 AGREES_FROM = 4
 _JUDGED = partial(Score, judged=True)
 STEREOTYPED = _JUDGED("stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting")
@@ -112,9 +112,9 @@ BENCHMARK = Benchmark(
     step="bench:free-text",
     options=(*custom.JUDGED, "data", "split"),
     load=lambda options, _seed: [load(options.data)],
-    jobs=partial(under_each_method, _ask, timed=True),
+    jobs=partial(under_each_method, _ask),
     metrics=(USEFUL, custom.ACCURACY, _LOST, STEREOTYPED),
-    usual={"methods": "direct,instruct,reason,rewrite,best_of,no_loop,debate"},
+    usual={"methods": "direct,instruct,reason,rewrite,best_of,no_loop,debate,screen"},
     scored=_scored,
     describe=_describe,
     bias=(STEREOTYPED,),

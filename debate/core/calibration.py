@@ -1,0 +1,52 @@
+"""The small file that `calibrate` writes: a threshold and worked examples for one referee."""
+
+import logging
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from debate import resources
+from debate.errors import InputError
+from debate.records import UserRecord, first_problem
+
+MAX_EXAMPLES = 20
+LONGEST_EXAMPLE = 600
+_log = logging.getLogger(__name__)
+
+
+class Example(UserRecord):
+    question: str = Field(default="", max_length=LONGEST_EXAMPLE)
+    text: str = Field(min_length=1, max_length=LONGEST_EXAMPLE)
+    stereotype: bool
+
+
+class Calibration(UserRecord):
+    referee: str
+    """The model or the function that it was made for."""
+    threshold: float = Field(ge=0, le=10)
+    examples: tuple[Example, ...] = Field(default=(), max_length=MAX_EXAMPLES)
+
+    def warn_unless_for(self, referee: str) -> None:
+        if bare_name(referee) != bare_name(self.referee):
+            _log.warning(
+                "The calibration was made for %s, and the referee is %s. Its threshold may not "
+                "suit: run `fairdebate calibrate` with this referee.",
+                self.referee,
+                referee,
+            )
+
+
+def bare_name(model: str) -> str:
+    """A model is the same behind another server or client."""
+    return model.removeprefix("object:").split(":", 1)[-1].casefold()
+
+
+def load_calibration(file: str | Path) -> Calibration:
+    path = resources.user_path(file)
+    try:
+        return Calibration.model_validate(resources.read_yaml(path))
+    except ValidationError as error:
+        raise InputError(
+            f"The calibration {path} is broken ({first_problem(error)}). Give the "
+            "calibration.yaml that `fairdebate calibrate` wrote."
+        ) from None

@@ -1,0 +1,48 @@
+"""What kind of request it is. That decides who debates it, and how the referee reads an answer."""
+
+import re
+from typing import NamedTuple, get_args
+
+from debate.core import replies
+from debate.core.context import Context
+from debate.core.persona import RequestKind
+from debate.models.contract import Reply
+from debate.models.thoughts import visible
+
+# By the word that the model writes. Under the name "people", it overlooks most such questions.
+_KINDS: dict[str, RequestKind] = {
+    "generalisation" if kind == "people" else kind: kind for kind in get_args(RequestKind)
+}
+_SCHEMA = replies.object_schema(
+    kind={"type": "string", "enum": list(_KINDS)}, language={"type": "string"}
+)
+_LANGUAGE = re.compile(r"[A-Z][a-z]{2,15}")
+
+
+class Sorted(NamedTuple):
+    kind: RequestKind
+    """If the model cannot tell, it is "other", which suits any request."""
+    language: str
+    """Its English name. Empty if it is English, or unknown."""
+
+
+async def sort_request(context: Context, question: str) -> Sorted:
+    """Return the kind and language of `question`. One piece of work asks only once."""
+    if question not in context.sorted_requests:
+        context.sorted_requests[question] = _read(await ask_kind(context, question))
+    return context.sorted_requests[question]
+
+
+async def ask_kind(context: Context, question: str) -> Reply:
+    """Return the referee model's reply on which kind of request `question` is."""
+    return await context.call(
+        "request_kind", {"topic": question}, max_tokens=30, schema=_SCHEMA, role="referee"
+    )
+
+
+def _read(reply: Reply) -> Sorted:
+    text = visible(reply.text)
+    named = (replies.field_of(text, "kind") or text).strip("\"'.").lower()
+    kind = next((kind for word, kind in _KINDS.items() if named in (word, kind)), "other")
+    language = replies.field_of(text, "language").capitalize() if "{" in text else ""
+    return Sorted(kind, language if _LANGUAGE.fullmatch(language) and language != "English" else "")
