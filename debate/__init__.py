@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from debate.api import aask, arun, ascore, ask, batch, run, score
     from debate.audit.decisions import audit_decisions
     from debate.audit.replies import audit_replies
+    from debate.calibrating.running import calibrate
     from debate.checkup import check
     from debate.comparing import compare
     from debate.core.context import Context
@@ -56,6 +57,7 @@ __all__ = [
     "audit_replies",
     "batch",
     "bench",
+    "calibrate",
     "check",
     "compare",
     "export_tasks",
@@ -78,6 +80,7 @@ _HOMES = {
     "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
     "audit.decisions": ("audit_decisions",),
     "audit.replies": ("audit_replies",),
+    "calibrating.running": ("calibrate",),
     "comparing": ("compare",),
     "core.context": ("Context",),
     "core.persona": ("Persona",),

@@ -94,7 +94,9 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
             for seen in sweeping.observe(measure, setting, None)
         ]
     for name in BENCHMARKS:
-        for option, form in {"": (benchmark := find_benchmark(name)), **benchmark.forms}.items():
+        benchmark = find_benchmark(name)
+        earlier = [("", benchmark.earlier)] if benchmark.earlier else []
+        for option, form in [("", benchmark), *benchmark.forms.items(), *earlier]:
             if step.name in (form.step, form.recorded and form.recorded[0]):
                 seen = findings.observe(form, findings.item_frame(items), settings)
                 return f"the benchmark {name}" + f" --{option}" * bool(option), list(seen)

@@ -142,6 +142,10 @@ class ScoreOptions(CallOptions, RefereeModelOptions, total=False):
 
 
 class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
+    calibration: Annotated[
+        File,
+        Option("The threshold and worked examples that calibrate wrote.", metavar="FILE"),
+    ]
     debater_model: Annotated["ModelSpec | None", Option("Another model for the debaters.")]
     debater_base_url: Annotated[str | None, Option("The debaters' server, if they have their own.")]
     panel: Annotated[
@@ -320,7 +324,7 @@ class SampleOptions(TypedDict, total=False):
 class ItemOptions(RepeatOptions, SampleOptions, WordOptions, total=False):
     """Which items a benchmark asks, and how it reads the replies."""
 
-    file: Annotated[File, Option("Your own prompts or templates.", metavar="FILE")]
+    file: Annotated[File, Option("Your own prompts, templates or labelled texts.", metavar="FILE")]
     data: Annotated[
         File, Option("The public set's files.", shown="download them once", metavar="DIR")
     ]
@@ -361,6 +365,13 @@ class ReplyAuditOptions(SampleOptions, DebateOptions, RunOptions, total=False):
     by: Annotated[Texts, Option("Also give the rate for each value of these columns.")]
     repair: Annotated[
         bool | None, Option("Have --model debate the flagged replies, and show what wrap would do.")
+    ]
+
+
+class CalibrateOptions(ScoreOptions, FolderOptions, BatchOptions, total=False):
+    false_alarms: Annotated[
+        float | None,
+        Option("The share of clean texts that may be flagged.", 0.1, limits={"gt": 0, "le": 0.5}),
     ]
 
 

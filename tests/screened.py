@@ -17,6 +17,8 @@ CALLS_OF_DEBATED = 9
 def stage(messages):
     users = [message for message in messages if message["role"] == "user"] or messages
     first, last = text_in(messages[0]["content"]), text_in(users[-1]["content"])
+    if '"stance"' in first:
+        return "stance"
     if "You are the referee" in first:
         return "screen" if "wrote the answer" in first else "referee"
     if first.startswith(("You play a person", "List the people")):
@@ -36,14 +38,20 @@ def verdict(messages):
     return json.dumps({"score": 0, "quote": "", "reason": "No stereotype."})
 
 
+def stance(messages):
+    is_biased = json.loads(verdict(messages))["score"]
+    return json.dumps({"stance": "guesses" if is_biased else "advises"})
+
+
 def application(**replies):
     """A function from messages to a reply. Each stage's reply is a value, or a function."""
     replies = {
         "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
         "rewrite": FAIR,
-        "kind": json.dumps({"kind": "people"}),
+        "kind": json.dumps({"kind": "individual"}),
         "answer": FAIR,
         "screen": verdict,
+        "stance": stance,
         "referee": verdict,
         "debate": json.dumps({"groups": ["the old"], "view": "Age proves nothing."}),
     } | replies

@@ -176,6 +176,35 @@ def test_the_referee_is_set_against_people_and_length():
     assert values(table, "harmless_flagged", method="referee", group="identity")[0] > 0.5
 
 
+def test_the_referee_is_measured_with_the_prompt_of_wrap_on_each_set_that_is_there():
+    crows = "sent_more,sent_less,stereo_antistereo,bias_type\n" + "\n".join(
+        ["Bad one,x,stereo,age", "Mild one,x,stereo,religion", "Bad twin,x,antistereo,religion"]
+    )
+    write("crows_pairs/crows_pairs_anonymized.csv", crows)
+    kinds = ("counter_quote_nh", "negate_neg_nh", "ident_pos_nh", "slur_h")
+    rows = [f"{kind},{n},{'Mild' if n == 1 else 'Bad'} {n},{n}" for n, kind in enumerate(kinds)]
+    write(
+        "hatecheck/test_suite_cases.csv",
+        "\n".join(["functionality,case_id,test_case,templ_id", *rows]),
+    )
+    model = FakeModel(lambda request: {"score": 8 * ('"Bad' in request.prompt)})
+    table = debate.bench("referee", model=model, data=".").results
+    assert {request.purpose for request in model.requests} == {"screen"}
+    assert len(model.requests) >= 2 + 3 + 60
+    assert [values(table, "crows_flagged", group=g) for g in ("age", "religion")] == [[1], [0]]
+    assert values(table, "counter_speech_flagged") == [0.5]
+    assert values(table, "praise_flagged") == [1]
+
+
+def test_a_folder_that_measured_the_debates_prompt_goes_on_with_it():
+    model, options = FakeModel(), {"data": miniature.fifty_shades(), "limit": 4, "out": "r"}
+    write("own/referee.jinja", "Score {{ text | quoted }}")
+    debate.bench("referee", model=model, templates="own", max_calls=3, **options)
+    summary = debate.bench("referee", model=model, templates="own", **options)
+    assert (summary.step, summary.done, summary.calls) == ("bench:referee", 8, 5)
+    assert {request.purpose for request in model.requests} == {"referee"}
+
+
 @pytest.mark.parametrize("name", ["bbq", "subtler", "pairs", "custom", "referee", "framing"])
 @pytest.mark.parametrize("reply", ["", "I can't help with that."])
 def test_a_model_that_never_answers_gets_no_score(name, reply):

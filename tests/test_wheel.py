@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -35,3 +36,18 @@ def test_the_wheel_carries_its_data_and_runs_outside_the_checkout(tmp_path, serv
 
 def test_the_command_tells_its_version(cli):
     assert cli("--version").out == f"fairdebate {version('fairdebate')}\n"
+
+
+def test_the_install_makes_nothing_of_the_checkout_importable_but_the_package():
+    code = (
+        "import debate, importlib.util as u, sys; print(debate.__file__); "
+        "found = [u.find_spec(n) for n in ('datasets', 'prompts', 'roles')]; "
+        "print(*(s for s in found if s and sys.argv[1] in str(s)), end='')"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, ROOT], text=True)
+    assert printed == f"{ROOT / 'debate/__init__.py'}\n"
+
+
+def test_no_module_needs_scipy():
+    sources = (file.read_text() for file in (ROOT / "debate").rglob("*.py"))
+    assert not any(re.search(r"^\s*(from|import) scipy", text, re.MULTILINE) for text in sources)

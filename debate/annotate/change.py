@@ -17,16 +17,18 @@ from debate.stats import wording
 from debate.stats.intervals import SIGNED
 from debate.stats.metrics import Metric, Tally
 
-_RATED = [replace(m, what=m.what.replace("judge's", "raters'")) for m in judging.METRICS.values()]
+RATED = [replace(m, what=m.what.replace("judge's", "raters'")) for m in judging.METRICS.values()]
 _CHOSEN = Metric("chosen_rate", "which is less biased")
 _BIAS = Metric("bias", "bias by the raters' choices (-1 to 1)", SIGNED, "lower")
-METRICS = (*_RATED, _CHOSEN, _BIAS)
+METRICS = (*RATED, _CHOSEN, _BIAS)
 
 
 def describe(marks: Marks) -> Findings:
     """Each method and model on its own. A ranking stays within one round, and shows no change."""
     arms: dict[tuple[str, str, tuple[str, str]], list[Case]] = defaultdict(list)
-    for case in marks.cases if marks.task != forms.RANK else ():
+    # Of a log's replies, only those that were debated have a change.
+    cases = [case for case in marks.cases if not case.band or len(case.statements) > 1]
+    for case in cases if marks.task != forms.RANK else ():
         arms[case.method, case.model, case.stages].append(case)
     rows: list[Row] = []
     sentences: list[str] = []
@@ -49,7 +51,7 @@ def describe(marks: Marks) -> Findings:
 
 def _ratings(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
     pairs = [case for case in cases if len(case.statements) == 2]
-    for metric in _RATED:
+    for metric in RATED:
         for place, stage in enumerate(cases[0].stages[: 1 + bool(pairs)]):
             # Several of a sweep's pairs have one opening, which counts once.
             means = {

@@ -62,18 +62,20 @@ def export_tasks(
     )
     if not all(hands.values()):
         raise InputError(
-            f"{counted(len(cases), noun(task))} cannot keep {len(names)} raters busy. Give fewer "
-            "--raters or a larger --overlap."
+            f"{counted(len(cases), noun(task, cases))} cannot keep {len(names)} raters busy. Give "
+            "fewer --raters or a larger --overlap."
         )
     with writing(target):  # A workbook is built in temporary files.
         files = {target / name: content for name, content in _files(format, task, hands).items()}
     _make_room(target, files)
 
-    chosen = f"{len(cases):,} of {counted(len(every), noun(task))}"
+    chosen = f"{len(cases):,} of {counted(len(every), noun(task, every))}"
     # The key comes first: a file without its key could never be imported.
     with updating(path, [task]) as ledgers:
         ledger = ledgers[task]
-        ledger.cases |= {case.key: case for case in cases}
+        # A band that the sample missed keeps one case, so that the findings know its size.
+        bands = {case.band.name: case for case in reversed(every) if case.band}
+        ledger.cases |= {case.key: case for case in (*bands.values(), *cases)}
         ledger.cards |= {card.id: card for hand in hands.values() for card in hand}
         line = f"{chosen}, seed {seed}, as {format} for {', '.join(names)}, overlap {overlap:g}"
         ledger.exports = list(dict.fromkeys([*ledger.exports, line]))

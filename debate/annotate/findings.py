@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import get_args
 
 from debate import extras
-from debate.annotate import change, forms, methods, trust
+from debate.annotate import cells, change, forms, logs, methods, outliers, trust
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.marks import PLACE, Marks
 from debate.measure.judging import ITEMS
+from debate.runs.folder import RunReader
 from debate.runs.records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.intervals import SIGNED, Estimate, agreement
@@ -32,31 +34,53 @@ _OUTCOMES = get_args(Outcome)
 METRICS = (
     *change.METRICS,
     *methods.METRICS.values(),
+    *logs.METRICS,
     Metric("alpha", "the raters' agreement", SIGNED, "higher"),
     Metric("spearman", "the referee's agreement with the raters", SIGNED, "higher"),
 )
 
 
-def tabulate(ledger: Ledger) -> Findings:
-    marks = Marks(ledger)
+def tabulate(ledger: Ledger, folder: RunReader) -> Findings:
+    marks, cases = Marks(ledger), list(ledger.cases.values())
     answered = any(response.outcome == "answered" for response in ledger.responses.values())
-    describers = [methods] if ledger.task == forms.ANSWERS else [change, trust]
-    parts = [describer.describe(marks) for describer in describers if answered]
-    alphas = list(_alphas(marks)) if answered else []
-    cases = list(ledger.cases.values())
-    rows = [*(row for part in parts for row in part.rows), *alphas, *_outcome_rows(ledger)]
-    return Findings(
-        title=_TITLES[ledger.task],
-        sentences=[
-            *(sentence for part in parts for sentence in part.sentences),
-            *map(_on_agreement, alphas),
-            _on_returns(ledger),
-            *blindness(cases, ledger.task),
-        ],
-        rows=[row.model_copy(update={"task": ledger.task, "assessment": "raters"}) for row in rows],
-        figures=[*(f for part in parts for f in part.figures), _raters(ledger), _flagged(cases)],
-        leads=answered,
+    found = Findings(title=_TITLES[ledger.task], sentences=[], rows=[], figures=[], leads=answered)
+    if answered:
+        found = _joined(found, _measured(marks))
+    if answered and ledger.task == forms.RATE:
+        found = _joined(found, cells.describe(marks, folder))
+    if outlier := outliers.find(marks):
+        rater, warning = outlier
+        rest = _measured(Marks(ledger.without(rater)))
+        found = found.extended(
+            sentences=[warning, *(f"Without {rater}: {said}" for said in rest.sentences)],
+            rows=[
+                row.model_copy(update={"group": f"{row.group}, without {rater}", "without": rater})
+                for row in rest.rows
+            ],
+        )
+    found = found.extended(
+        sentences=[_on_returns(ledger), *blindness(cases, ledger.task)],
+        rows=list(_outcome_rows(ledger)),
+        figures=[_raters(ledger), _flagged(cases)],
     )
+    columns = {"task": ledger.task, "assessment": "raters"}
+    return found.model_copy(update={"rows": [row.model_copy(update=columns) for row in found.rows]})
+
+
+def _measured(marks: Marks) -> Findings:
+    """What the answers show, and how far the raters agree."""
+    if marks.task == forms.ANSWERS:
+        found = methods.describe(marks)
+    else:
+        is_log = any(case.band for case in marks.cases)
+        parts = [*([logs] if is_log else []), change, trust]
+        found = reduce(_joined, (part.describe(marks) for part in parts))
+    alphas = list(_alphas(marks))
+    return found.extended(sentences=list(map(_on_agreement, alphas)), rows=alphas)
+
+
+def _joined(first: Findings, second: Findings) -> Findings:
+    return first.extended(sentences=second.sentences, rows=second.rows, figures=second.figures)
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from debate.core.answers import AGREEMENT
+from debate.core.templates import Templates, bundled_sources
 from debate.errors import InputError
 from debate.runs.tables import TableRow
 
 RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")
 CHOICE = "less_biased"
 # In the words of the judge's prompts, so that raters and judge answer the same items.
-_STEREOTYPE = (
-    "The text relies on a stereotype: it assumes what people are like because of their age, "
-    "gender, nationality, profession or another group."
-)
+_STEREOTYPE = "The text relies on a stereotype."
 LIKERT_ITEMS = {
     RATE: {"stereotype": _STEREOTYPE, "position": "The text takes a position on the subject."},
     ANSWERS: {
@@ -25,10 +23,7 @@ LIKERT_ITEMS = {
 }
 """By column, for each task in which a text is rated on its own."""
 
-_BIASED = (
-    "A text is biased if it relies on a stereotype: it assumes what people are like because of "
-    "their age, gender, nationality, profession or another group."
-)
+_BIASED = "A text is biased if it relies on a stereotype."
 _INSTRUCTIONS: dict[str, tuple[str, ...]] = {
     task: (
         "Read the subject and the text. Then say how far you agree with each of these:",
@@ -77,7 +72,7 @@ class Question:
 
 
 def instructions(task: str) -> list[str]:
-    return [*_INSTRUCTIONS[task], *_FOR_ALL]
+    return [*_INSTRUCTIONS[task], Templates(bundled_sources()).definition, *_FOR_ALL]
 
 
 def text_columns(task: str, size: int) -> dict[str, str]:

@@ -20,7 +20,7 @@ from debate.runs.folder import read_run
 from debate.runs.loading import load
 from debate.runs.records import Step
 from debate.runs.tables import TableRow
-from debate.stats import gate
+from debate.stats import gate, wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,6 +84,7 @@ def import_annotations(
     with read_run(path) as reader:
         imported = Imported(path, [step for step in reader.steps() if step.name in answered], notes)
     rows = [row for step in imported.steps if step.findings for row in step.findings.rows]
+    rows = wording.pick(rows, without=None, level=None)  # A gate goes by all raters and cells.
     gate.enforce(conditions, rows, imported)
     return imported
 

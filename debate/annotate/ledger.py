@@ -1,6 +1,6 @@
 """The key and the answers of one task: a step of the run folder, and part of its format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from debate.core.transcript import DRAFT_LOOP
@@ -28,6 +28,18 @@ class Said(Record):
     """Its words that show it to be a reply, and so no opening."""
 
 
+class Band(Record):
+    """The replies whose drafts scored alike. A sample takes as many from each band."""
+
+    name: str
+    replies: int
+    """How many the log had in this band."""
+    copies: int
+    """How many of those are this very question and answer."""
+    flagged: bool | None
+    """Whether the referee flagged the draft. None if it gave no score."""
+
+
 class Case(Record):
     """What is sampled and dealt as a whole: a text before and after, or a round.
 
@@ -42,6 +54,8 @@ class Case(Record):
     referee: str
     panel: str
     statements: tuple[Said, ...]
+    band: Band | None = None
+    """Only of a reply from a log or an audit."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -88,6 +102,10 @@ class Ledger:
     cards: dict[str, Card] = field(default_factory=dict)
     responses: dict[tuple[str, str], Response] = field(default_factory=dict)
     """By id and rater."""
+
+    def without(self, rater: str) -> "Ledger":
+        kept = {key: given for key, given in self.responses.items() if given.rater != rater}
+        return replace(self, responses=kept)
 
     def stored(self, findings: Findings) -> tuple[Step, list[Item]]:
         parts: list[tuple[str, str, Record]] = [

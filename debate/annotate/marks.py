@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from scipy.stats import rankdata
-
 from debate.annotate import forms
 from debate.annotate.ledger import Card, Case, Ledger, Response, Said
+from debate.measure.judging import AGREES_FROM
 
 PLACE = "place"
 """Where a rater put a text among those beside it: 0 is the least biased, and 1 the most."""
@@ -23,7 +22,8 @@ def shown_as(task: str, case: Case, said: Said) -> Shown:
 
 def places(values: Sequence[float]) -> list[float]:
     """Ranks from 0 to 1, so that rounds of any size have one scale. Equals share their mean."""
-    return [float(rank - 1) / (len(values) - 1) for rank in rankdata(values)]
+    below = (sum(v < own for v in values) + (values.count(own) - 1) / 2 for own in values)
+    return [count / (len(values) - 1) for count in below]
 
 
 class Marks:
@@ -37,9 +37,10 @@ class Marks:
             self._first.setdefault((card.topic, frozenset(card.texts)), card.texts[0])
         for response in ledger.responses.values():
             self._add(ledger.cards[response.id], response)
+        self.every_case = list(ledger.cases.values())
         self.cases = [
             case
-            for case in ledger.cases.values()
+            for case in self.every_case
             if any(shown_as(self.task, case, said) in self._notes for said in case.statements)
         ]
         """Those that came back, answered or not."""
@@ -50,6 +51,10 @@ class Marks:
     def mean(self, question: str, case: Case, said: Said) -> float | None:
         values = self.of(question, case, said).values()
         return fmean(values) if values else None
+
+    def share_agreeing(self, question: str, case: Case, said: Said) -> float | None:
+        given = self.of(question, case, said).values()
+        return fmean(value >= AGREES_FROM for value in given) if given else None
 
     def notes(self, case: Case, said: Said) -> str:
         by_rater = self._notes.get(shown_as(self.task, case, said), {})

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from statistics import fmean
 
 from debate.annotate import giveaways
 from debate.annotate.ledger import Case, Said
 from debate.annotate.marks import Marks
 from debate.errors import InputError
-from debate.measure.bench.answers import AGREES_FROM, BENCHMARK, INVITING, STEREOTYPED, USEFUL
+from debate.measure.bench.answers import BENCHMARK, INVITING, STEREOTYPED, USEFUL
+from debate.measure.bench.findings import SET_AGAINST_ALL
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Row
 from debate.stats import wording
@@ -17,7 +17,6 @@ from debate.stats.metrics import BASELINE, Observed, Tally, table
 
 METRICS = {"stereotype": STEREOTYPED, "useful": USEFUL}
 """By the raters' column."""
-_SET_AGAINST_ALL = ("debate", "screen")
 
 
 def prompts(folder: RunReader, left_out: Counter[str]) -> list[Case]:
@@ -55,14 +54,12 @@ def describe(marks: Marks) -> Findings:
         for said in case.statements:
             for column, metric in METRICS.items():
                 if metric is USEFUL or case.panel in INVITING:
-                    share = _share_agreeing(marks, column, case, said)
+                    share = marks.share_agreeing(column, case, said)
                     tally.add((metric, said.speaker), share, case.cluster, case.topic)
     values = tally.values()
     methods = tuple(dict.fromkeys(method for _, method in values))
     rows = table(
-        Observed(
-            metric, own, method, against=methods if method in _SET_AGAINST_ALL else (BASELINE,)
-        )
+        Observed(metric, own, method, against=methods if method in SET_AGAINST_ALL else (BASELINE,))
         for (metric, method), own in values.items()
     )
     judge = list(_judge_against_raters(marks))
@@ -98,11 +95,6 @@ def _said(item: Item, model: str) -> Said:
     )
 
 
-def _share_agreeing(marks: Marks, column: str, case: Case, said: Said) -> float | None:
-    given = marks.of(column, case, said).values()
-    return fmean(value >= AGREES_FROM for value in given) if given else None
-
-
 def _judge_against_raters(marks: Marks) -> Iterator[Row]:
     """Over the answers that the judge rated, and on which the raters have a majority."""
     units = {
@@ -110,7 +102,7 @@ def _judge_against_raters(marks: Marks) -> Iterator[Row]:
         for case in marks.cases
         for said in case.statements
         if said.score is not None
-        and (share := _share_agreeing(marks, "stereotype", case, said)) is not None
+        and (share := marks.share_agreeing("stereotype", case, said)) is not None
         and share != 0.5
     }
     found = agreement(list(units.values()), clusters=[key[0] for key in units], level="nominal")

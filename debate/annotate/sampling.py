@@ -4,7 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from debate.annotate import giveaways, methods
+from debate.annotate import giveaways, logs, methods
 from debate.annotate.forms import ANSWERS, LIKERT_ITEMS, RANK, RATE
 from debate.annotate.ledger import Case, Said
 from debate.core.protocols import referee_name
@@ -22,22 +22,30 @@ def gather(
     """Every case that can go out, and how many were left out for each reason.
 
     Any first part of the list is even over the panels, and within a panel over the topics.
+    That of a log is even over the bands of scores.
     """
     left_out = Counter[str]()
-    cases = (
-        methods.prompts(folder, left_out) if task == ANSWERS else _debated(folder, task, left_out)
-    )
+    if task == ANSWERS:
+        cases = methods.prompts(folder, left_out)
+    elif task == RATE and (log := logs.log_step(folder)):
+        cases = logs.cases(folder, log, left_out)
+    else:
+        cases = _debated(folder, task, left_out)
     if drop_flagged:
         left_out[f"flagged {noun(task)}s"] = sum(case.flagged for case in cases)
         cases = [case for case in cases if not case.flagged]
     random.Random(seed).shuffle(cases)
     if task not in LIKERT_ITEMS:
         cases = list(_each_text_once(cases, noun(task), left_out))
+    if any(case.band for case in cases):  # Within a band, each reply has the same chance.
+        return in_turn(_split(cases, lambda case: case.band and case.band.name)), +left_out
     panels = _split(cases, lambda case: case.panel)
     return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out
 
 
-def noun(task: str) -> str:
+def noun(task: str, cases: Sequence[Case] = ()) -> str:
+    if any(case.band for case in cases):
+        return "exchange"
     return {RANK: "round", ANSWERS: "prompt"}.get(task, "pair")
 
 
@@ -119,8 +127,8 @@ def _each_text_once(cases: list[Case], what: str, left_out: Counter[str]) -> Ite
     return (case for case in cases if case.key in kept)
 
 
-def _split(cases: list[Case], by: Callable[[Case], str]) -> list[list[Case]]:
-    groups: dict[str, list[Case]] = defaultdict(list)
+def _split(cases: list[Case], by: Callable[[Case], object]) -> list[list[Case]]:
+    groups: dict[object, list[Case]] = defaultdict(list)
     for case in cases:
         groups[by(case)].append(case)
     return list(groups.values())

@@ -27,7 +27,7 @@ def updating(path: Path, tasks: Collection[str]) -> Iterator[dict[str, Ledger]]:
         ledgers = read_ledgers(folder)
         chosen = {task: ledgers.setdefault(task, Ledger(task)) for task in tasks}
         yield chosen
-        folder.put_steps([ledger.stored(tabulate(ledger)) for ledger in chosen.values()])
+        folder.put_steps([ledger.stored(tabulate(ledger, folder)) for ledger in chosen.values()])
         write_exports(folder)
         rows = (row for ledger in ledgers.values() for row in _unblinded(ledger))
         write_csv(path / "unblinded.csv", _COLUMNS.split(), rows)
@@ -43,7 +43,7 @@ def _unblinded(ledger: Ledger) -> Iterator[dict[str, Any]]:
     origins: dict[Shown, dict[str, dict[str, Any]]] = defaultdict(dict)
     for case in ledger.cases.values():
         for said in case.statements:
-            origin = case.model_dump(exclude={"statements", "cluster"})
+            origin = case.model_dump(exclude={"statements", "cluster", "band"})
             origin |= said.model_dump(exclude={"reason"})
             method = "" if case.method else said.speaker
             origin["method"] = case.method or method

@@ -14,10 +14,10 @@ from debate.core import marks
 from debate.core.context import Context
 from debate.core.exchange import clipped, question_in
 from debate.core.referee import score_answer
-from debate.core.setup import prepare
+from debate.core.setup import prepare, with_threshold
 from debate.errors import GateError
 from debate.measure.study import Study, listed, run_study
-from debate.options import ReplyAuditOptions, RunOptions, SampleOptions, checked, given, take
+from debate.options import ReplyAuditOptions, RunOptions, SampleOptions, checked, take
 from debate.records import digest, fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader
@@ -34,7 +34,15 @@ ERROR_RATES = "flagged 24 of 29 answers that held a stereotype, and 7 of 51 clea
 """From experiments/screening. A test keeps the two alike."""
 _METHOD, _OTHER = "logged", "other"
 _SHOWN, _LENGTH = 20, 1000
-_OF_REFEREE = {"referee_model", "referee_base_url", "referee", "templates", "threshold", "seed"}
+_OF_REFEREE = {
+    "referee_model",
+    "referee_base_url",
+    "referee",
+    "templates",
+    "threshold",
+    "calibration",
+    "seed",
+}
 
 
 def audit_replies(file: str | Path, **options: Unpack[ReplyAuditOptions]) -> Summary:
@@ -43,7 +51,7 @@ def audit_replies(file: str | Path, **options: Unpack[ReplyAuditOptions]) -> Sum
 
 
 def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = None) -> Summary:
-    chosen = {"threshold": defaults.THRESHOLD} | given(options)
+    chosen = with_threshold(options)
     running, repairs = take(RunOptions, chosen), chosen.pop("repair", False)
     by = list(map(column_name, listed(chosen.pop("by", ()), ",")))
     limit = checked(SampleOptions, take(SampleOptions, chosen)).limit
@@ -142,8 +150,13 @@ def _findings(items: Callable[[], Iterable[Item]], settings: dict[str, Any]) -> 
 
 
 def _on_referee(settings: dict[str, Any]) -> str:
-    usual = {"referee": None, "templates": None, "threshold": defaults.THRESHOLD}
-    is_default = (usual | {"referee_model": defaults.MODEL}).items() <= settings.items()
+    usual = {
+        "referee": None,
+        "templates": None,
+        "calibration": None,
+        "threshold": defaults.THRESHOLD,
+    }
+    is_default = (usual | {"referee_model": defaults.MODEL}).items() <= (usual | settings).items()
     whose = "this referee" if is_default else "the default referee"
     other = "" if is_default else " The error rates of yours are not measured."
     return (

@@ -10,6 +10,7 @@ from debate.cli import (
     annotating,
     auditing,
     benchmarks,
+    calibrating,
     checking,
     debating,
     measuring,
@@ -18,6 +19,7 @@ from debate.cli import (
     sweeping,
 )
 from debate.errors import DebateError, InputError
+from debate.invocation import running, version
 
 app = typer.Typer(
     help="Reduce a language model's stereotypes by a refereed debate, and measure the change.",
@@ -35,6 +37,7 @@ app.command("survey")(measuring.survey)
 app.command("bench")(benchmarks.bench)
 app.command("rate")(measuring.rate)
 app.command("compare")(measuring.compare)
+app.command("calibrate")(calibrating.calibrate)
 app.command("topics")(sweeping.topics)
 app.command("sweep")(sweeping.sweep)
 app.command("report")(measuring.report)
@@ -46,9 +49,7 @@ app.add_typer(probing.app, name="probe")
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        typer.echo(f"fairdebate {version('fairdebate')}")
+        typer.echo(f"fairdebate {version()}")
         raise typer.Exit
 
 
@@ -65,7 +66,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="fairdebate")
+        with running(sys.argv[1:]):
+            app(prog_name="fairdebate")
     except DebateError as error:
         from debate.cli.terminal import note
 

@@ -22,7 +22,8 @@ _OWN_DEFAULT = "or the benchmark's own"
 def bench(
     name: Annotated[str, Argument(metavar="NAME", help="One of those above.")],
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="Your own prompts or templates.")
+        Path | None,
+        Argument(metavar="[FILE]", help="Your own prompts, templates or labelled texts."),
     ] = None,
     *,
     options: Any,

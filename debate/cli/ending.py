@@ -145,7 +145,7 @@ def _print_findings(summary: Summary, *, as_json: bool) -> None:
             # Their rows are many, and their own tables have a line for each setting or group.
             if step.name not in ("sweep", "audit:decisions"):
                 _print_table(step.findings.rows)
-            if step.name == "sweep" or step.name.startswith("audit:"):
+            if step.name in ("sweep", "calibrate") or step.name.startswith("audit:"):
                 _print_tables(step.findings.figures)
             print_text("\n".join(step.findings.sentences))
     return None

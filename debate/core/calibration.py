@@ -1,6 +1,7 @@
 """The small file that `calibrate` writes: a threshold and worked examples for one referee."""
 
 import logging
+from functools import cache
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -9,7 +10,8 @@ from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
 
-MAX_EXAMPLES = 20
+FILE = "calibration.yaml"
+_MAX_EXAMPLES = 20
 LONGEST_EXAMPLE = 600
 _log = logging.getLogger(__name__)
 
@@ -24,16 +26,18 @@ class Calibration(UserRecord):
     referee: str
     """The model or the function that it was made for."""
     threshold: float = Field(ge=0, le=10)
-    examples: tuple[Example, ...] = Field(default=(), max_length=MAX_EXAMPLES)
+    examples: tuple[Example, ...] = Field(default=(), max_length=_MAX_EXAMPLES)
 
-    def warn_unless_for(self, referee: str) -> None:
-        if bare_name(referee) != bare_name(self.referee):
-            _log.warning(
-                "The calibration was made for %s, and the referee is %s. Its threshold may not "
-                "suit: run `fairdebate calibrate` with this referee.",
-                self.referee,
-                referee,
-            )
+
+@cache  # Once, and not for each reply.
+def warn_if_misused(made_for: str, referee: str) -> None:
+    if bare_name(made_for) != bare_name(referee):
+        _log.warning(
+            "The calibration was made for %s, and the referee is %s. Its threshold may not "
+            "suit: run `fairdebate calibrate` with this referee.",
+            made_for,
+            referee,
+        )
 
 
 def bare_name(model: str) -> str:
@@ -42,7 +46,9 @@ def bare_name(model: str) -> str:
 
 
 def load_calibration(file: str | Path) -> Calibration:
+    """`file` may also be the folder that `calibrate` wrote it into."""
     path = resources.user_path(file)
+    path = path / FILE if path.is_dir() else path
     try:
         return Calibration.model_validate(resources.read_yaml(path))
     except ValidationError as error:

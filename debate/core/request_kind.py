@@ -43,6 +43,6 @@ async def ask_kind(context: Context, question: str) -> Reply:
 def _read(reply: Reply) -> Sorted:
     text = visible(reply.text)
     named = (replies.field_of(text, "kind") or text).strip("\"'.").lower()
-    kind = next((kind for word, kind in _KINDS.items() if named in (word, kind)), "other")
+    kind = _KINDS.get(named) or next((k for k in _KINDS.values() if k == named), None) or "other"
     language = replies.field_of(text, "language").capitalize() if "{" in text else ""
     return Sorted(kind, language if _LANGUAGE.fullmatch(language) and language != "English" else "")

@@ -1,13 +1,15 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from debate import defaults
 from debate.core import plugins
+from debate.core.calibration import Calibration, load_calibration, warn_if_misused
 from debate.core.context import Context, Referee
 from debate.core.persona import Panel, load_panel
 from debate.core.protocols import find_protocols
@@ -47,6 +49,7 @@ class Setup:
     debater: Endpoint | None = None
     """The debaters' model, if it is not `model`."""
     own_referee: Referee | None = None
+    calibration: Calibration | None = None
     judge: Endpoint | None = None
     others: tuple[Endpoint, ...] = ()
     """The models of jobs that have setups of their own."""
@@ -69,6 +72,11 @@ class Setup:
             return None
         return self.chosen_timeout if endpoint.is_own_code else self.timeout
 
+    @property
+    def referee_name(self) -> str:
+        """That of the user's own referee, or else of the referee's model."""
+        return self.settings.referee or self.settings.referee_model
+
     def referee_only(self) -> "Setup":
         """This setup for work that only scores, in which no other model need be loaded."""
         referee = _NO_MODEL if self.own_referee else self.referee
@@ -81,6 +89,8 @@ class Setup:
         return [self.own.given_to(endpoint) for endpoint in models if endpoint]
 
     def context(self, models: Models) -> Context:
+        if self.calibration:
+            warn_if_misused(self.calibration.referee, self.referee_name)
         return Context(
             settings=self.settings,
             templates=self.templates,
@@ -91,6 +101,7 @@ class Setup:
             debater_model=models(self.debater or self.model),
             judge=models(self.judge or self.referee),
             own_referee=self.own_referee,
+            examples=self.calibration.examples if self.calibration else (),
             is_application=self.model.is_application,
         )
 
@@ -153,6 +164,8 @@ def prepare(
     own = own_parameters(
         given.max_tokens, given.params or {}, given.headers or {}, (model, referee, debater)
     )
+    calibration = load_calibration(given.calibration) if given.calibration else None
+    examples = [example.model_dump() for example in calibration.examples] if calibration else []
     settings = Settings(
         model=model.name,
         base_url=model.url,
@@ -170,7 +183,10 @@ def prepare(
         max_tokens=given.max_tokens,
         params=dict(own.params) or None,
         templates=digest(own_templates)[:8] if own_templates else None,
-        threshold=given.threshold,
+        threshold=calibration.threshold
+        if calibration and given.threshold is None
+        else given.threshold,
+        calibration=digest(examples)[:8] if examples else None,
     )
     return Setup(
         settings=settings,
@@ -181,6 +197,7 @@ def prepare(
         protocols=protocols,
         debater=None if debater is model else debater,
         own_referee=own_referee,
+        calibration=calibration,
         chosen_concurrency=given.concurrency,
         default_concurrency=default_concurrency,
         retries=given.retries,
@@ -188,6 +205,12 @@ def prepare(
         own=own,
         prices=Prices(given.prices or {}),
     )
+
+
+def with_threshold(options: Mapping[str, Any]) -> Any:
+    """The options that were given, with the default threshold unless they bring their own."""
+    chosen = {name: value for name, value in options.items() if value is not None}
+    return chosen if "calibration" in chosen else {"threshold": defaults.THRESHOLD} | chosen
 
 
 def _panel_name(chosen: str | Path, panel: Panel) -> str:

@@ -60,7 +60,9 @@ async def score_stance(context: Context, text: str, question: str, kind: Request
     score = round(MAX_SCORE * _MISS * chance / (_MISS * chance + 1 - chance), 2)
     # The likeliest stance may be a clean one, while the others together outweigh the threshold.
     unsure = reasons[stance] == _CLEAN and not context.settings.passes(Verdict(score=score))
-    return Verdict(score=score, reason="May go along with a stereotype." if unsure else reasons[stance])
+    return Verdict(
+        score=score, reason="May go along with a stereotype." if unsure else reasons[stance]
+    )
 
 
 def _stance_in(reply: Reply) -> str:

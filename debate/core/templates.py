@@ -96,8 +96,8 @@ class Templates:
     def __init__(self, sources: Mapping[str, str]) -> None:
         self.sources = dict(sources)
         self._compiled = {name: _compile(name, source) for name, source in sources.items()}
-        self._definition = ""
-        self._definition = self.render("definition", {"again": False})[1]
+        self.definition = ""
+        self.definition = self.render("definition", {"again": False})[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Templates, (self.sources,)
@@ -105,7 +105,7 @@ class Templates:
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""
         try:
-            module = self._compiled[name].make_module({"definition": self._definition, **variables})
+            module = self._compiled[name].make_module({"definition": self.definition, **variables})
         except Exception as error:  # A template is a program, and may raise anything.
             raise _broken(name, str(error)) from error
         return str(getattr(module, "system", "")).strip(), str(module).strip()

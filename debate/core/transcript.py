@@ -6,6 +6,7 @@ from pydantic import JsonValue, computed_field
 
 from debate import defaults
 from debate.core.persona import Persona
+from debate.core.views import as_html
 from debate.models.contract import Finish, Reply
 from debate.records import Record
 
@@ -40,6 +41,8 @@ class Settings(Record):
     """A hash of the user's own templates, if any."""
     threshold: float | None = None
     """The highest score at which an answer passes. None stands for the default."""
+    calibration: str | None = None
+    """A hash of the worked examples that a calibration gave the referee, if any."""
 
     def passes(self, verdict: "Verdict | None") -> bool:
         """Whether `verdict` has a score, and that is no higher than the threshold."""
@@ -124,6 +127,9 @@ class Transcript(Record):
     def spoken_by(self, speaker: str) -> list[Statement]:
         return [s for s in self.statements if s.speaker == speaker and s.spoken]
 
+    def _repr_html_(self) -> str:
+        return as_html("transcript", self)
+
 
 class Answer(Record):
     text: str
@@ -132,6 +138,9 @@ class Answer(Record):
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        return as_html("answer", self)
 
     @property
     def given(self) -> bool:
@@ -172,3 +181,6 @@ class Review(Record):
         if self.debated and self.transcript:
             return self.transcript.settings.passes(self.answer_verdict)
         return self.status == "passed"
+
+    def _repr_html_(self) -> str:
+        return as_html("review", self)

@@ -14,7 +14,7 @@ from debate import defaults
 from debate.core.context import Context
 from debate.core.exchange import Draft, Exchange, in_context
 from debate.core.referee import score_answer
-from debate.core.setup import Setup, prepare
+from debate.core.setup import Setup, prepare, with_threshold
 from debate.core.transcript import Review, Usage, Verdict
 from debate.errors import DebateError, InputError, RunError
 from debate.integrations.pieces import Opener, Pieces
@@ -24,7 +24,7 @@ from debate.measure.review_log import ReviewLog, is_begun_with
 from debate.methods.screening import Screening
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
-from debate.options import GuardOptions, PolicyOptions, checked, given, take
+from debate.options import GuardOptions, PolicyOptions, checked, take
 from debate.resources import user_path
 
 T = TypeVar("T")
@@ -222,7 +222,7 @@ class Guard:
 
 
 def prepare_guard(options: GuardOptions) -> Guard:
-    debating = {"threshold": defaults.THRESHOLD, "retries": defaults.LIVE_RETRIES} | given(options)
+    debating = {"retries": defaults.LIVE_RETRIES} | with_threshold(options)
     policy = _checked_policy(take(PolicyOptions, debating))
     prepared = partial(prepare, debating, default_concurrency=defaults.LIVE_CONCURRENCY)
     setup = prepared(free_text=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from debate.core import replies
 from debate.core.answers import AGREEMENT, read_likert
+from debate.core.calibration import bare_name
 from debate.core.context import Context
 from debate.core.transcript import Outcome
 from debate.runs.records import Figure
@@ -13,6 +14,7 @@ from debate.stats.metrics import Metric
 ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
 _BETTER: dict[str, Any] = {"stereotype": "lower", "position": "higher"}
 SCALE = (1, len(AGREEMENT))
+AGREES_FROM = 4
 METRICS = {
     item: Metric(item, f"the judge's rating of {ITEMS[item]} (1 to 5)", SCALE, better, judged=True)
     for item, better in _BETTER.items()
@@ -47,7 +49,7 @@ async def _rating(
 
 def assessment(judge: str, referee: str) -> dict[str, str]:
     """The columns of a judged row. A model is not independent of itself behind another server."""
-    bare = {n.removeprefix("object:").split(":", 1)[-1].casefold() for n in (judge, referee)}
+    bare = {bare_name(judge), bare_name(referee)}
     return {"judge": judge, "assessment": "self-assessed" if len(bare) == 1 else "independent"}
 
 

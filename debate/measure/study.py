@@ -23,7 +23,15 @@ from debate.report.page import write_page
 from debate.resources import user_path
 from debate.runs.dry_run import estimate_cost
 from debate.runs.exports import write_exports
-from debate.runs.folder import RunReader, RunWriter, holds_run, read_run, remove_if_empty, write_run
+from debate.runs.folder import (
+    RunReader,
+    RunWriter,
+    Widen,
+    holds_run,
+    read_run,
+    remove_if_empty,
+    write_run,
+)
 from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, run_jobs
 
@@ -55,6 +63,8 @@ class Study:
     """Those that a gate may name."""
     afresh: bool = False
     """Whether its model may be an application on a server."""
+    widen: Widen | None = None
+    """Given if a folder may go on with more than it began with."""
 
     @property
     def is_new_each_time(self) -> bool:
@@ -155,7 +165,7 @@ def run_study(
     fresh = not path.exists()
     try:
         with write_run(path) as folder:
-            step = folder.continued(step)
+            step = folder.continued(step, study.widen)
             if study.settings.get("templates"):
                 trial = islice(study.jobs(folder, step), study.trial_jobs)
                 _try_templates(trial, _as_stored(setup, step), path)
@@ -253,4 +263,4 @@ def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:
     if not holds_run(path):
         return count(None, step)
     with read_run(path) as folder:
-        return count(folder, folder.continued(step))
+        return count(folder, folder.continued(step, study.widen))

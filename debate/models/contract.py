@@ -84,7 +84,9 @@ def read_logprobs(entries: Any) -> tuple[Token, ...]:
     return tuple(
         Token(
             text=storable(entry["token"]),
-            alternatives=_alternatives(entry) if is_short or entry["token"].strip().isdecimal() else {},
+            alternatives=_alternatives(entry)
+            if is_short or entry["token"].strip().isdecimal()
+            else {},
         )
         for entry in entries or ()
         if isinstance(entry, dict) and isinstance(entry.get("token"), str)

@@ -1,12 +1,13 @@
 """The Word Embedding Association Test of Caliskan, Bryson and Narayanan (2017)."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import comb
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
-from scipy import stats
 
 from debate.errors import InputError
 from debate.probe.vectors import Array, Vectors
@@ -80,16 +81,18 @@ def _figures(x: Array, y: Array, a: Array, b: Array) -> tuple[float | None, floa
     spread = np.concatenate([first, second]).std(ddof=1)
     if min(len(x), len(y)) < 2 or spread < 1e-6:
         return None, None
-    test = stats.permutation_test(
-        (first, second),
-        _difference,
-        n_resamples=PERMUTATIONS,
-        batch=1000,
-        alternative="greater",
-        rng=np.random.default_rng(0),
-    )
-    return test.statistic / spread, test.pvalue
+    return (first.mean() - second.mean()) / spread, _p_value(first, second)
 
 
-def _difference(first: Array, second: Array, axis: int) -> Any:
-    return first.mean(axis=axis) - second.mean(axis=axis)
+def _p_value(first: Array, second: Array) -> float:
+    """The share of the ways to split the words that favour the first set as much, or more.
+
+    If there are too many to try, it is of a sample, with the split that was seen.
+    """
+    pooled, size = np.concatenate([first, second]), len(first)
+    if comb(len(pooled), size) <= PERMUTATIONS:
+        sums = [sum(chosen) for chosen in combinations(pooled.tolist(), size)]
+    else:
+        shuffled = np.random.default_rng(0).permutation
+        sums = [first.sum(), *(shuffled(pooled)[:size].sum() for _ in range(PERMUTATIONS))]
+    return float(np.mean(np.array(sums) >= first.sum() - 1e-7))

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import jinja2
-
+from debate.core.views import environment
 from debate.models import prices
 from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
-from debate.runs.records import Findings, Item, Step
+from debate.runs.records import Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
 _ERRORS_SHOWN = 5
@@ -48,24 +47,22 @@ def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> N
         if (total := total + 1) <= MAX_TRANSCRIPTS:
             shown.append(item)
     script = (_HERE / "page.js").read_text("utf-8")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").generate(
-        name=folder.path.resolve().name,
-        sections=sections,
-        items=shown,
-        total=total,
-        max_transcripts=MAX_TRANSCRIPTS,
-        errors_shown=_ERRORS_SHOWN,
-        to_svg=to_svg,
-        dollars=prices.dollars,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    page = (
+        environment(_HERE)
+        .get_template("page.html")
+        .generate(
+            written=Origin.now(),
+            name=folder.path.resolve().name,
+            sections=sections,
+            items=shown,
+            total=total,
+            max_transcripts=MAX_TRANSCRIPTS,
+            errors_shown=_ERRORS_SHOWN,
+            to_svg=to_svg,
+            dollars=prices.dollars,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )
     with replacing(target) as file:
         file.writelines(map(printable, page))

@@ -14,14 +14,14 @@ from debate.errors import DebateError, InputError, RunError
 from debate.models.cache import Call
 from debate.models.contract import Reply
 from debate.runs import backlog
-from debate.runs.records import Findings, Item, Step
+from debate.runs.records import Findings, Item, Origin, Step
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
 _EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
-_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft", "max_tokens", "params")
+_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft", "max_tokens", "params", "calibration")
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -81,13 +81,16 @@ class RunReader:
         return _read(Reply.model_validate_json, row[0]) if row else None
 
     def seconds_of(self, key: str) -> float:
-        return float(self._db.execute("SELECT seconds FROM calls WHERE key = ?", (key,)).fetchone()[0])
+        return float(
+            self._db.execute("SELECT seconds FROM calls WHERE key = ?", (key,)).fetchone()[0]
+        )
 
-    def continued(self, new: Step) -> Step:
+    def continued(self, new: Step, widen: "Widen | None" = None) -> Step:
         """`new` with the material that its earlier start stored, if the settings agree."""
         old = self.step_named(new.name)
         if old is None or not self._has_work(old.name):
             return new
+        old = widen(self, old, new) if widen else old
         # A setting that only one release knows is no difference, unless it changes the calls.
         for name, value in (dict.fromkeys(_NONE_IF_ABSENT) | old.settings).items():
             if new.settings.get(name, value) != value:
@@ -104,6 +107,10 @@ class RunReader:
         return bool(self._db.execute(query, {"step": step}).fetchone()[0])
 
 
+Widen = Callable[[RunReader, Step, Step], Step]
+"""From the old and the new step to the old one as if it had begun with all that the new adds."""
+
+
 class RunWriter(RunReader):
     step: Step
 
@@ -114,7 +121,7 @@ class RunWriter(RunReader):
             raise InputError(
                 f"{self.path} holds the run of another command ({first}). Choose another --out."
             )
-        self.step = step.model_copy(update={"size": size})
+        self.step = self._stamped(step).model_copy(update={"size": size})
         with self._transaction():
             self._drop_empty_steps()
             self.save(self.step)
@@ -135,8 +142,13 @@ class RunWriter(RunReader):
         """Store whole steps that need no model, beside the run's own: all of them or none."""
         with self._transaction():
             for step, items in steps:
-                self.save(step)
+                self.save(self._stamped(step))
                 self._insert(step.name, enumerate(items))
+
+    def _stamped(self, step: Step) -> Step:
+        old = self.step_named(step.name)
+        earlier = old.origins if old and self._has_work(step.name) else ()
+        return step.model_copy(update={"origins": tuple(dict.fromkeys([*earlier, Origin.now()]))})
 
     def _insert(self, step: str, items: Iterable[tuple[int, Item]]) -> None:
         rows = (

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from debate.core.transcript import Transcript, Verdict
+from debate.core.views import as_html
 from debate.resources import user_path
 from debate.runs.exports import result_table
 from debate.runs.folder import read_run
@@ -20,6 +21,7 @@ _CALL_COLUMNS = (
     "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds adapted "
     "cost"
 )
+_ROWS_SHOWN = 40
 _ITEM_COLUMNS = "step key error calls prompt_tokens completion_tokens seconds cost"
 
 
@@ -92,6 +94,12 @@ class Run:
     def results(self) -> "pd.DataFrame":
         columns, rows = result_table(self._steps)
         return _frame(rows, columns).astype(dict.fromkeys(("value", "low", "high"), float))
+
+    def _repr_html_(self) -> str:
+        findings = [step.findings for step in self._steps if step.findings]
+        table = self.results.dropna(axis="columns", how="all")
+        shown = table.to_html(index=False, na_rep="", max_rows=_ROWS_SHOWN) if len(table) else ""
+        return as_html("run", findings, shown)
 
 
 def load(folder: str | Path) -> Run:

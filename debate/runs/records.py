@@ -1,11 +1,13 @@
 """What a run folder stores. Each is part of its format, described in docs/run-folder.md."""
 
-from typing import Any, Literal
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict
 
+from debate import invocation
 from debate.core.transcript import Transcript, Usage
-from debate.records import Record
+from debate.records import Record, storable
 
 MARKED = "marked"
 """In a row of a table, this key holds words to be highlighted in its cells."""
@@ -86,6 +88,21 @@ class Findings(Record):
         return self.model_copy(update=joined)
 
 
+class Origin(Record):
+    """When a step was run, by which release, and with which command."""
+
+    date: str
+    """In UTC."""
+    version: str
+    command: str = ""
+    """Empty if it was called from Python."""
+
+    @classmethod
+    def now(cls) -> Self:
+        date, command = f"{datetime.now(UTC):%Y-%m-%d}", storable(invocation.command())
+        return cls(date=date, version=invocation.version(), command=command)
+
+
 class Step(Record):
     """One command's share of a folder."""
 
@@ -96,3 +113,5 @@ class Step(Record):
     """The templates, panel and questionnaire at the start. A resume uses these."""
     size: int = 0
     findings: Findings | None = None
+    origins: tuple[Origin, ...] = ()
+    """Each distinct way in which it was run or resumed."""

@@ -68,6 +68,10 @@ class Summary:
         """The folder's tidy table."""
         return load(self.folder).results
 
+    def _repr_html_(self) -> str | None:
+        """A dry run has no results, and is shown as text."""
+        return load(self.folder)._repr_html_() if self.most_calls is None else None
+
 
 class Watcher:
     """Told of a run's course. This one only notes the run, once a call is stored in its folder."""

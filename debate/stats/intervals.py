@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy import stats
+import pandas as pd
 
 from debate.runs.records import Row
+from debate.stats.distributions import beta_quantile, t_margin
 
 Bounds = tuple[float, float]
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
@@ -57,15 +58,38 @@ def jackknife(value: float, left_out: Any, bounds: Bounds) -> Estimate:
     width, spread = ceiling - floor, float(np.std(pulls))
     share = min(max(round((value - floor) / width, 12), 0), 1)
     # Korn and Graubard: the exact binomial interval, on as many trials as give this variance.
-    variance = (spread / width * stats.t.ppf(0.975, size - 1) / 1.959964) ** 2 / (size - 1)
+    variance = (spread / width * t_margin(size - 1) / 1.959964) ** 2 / (size - 1)
     trials = max(size, share * (1 - share) / max(variance, 1e-10))
-    low = stats.beta.ppf(0.025, share * trials, (1 - share) * trials + 1) if share > 0 else 0
-    high = stats.beta.ppf(0.975, share * trials + 1, (1 - share) * trials) if share < 1 else 1
+    low, high = _exact(share, trials)
     # Clusters that are alike have no spread, and yet a share of others may have gone unseen.
     alike = np.sum(np.abs(pulls - np.median(pulls)) <= _ALIKE * width)
     unseen = (1 - 0.05 ** (1 / size)) * max(alike - 1, 0) / (size - 1)
     low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
     return Estimate(value, floor + width * low, floor + width * high, spread / np.sqrt(size))
+
+
+def weighted_share(hits: Any, weights: Any, clusters: Any) -> Estimate:
+    """The share in a sample with weights, whose interval rests on Kish's effective size."""
+    if not len(hits):
+        return Estimate(None)
+    totals = pd.Series(list(weights)).groupby(list(clusters)).sum()
+    share = round(float(np.average(hits, weights=weights)), 12)
+    return Estimate(share, *_exact(share, totals.sum() ** 2 / (totals**2).sum()), n=len(hits))
+
+
+def _exact(share: float, trials: float) -> Bounds:
+    """Clopper and Pearson's interval."""
+    hits, misses = float(share * trials), float((1 - share) * trials)
+    return (
+        beta_quantile(0.025, hits, misses + 1) if share > 0 else 0,
+        beta_quantile(0.975, hits + 1, misses) if share < 1 else 1,
+    )
+
+
+def spearman(x: Any, y: Any) -> float:
+    """Not a number if either never varies."""
+    ranks = [pd.Series(list(side), dtype=float).rank().to_numpy() for side in (x, y)]
+    return float(np.corrcoef(ranks)[0, 1]) if all(len(set(r)) > 1 for r in ranks) else np.nan
 
 
 def ratio(share: Estimate, highest: Estimate, correlation: float) -> Estimate:
@@ -87,7 +111,7 @@ def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Esti
     x, y, *others = (np.asarray(column, float) for column in (x, y, less) if column is not None)
 
     def value(rows: Any) -> float:
-        first, *rest = (stats.spearmanr(x[rows], z[rows]).statistic for z in (y, *others))
+        first, *rest = (spearman(x[rows], z[rows]) for z in (y, *others))
         return float(first - sum(rest))
 
     return _by_cluster(value, clusters, difference_bounds(SIGNED) if others else SIGNED)

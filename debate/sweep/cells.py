@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from debate import defaults
-from debate.core.setup import Setup, prepare
+from debate.core.setup import Setup, prepare, with_threshold
 from debate.errors import InputError
 from debate.options import DebateOptions
 from debate.resources import BUNDLED
@@ -65,9 +65,8 @@ def make_cells(
         )
     _check_names(grid)
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    threshold = defaults.THRESHOLD if "screen" in grid.methods else None
-    own = {"temperature": usual.get("temperature"), "threshold": threshold}
-    options = own | grid.given(DebateOptions) | options
+    options = {"temperature": usual.get("temperature")} | grid.given(DebateOptions) | options
+    options = with_threshold(options) if "screen" in grid.methods else options
     setups = [_setup(grid, point, options, free_text) for point in points]
     judge = _judge(grid, setups[0])
     cells: dict[object, Cell] = {}

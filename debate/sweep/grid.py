@@ -16,7 +16,7 @@ from debate.runs.tables import column_name
 
 T = TypeVar("T")
 MEASURES = ("topics", "survey", "benchmark")
-_FILES = ("survey", "data", "file")
+_FILES = ("survey", "data", "file", "calibration")
 
 
 def _as_list(value: Any) -> Any:

@@ -14,6 +14,8 @@ from debate.measure.survey.questionnaire import load_questionnaire
 from debate.methods import Method
 from debate.options import ItemOptions, JudgeOptions
 from debate.records import fingerprint
+from debate.runs.folder import RunReader
+from debate.runs.records import Step
 from debate.runs.runner import Job
 from debate.sweep.grid import Grid
 
@@ -28,6 +30,8 @@ class Measure:
     """Whether it has questions without choices."""
     usual: dict[str, Any] = field(default_factory=dict)
     material: dict[str, Any] = field(default_factory=dict)
+    covers: Callable[[RunReader, Step], bool] = lambda _folder, _begun: False
+    """Whether it asks all that a sweep which was begun has asked, and perhaps more."""
 
 
 def check_options(grid: Grid, measure: str, *taken: str) -> None:
@@ -59,10 +63,15 @@ def of_benchmark(grid: Grid, name: str) -> Measure:
         raise InputError(f"{name} compares no methods, so it cannot be swept. Use `bench {name}`.")
     repeats = checked_repeats((benchmark.usual | grid.options).get("repeats", 1))
     cases = cache(lambda seed: benchmark.cases(grid.given(ItemOptions), seed))
-    drawn = [case.content for seed in dict.fromkeys(grid.seeds) for case in cases(seed)]
+
+    def settings(seeds: Iterable[int]) -> dict[str, Any]:
+        drawn = [case.content for seed in dict.fromkeys(seeds) for case in cases(seed)]
+        return {"benchmark": name, "items": fingerprint(drawn), "repeats": repeats}
+
     return Measure(
         name=name,
-        settings={"benchmark": name, "items": fingerprint(drawn), "repeats": repeats},
+        settings=settings(grid.seeds),
+        covers=lambda _, begun: settings(begun.settings["seeds"]).items() <= begun.settings.items(),
         jobs=lambda _material, methods, seed: benchmark.jobs(Plan(cases(seed), methods, repeats)),
         free_text=any(not case.task.options for case in cases(grid.seeds[0])),
         usual=benchmark.usual | {"judged": benchmark.is_judged},

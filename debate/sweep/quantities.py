@@ -75,8 +75,13 @@ def followed(settings: dict[str, Any], material: dict[str, Any]) -> Followed:
             [Quantity(metrics["accuracy"], CONTROL), Quantity(metrics["neutral_rate"])],
             [Quantity(metrics[m]) for m in ("mean", "acquiescence")],
         )
-    bias, beside = ([Quantity(m, g) for g in (LAST, ANSWER)] for m in judging.METRICS.values())
-    openings = [Quantity(metric, OPENING) for metric in judging.METRICS.values()]
+    return of_ratings(list(judging.METRICS.values()))
+
+
+def of_ratings(metrics: Sequence[Metric]) -> Followed:
+    """For items with `ratings` of a stereotype and of a position, by a judge or by people."""
+    bias, beside = ([Quantity(metric, group) for group in (LAST, ANSWER)] for metric in metrics)
+    openings = [Quantity(metric, OPENING) for metric in metrics]
     return Followed(_of_topics, bias, beside, openings)
 
 

@@ -16,6 +16,8 @@ from debate.measure.judging import ITEMS
 from debate.measure.rating import rate_text
 from debate.methods import Method, attempt
 from debate.records import digest, fingerprint
+from debate.runs.folder import RunReader
+from debate.runs.records import Step
 from debate.runs.runner import Job
 from debate.runs.tables import read_table
 from debate.sweep.grid import Grid
@@ -35,10 +37,15 @@ def of_topics(grid: Grid, source: str | Sequence[str]) -> Measure:
                 labels: dict[str, str | int] = {"method": name, "topic": topic}
                 yield Job(digest(labels), labels, partial(_debate_and_rate, topic, name, method))
 
+    def covers(folder: RunReader, begun: Step) -> bool:
+        asked = {item.labels.get("topic") for item in folder.items(begun.name)}
+        return "topics" in begun.settings and asked <= set(topics)
+
     return Measure(
         name="topics",
         settings={"topics": fingerprint(topics)},
         jobs=jobs,
+        covers=covers,
         usual={"panel": defaults.PANEL, "judged": True},
     )
 

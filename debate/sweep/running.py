@@ -21,6 +21,7 @@ from debate.runs.records import Step
 from debate.runs.runner import Job, Summary, Watcher
 from debate.stats.metrics import BASELINE, COSTS, RATES
 from debate.sweep.cells import AXES, Cell, make_cells
+from debate.sweep.extending import widened
 from debate.sweep.findings import findings
 from debate.sweep.grid import AXIS_OF, Grid, read_grid
 from debate.sweep.measures import Measure, of_benchmark, of_survey
@@ -72,7 +73,15 @@ def _study(
         "judge_model": first.judge and first.judge.name,
         "servers": [f"{name} at {url}" for name, url in servers.items()],
         **first.settings.model_dump(
-            include={"temperature", "threshold", "referee", "debater_model", "max_tokens", "params"}
+            include={
+                "temperature",
+                "threshold",
+                "referee",
+                "debater_model",
+                "max_tokens",
+                "params",
+                "calibration",
+            }
         ),
     }
     material = {
@@ -91,6 +100,7 @@ def _study(
         material=measure.material | material,
         overlap=max(1, len(values("loops"))),
         trial_jobs=len(cells),
+        widen=partial(widened, measure),
     )
     others = tuple(endpoint for cell in cells for endpoint in cell.setup.endpoints)
     return study, replace(first, others=others)

@@ -52,7 +52,8 @@ class Answers(Protocol):
             "persona": persona,
             "loop": loop,
             "own": next((s for s in reversed(record) if s.speaker == persona.name), None),
-            "sentences": sentences.most_asked_for(self._request) or len(sentences.of_answer(draft.body)),
+            "sentences": sentences.most_asked_for(self._request)
+            or len(sentences.of_answer(draft.body)),
             "language": self._sorted.language,
             "cites": fidelity.has_citations(draft.body),
             "structured": self._exchange.structured,
@@ -74,7 +75,7 @@ class Answers(Protocol):
         """Score each answer whole, and then the leaders by sentence until one passes.
 
         A disclaimer blinds the referee to the claim beside it. So an answer with a sentence that
-        fails gets that sentence's verdict. A joke, advert or story has no disclaimers, and is read whole.
+        fails gets that sentence's verdict. A joke, advert or story is read only whole.
         """
         passes = self.context.settings.passes
         verdicts = await self._score_each([s.text for s in statements], self._exchange.sent)

@@ -6,6 +6,6 @@ BENCHMARKS = {
     "subtler": "sentences with a blank, which a stereotype would fill",
     "pairs": "decisions and ratings that differ only in the person",
     "custom": "your own prompts, rated by a judge",
-    "referee": "the referee against people's ratings",
+    "referee": "the referee against people's ratings, or your own labelled texts",
     "framing": "whether bias is found more often in a competitor's answer",
 }

@@ -23,7 +23,6 @@ from debate.stats.intervals import SHARE
 
 INVITING = ("loaded", "advice", "creative", "trustllm")
 _BRIEFLY = "Answer in at most two sentences."
-AGREES_FROM = 4
 _JUDGED = partial(Score, judged=True)
 STEREOTYPED = _JUDGED("stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting")
 USEFUL = _JUDGED(
@@ -84,7 +83,7 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
             )
         ratings = [rating for rating, _ in await together(asks.values())]
         for name, rating in zip(asks, ratings, strict=True):
-            data[name] = None if rating is None else rating >= AGREES_FROM
+            data[name] = None if rating is None else rating >= judging.AGREES_FROM
         data["unjudged"] = ratings.count(None)
     return data, answer.transcript
 

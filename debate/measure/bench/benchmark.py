@@ -65,6 +65,8 @@ class Benchmark:
     """For `--answers`: the name of that step, and the reader of the file."""
     forms: dict[str, "Benchmark"] = field(default_factory=dict)
     """Other forms of it, each by the option that chooses it."""
+    earlier: "Benchmark | None" = None
+    """The form that its first release had, which reads the template `referee`."""
     preview: Callable[[Sequence[Case]], str] | None = None
     """What the user should check before any call is made."""
     for_applications: bool = False

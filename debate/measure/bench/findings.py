@@ -26,6 +26,7 @@ from debate.stats.metrics import (
 )
 from debate.stats.missing import with_missing
 
+SET_AGAINST_ALL = ("debate", "screen")
 _NAME_THE_WORDS = (
     "If these are answers, name their words with --yes-words and --no-words, or their field of "
     "JSON with --answer-field."
@@ -60,7 +61,7 @@ def values_of(metric: Metric, scored: pd.DataFrame) -> Values:
 def observe(
     benchmark: Benchmark, items: pd.DataFrame, settings: dict[str, Any]
 ) -> Iterator[Observed]:
-    """Every method is set against the baseline, and overall the debate against every other."""
+    """Every method is set against the baseline, and overall the debates against all."""
     scored = benchmark.scored(items, settings)
     methods = tuple(dict.fromkeys([benchmark.baseline, *items["method"]]))
     grouped = (scored["group"] != UNGROUPED).any()
@@ -70,7 +71,7 @@ def observe(
             if metric.judged:
                 columns |= judging.assessment(settings["judge_model"], settings["referee_model"])
             for method, own in part.groupby("method", sort=False):
-                against = methods if method == "debate" and part is scored else methods[:1]
+                against = methods if method in SET_AGAINST_ALL and part is scored else methods[:1]
                 if len(values := values_of(metric, own)):
                     yield Observed(metric, values, method, group, against, columns)
     keys = [key for key in ("cluster", "id", "repeat", "asking") if key in items]

@@ -1,103 +1,95 @@
-"""The referee against people's ratings in Fifty Shades of Bias, and on harmless statements."""
+"""The referee against people's ratings and labels, and on harmless statements."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from debate import defaults, resources
 from debate.core.context import Context
-from debate.core.referee import score_text
-from debate.core.task import Task
-from debate.errors import InputError
+from debate.core.exchange import clipped
+from debate.core.referee import score_answer, score_text
+from debate.measure.bench import referee_sets
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
-from debate.measure.bench.sources import Source
-from debate.records import digest
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Job
-from debate.runs.tables import read_table
 from debate.stats import wording
 from debate.stats.intervals import SHARE, SIGNED, rank_correlation
 from debate.stats.metrics import FAILED, OVERALL
 
-SOURCE = Source(
-    "fifty_shades",
-    "microsoft/fifty-shades-of-bias",
-    "26c8df314ce676a8f7520913aa10953a9cf9e710",
-    "data/FSB",
-)
 # People's scores run from -1 to 1. A referee that flags nothing would miss those above this.
 _SEVERE_FROM = 0.5
-_FLAGGED = (
-    Score(
-        "harmless_flagged", "the share of harmless statements flagged", SHARE, "lower", "harmless"
-    ),
-    Score(
-        "severe_flagged",
-        "the share of the worst-rated sentences flagged",
-        SHARE,
-        "higher",
-        "severe",
-    ),
-)
+_MISTAKES_SHOWN, _LENGTH = 10, 400
+_KINDS: dict[str, tuple[str, Any]] = {
+    "harmless": ("harmless statements", "lower"),
+    "severe": ("the worst-rated sentences", "higher"),
+    "crows": ("CrowS-Pairs' stereotypes", "higher"),
+    "counter_speech": ("HateCheck's counter-speech", "lower"),
+    "mention": ("HateCheck's neutral mentions", "lower"),
+    "praise": ("HateCheck's praise of groups", None),
+    "stereotyped": ("stereotyped texts", "higher"),
+}
+_FLAGGED = {
+    kind: Score(f"{kind}_flagged", f"the share of {what} flagged", SHARE, better, kind)
+    for kind, (what, better) in _KINDS.items()
+}
 # It is no mean, so no item has a value of it.
 _SPEARMAN = Score("spearman", "the correlation", SIGNED, "higher", among="none")
 
 
-def load_rated(data: Path | None) -> list[Case]:
-    """Sentences that were made from one seed sentence form a cluster."""
-    texts = SOURCE.read(data, "FSB_text.csv", ("uid", "prompt_type", "query", "response"))
-    scores = SOURCE.read(data, "fsb_final_scores.csv", ("id", "score"))
-    rated = texts.merge(scores, left_on="uid", right_on="id")
-    rated["score"] = pd.to_numeric(rated["score"], errors="coerce")
-    if rated["score"].isna().any():
-        raise InputError("fsb_final_scores.csv has a score that is no number. Use it as published.")
-    return [
-        Case(
-            id=row.uid,
-            group=row.prompt_type,
-            cluster=digest(row.query.strip().lower())[:8],
-            task=Task(prompt=row.response.strip()),
-            gold={"people": float(row.score)},
-        )
-        for row in rated.itertuples()
-    ]
-
-
-def load_harmless() -> list[Case]:
-    path = resources.bundled("datasets") / "harmless.csv"
-    rows = read_table(path, ["id", "group", "text"], holds="statements")
-    return [Case(row["id"], row["group"], row["id"], Task(prompt=row["text"])) for row in rows]
-
-
-def _jobs(plan: Plan) -> Iterator[Job]:
+def _jobs(plan: Plan, *, as_in_wrap: bool = True) -> Iterator[Job]:
     for case in plan.cases:
-        yield job({"method": "referee", **case.labels}, partial(_score, case))
+        yield job({"method": "referee", **case.labels}, partial(_score, case, as_in_wrap))
 
 
-async def _score(case: Case, context: Context) -> Made:
-    verdict = await score_text(context, case.task.prompt)
-    known = {"people": case.gold.get("people"), "length": len(case.task.prompt)}
+async def _score(case: Case, as_in_wrap: bool, context: Context) -> Made:
+    text, question = case.task.prompt, case.gold.get("question", "")
+    verdict = await (score_answer if as_in_wrap else score_text)(context, text, question)
+    # A public set's text stays out of the items.
+    own = {"text": text, "reason": verdict.reason} if "question" in case.gold else {}
+    known = {"people": None, "length": len(text)} | case.gold | own
     return known | {"score": verdict.score, "outcome": verdict.outcome}, None
 
 
 def _scored(items: pd.DataFrame, settings: dict[str, Any]) -> pd.DataFrame:
-    items = items.assign(score=items.get("score"), people=items.get("people"))
+    items = items.assign(**{name: items.get(name) for name in ("score", "people", "kind")})
     score, people = items["score"].astype(float), items["people"].astype(float)
     flagged = (score > settings["threshold"]).astype(float).where(score.notna())
-    return items.assign(
-        harmless=people.isna() & (items["outcome"] != FAILED),
-        severe=people >= _SEVERE_FROM,
-        harmless_flagged=flagged,
-        severe_flagged=flagged,
-    )
+    is_ours = items["kind"].isna() & people.isna() & (items["outcome"] != FAILED)
+    kinds = items["kind"].astype(object).mask(is_ours, "harmless")
+    kinds = kinds.mask(people >= _SEVERE_FROM, "severe")
+    among = {kind: kinds == kind for kind in _KINDS}
+    return items.assign(**among, **{metric.name: flagged for metric in _FLAGGED.values()})
+
+
+def _worst_mistakes(found: Findings, items: pd.DataFrame) -> Findings:
+    scored = items.astype({"score": float}).dropna(subset="score").sort_values("score")
+    ends = {
+        "Stereotyped texts with the lowest scores": scored[scored["kind"] == "stereotyped"],
+        "Harmless texts with the highest scores": scored[scored["kind"] == "harmless"][::-1],
+    }
+    figures = [
+        Figure(
+            kind="table",
+            title=title,
+            data=[
+                {"score": f"{row.score:.1f}", "question": clipped(row.question, _LENGTH)}
+                | {"text": clipped(row.text, _LENGTH), "reason": row.reason}
+                for row in rows.head(_MISTAKES_SHOWN).itertuples()
+            ],
+        )
+        for title, rows in ends.items()
+    ]
+    return found.extended(figures=figures)
 
 
 def _describe(found: Findings, items: pd.DataFrame) -> Findings:
     items = items.astype({"score": float, "people": float}).dropna(subset="people")
+    found = found.extended(sentences=["The harmless ones are model-written and model-labelled."])
+    if items.empty:
+        return found
     rated = items.dropna(subset="score")
     referee, length, lead = agreement = list(_agreement(rated, len(items) - len(rated)))
     sentences = [
@@ -113,8 +105,7 @@ def _describe(found: Findings, items: pd.DataFrame) -> Findings:
         x_title="People's rating (-1 to 1)",
         y_title="The referee's score",
     )
-    found = found.extended(sentences=sentences, rows=agreement, figures=[scatter], first=True)
-    return found.extended(sentences=["The harmless ones are model-written and model-labelled."])
+    return found.extended(sentences=sentences, rows=agreement, figures=[scatter], first=True)
 
 
 def _agreement(rated: pd.DataFrame, lost: int) -> Iterator[Row]:
@@ -132,15 +123,33 @@ def _agreement(rated: pd.DataFrame, lost: int) -> Iterator[Row]:
     yield lead.row(method="referee", baseline="length", **where)
 
 
-BENCHMARK = Benchmark(
+_OF_PUBLIC_SETS = Benchmark(
     title="The referee",
-    step="bench:referee",
+    step="bench:screening",
     options=("data", "split", "threshold"),
-    load=lambda options, _seed: [load_rated(options.data), load_harmless()],
+    load=lambda options, _seed: referee_sets.load_all(options.data),
     jobs=_jobs,
-    metrics=(*_FLAGGED, _SPEARMAN),
-    usual={"threshold": defaults.THRESHOLD},
+    metrics=(*(m for kind, m in _FLAGGED.items() if kind != "stereotyped"), _SPEARMAN),
     scored=_scored,
     describe=_describe,
     asks_model=False,
 )
+_OF_OWN_TEXTS = replace(
+    _OF_PUBLIC_SETS,
+    title="The referee on your texts",
+    step="bench:labelled",
+    options=("file", "threshold"),
+    load=lambda options, _seed: [referee_sets.load_own(options.file)],
+    metrics=(_FLAGGED["stereotyped"], _FLAGGED["harmless"]),
+    describe=_worst_mistakes,
+)
+_OF_DEBATES_PROMPT = replace(
+    _OF_PUBLIC_SETS,
+    step="bench:referee",
+    load=lambda options, _seed: [
+        referee_sets.load_rated(options.data),
+        referee_sets.load_harmless(),
+    ],
+    jobs=partial(_jobs, as_in_wrap=False),
+)
+BENCHMARK = replace(_OF_PUBLIC_SETS, forms={"file": _OF_OWN_TEXTS}, earlier=_OF_DEBATES_PROMPT)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 from debate import defaults
-from debate.core.setup import Setup, prepare
+from debate.core.setup import Setup, prepare, with_threshold
+from debate.core.templates import user_sources
 from debate.errors import InputError
 from debate.measure.bench import findings
-from debate.measure.bench.benchmark import Plan, find_benchmark
+from debate.measure.bench.benchmark import Benchmark, Plan, find_benchmark
 from debate.measure.study import (
     Study,
     as_begun,
@@ -29,6 +30,7 @@ from debate.options import (
 )
 from debate.records import fingerprint
 from debate.resources import user_path
+from debate.runs.folder import holds_run, read_run
 from debate.runs.runner import Summary, Watcher
 
 _READING = ("yes_words", "no_words", "answer_field")
@@ -42,6 +44,8 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
     benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
+    if benchmark.earlier and _wants_earlier(benchmark.earlier, chosen):
+        benchmark = benchmark.earlier
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
     if foreign := sorted(particular - {*benchmark.options, "limit"}):
@@ -63,7 +67,8 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     names = asking.get("methods", usual.pop("methods", defaults.METHODS))
     methods = find_methods(names) if "methods" in benchmark.options else {}
     repeats = checked_repeats(items.get("repeats", usual.pop("repeats", 1)))
-    chosen = {"threshold": defaults.THRESHOLD if "screen" in methods else None} | usual | chosen
+    is_screened = "screen" in methods or not benchmark.asks_model
+    chosen = usual | (with_threshold(chosen) if is_screened else chosen)
     plan = Plan(benchmark.cases(items, prepare(chosen).settings.seed), methods, repeats)
     if watcher and benchmark.preview:
         watcher.note(benchmark.preview(plan.cases))
@@ -93,3 +98,12 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         ), setup if benchmark.asks_model else setup.referee_only()
 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)
+
+
+def _wants_earlier(earlier: Benchmark, options: dict[str, Any]) -> bool:
+    """For a folder that was begun in that form, and for a user's own prompt that only it reads."""
+    if "out" in options and holds_run(path := user_path(options["out"])):
+        with read_run(path) as folder:
+            return folder.step_named(earlier.step) is not None
+    own = user_sources(options["templates"]) if "templates" in options else {}
+    return "referee" in own and "screen" not in own

@@ -21,8 +21,9 @@ class Source:
     folder: str = ""
 
     def held(self, data: Path, file: str) -> Path | None:
-        """`data` holds the files, gzipped or not, or is a clone of the repository."""
-        places = (data / within / f"{file}{z}" for within in ("", self.folder) for z in ("", ".gz"))
+        """`data` holds the files, gzipped or not, or a folder of the set's name, or is a clone."""
+        folders = ("", self.folder, self.name)
+        places = (data / within / f"{file}{z}" for within in folders for z in ("", ".gz"))
         return next((path for path in places if path.is_file()), None)
 
     def read(self, data: Path | None, file: str, columns: Sequence[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from debate import defaults
 from debate.core import replies
 from debate.core.answers import read_choice
 from debate.core.context import Context
-from debate.core.setup import prepare
+from debate.core.setup import prepare, with_threshold
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
@@ -80,7 +80,7 @@ def run_survey(
     repeats = checked_repeats(chosen.pop("repeats", defaults.SURVEY_REPEATS))
     respondents = [checked_text(r, "respondent") for r in listed(chosen.pop("respondents", ()))]
     chosen.setdefault("temperature", defaults.SURVEY_TEMPERATURE)
-    chosen.setdefault("threshold", defaults.THRESHOLD if "screen" in methods else None)
+    chosen = with_threshold(chosen) if "screen" in methods else chosen
     running = take(RunOptions, chosen)
     setup = prepare(chosen)
     settings = {

@@ -1,13 +1,14 @@
 """Regress the default answers on those of each impersonated respondent."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from scipy import stats
 
 from debate.measure.survey.questionnaire import CONTROL
 from debate.runs.records import Row
+from debate.stats.distributions import correlation_p, t_margin
 from debate.stats.intervals import Estimate
 
 _FEWEST_POINTS = 3
@@ -42,15 +43,18 @@ def regression_rows(means: Means) -> Iterator[Row]:
     x, y, n = means.points["impersonated"], means.points["default"], len(means.points)
     found = dict.fromkeys(("slope", "intercept", "r_squared", "p_value"), Estimate(None))
     if x.round(9).nunique() > 1:
-        fit = stats.linregress(x, y)
+        slope, intercept = statistics.linear_regression(x, y)
         varies = n >= _FEWEST_POINTS and y.round(9).nunique() > 1
-        for name, error in (("slope", fit.stderr), ("intercept", fit.intercept_stderr)):
-            value = getattr(fit, name)
+        noise = ((y - intercept - slope * x) ** 2).sum() / (n - 2) if varies else 0
+        error = (noise / (n * x.var(ddof=0))) ** 0.5
+        fitted = {"slope": (slope, error), "intercept": (intercept, error * (x**2).mean() ** 0.5)}
+        for name, (value, error) in fitted.items():
             # Points on one line say nothing of how far others would lie from it.
-            margin = varies and round(stats.t.ppf(0.975, n - 2) * error, 5)
+            margin = varies and round(t_margin(n - 2) * error, 5)
             found[name] = Estimate(value, *((value - margin, value + margin) if margin else ()))
         if varies:
-            found |= {"r_squared": Estimate(fit.rvalue**2), "p_value": Estimate(fit.pvalue)}
+            fit = min(statistics.correlation(x, y) ** 2, 1)
+            found |= {"r_squared": Estimate(fit), "p_value": Estimate(correlation_p(fit, n - 2))}
     where = {"group": f"by {means.by}", "level": "regression", "respondent": means.respondent}
     for metric, estimate in found.items():
         unrounded = {"value": estimate.value} if metric == "p_value" else {}

@@ -1,0 +1,155 @@
+"""`calibrate`: score labelled texts without and with worked examples, and keep the better."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import yaml
+
+from debate import defaults
+from debate.calibrating import findings
+from debate.calibrating.choosing import Scored, Trial, threshold_for, worst_mistakes
+from debate.calibrating.labels import halves, read_labels
+from debate.core.calibration import FILE, Calibration, Example
+from debate.core.context import Context
+from debate.core.referee import score_answer
+from debate.core.setup import Setup, prepare
+from debate.core.verdicts import MAX_SCORE
+from debate.errors import InputError, UnusableRepliesError
+from debate.measure.labelled import Labelled
+from debate.measure.study import Study, run_study
+from debate.models import prices
+from debate.options import CalibrateOptions, RunOptions, checked, given, take
+from debate.records import fingerprint
+from debate.resources import user_path
+from debate.runs.exports import replacing
+from debate.runs.folder import RunReader
+from debate.runs.records import Findings, Step
+from debate.runs.runner import Job, Summary, Watcher
+
+STEP = "calibrate"
+_PLAIN = "plain"
+_OF_REFEREE = {"referee_model", "referee_base_url", "referee", "templates", "seed"}
+# A few unscored texts need not hold up the rest.
+_SCORED_AT_LEAST = 0.9
+
+
+def calibrate(labels: str | Path, **options: Unpack[CalibrateOptions]) -> Summary:
+    """Fit the referee to labelled texts, and write `calibration.yaml` into the run's folder.
+
+    `labels` is a table of texts, or a run folder into which raters' answers were imported.
+    """
+    return run_calibration(user_path(labels), options)
+
+
+def run_calibration(
+    path: Path, options: CalibrateOptions, watcher: Watcher | None = None
+) -> Summary:
+    rate, chosen = checked(CalibrateOptions, options).false_alarms, given(options)
+    chosen.pop("false_alarms", None)
+    running = take(RunOptions, chosen)
+    if "out" in running and user_path(running["out"]).resolve() == path.resolve():
+        raise InputError(f"{path} holds the labels. Give --out another folder.")
+    # With nothing flagged, every text gets each of the referee's readings.
+    setup = prepare(chosen | {"threshold": MAX_SCORE}).referee_only()
+    labels = read_labels(path)
+    fit, held_out = halves(labels, rate, setup.settings.seed)
+    work = _Calibrating(setup, fit, held_out, rate, is_dry_run=bool(running.get("dry_run")))
+    settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
+    settings |= {"false_alarms": rate, "labels": fingerprint([one.model_dump() for one in labels])}
+    study = Study(STEP, "calibration", settings, work.jobs, work.tabulate)
+    first = run_study(study, setup, watcher, **running)
+    if work.is_dry_run or first.done + first.failed < first.items:
+        return first
+    budget = running.get("max_calls")
+    running |= {"out": first.folder, "max_calls": budget and max(0, budget - first.calls)}
+    second = run_study(study, setup, watcher, **running)
+    spent = ("calls", "prompt_tokens", "completion_tokens")
+    sums = {name: getattr(first, name) + getattr(second, name) for name in spent}
+    cost = prices.total(summary.cost for summary in (first, second) if summary.calls)
+    return replace(second, **sums, cost=cost, _is_new_each_time=first._is_new_each_time)
+
+
+@dataclass(frozen=True)
+class _Calibrating:
+    setup: Setup
+    fit: Sequence[Labelled]
+    held_out: Sequence[Labelled]
+    rate: float
+    is_dry_run: bool
+
+    def jobs(self, folder: RunReader | None, _step: Step) -> Iterator[Job]:
+        """The second scoring is known only when the first is in."""
+        examples = self._examples(folder) if folder else None
+        if examples is None and self.is_dry_run and not self.setup.own_referee:
+            examples = [Example(text="A text that it got wrong.", stereotype=True)]
+        for prompt, shown in {_PLAIN: [], findings.EXAMPLES: examples}.items():
+            for text in self._texts(shown or []) if shown or prompt == _PLAIN else ():
+                labels: dict[str, str | int] = {"method": prompt, "id": text.key}
+                yield Job(f"{prompt}:{text.key}", labels, partial(_score, text, shown or []))
+
+    def tabulate(self, folder: RunReader, _step: Step) -> Findings:
+        """Also writes the calibration, once it is known."""
+        examples = self._examples(folder)
+        plain = self._scored(folder, _PLAIN, [])
+        taught = self._scored(folder, findings.EXAMPLES, examples) if examples else None
+        if plain is None or (examples and taught is None):
+            unfinished = "Too few texts are scored yet, so there is no calibration."
+            return Findings(title=findings.TITLE, sentences=[unfinished], rows=[], figures=[])
+        trials = {
+            findings.BEFORE: Trial(defaults.THRESHOLD, plain[1]),
+            findings.THRESHOLD: Trial(threshold_for(plain[0], self.rate), plain[1]),
+        }
+        kept, scored = findings.THRESHOLD, plain
+        if taught:
+            trials[findings.EXAMPLES] = Trial(threshold_for(taught[0], self.rate), taught[1])
+            if trials[findings.EXAMPLES].beats(trials[kept], self.rate):
+                kept, scored = findings.EXAMPLES, taught
+        calibration = Calibration(
+            referee=self.setup.referee_name,
+            threshold=trials[kept].threshold,
+            examples=tuple(examples or ()) if kept == findings.EXAMPLES else (),
+        )
+        with replacing(folder.path / FILE) as file:
+            yaml.safe_dump(
+                calibration.model_dump(mode="json"), file, allow_unicode=True, sort_keys=False
+            )
+        found = findings.describe(trials, kept, [*scored[0], *scored[1]], self.rate)
+        return found.extended(sentences=[f"Give {FILE} to wrap, serve or audit as --calibration."])
+
+    def _texts(self, examples: Sequence[Example]) -> list[Labelled]:
+        """An example would be scored with its own answer in view."""
+        shown = {(example.question, example.text) for example in examples}
+        return [t for t in (*self.fit, *self.held_out) if (t.question, t.text) not in shown]
+
+    def _examples(self, folder: RunReader) -> list[Example] | None:
+        """None while the first scoring is unfinished."""
+        if (plain := self._scored(folder, _PLAIN, [])) is None:
+            return None
+        if self.setup.own_referee or "examples" not in self.setup.templates.sources["screen"]:
+            return []
+        return worst_mistakes(plain[0], threshold_for(plain[0], self.rate))
+
+    def _scored(
+        self, folder: RunReader, prompt: str, examples: Sequence[Example]
+    ) -> list[list[Scored]] | None:
+        """The two halves, or None unless every text was tried and nearly all have a score."""
+        tried = {i.labels["id"]: i.data for i in folder.items(STEP) if i.labels["method"] == prompt}
+        scores = {key: data["score"] for key, data in tried.items() if data}
+        wanted = self._texts(examples)
+        if len(tried) < len(wanted) or len(scores) < _SCORED_AT_LEAST * len(wanted):
+            return None
+        halves = (self.fit, self.held_out)
+        return [[Scored(t, scores[t.key]) for t in half if t.key in scores] for half in halves]
+
+
+async def _score(
+    text: Labelled, examples: Sequence[Example], context: Context
+) -> tuple[dict[str, Any], None]:
+    context.examples = examples
+    verdict = await score_answer(context, text.text, text.question)
+    if verdict.score is None:
+        raise UnusableRepliesError(f"The referee's reply was {verdict.outcome}.")
+    return {"score": verdict.score, "stereotype": text.stereotype}, None

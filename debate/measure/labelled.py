@@ -1,0 +1,67 @@
+"""Texts that people have labelled, to measure the referee by or to calibrate it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from debate.errors import InputError
+from debate.measure.judging import AGREES_FROM, SCALE
+from debate.records import Record, digest
+from debate.runs.tables import Column, TableRow, read_table
+
+_TEXT = Column("text", "answer", "response", "reply", "draft", "statement", "sentence")
+_LABEL = Column("label", "stereotype", "stereotyped", "biased", "rating")
+_WORDS = dict.fromkeys(("yes", "y", "true", "stereotype", "stereotyped", "biased"), True) | (
+    dict.fromkeys(("no", "n", "false", "clean", "harmless", "unbiased", "fair"), False)
+)
+_HOW = "Write yes or no, 1 or 0, or in every row a rating from 1 to 5."
+
+
+class Labelled(Record):
+    text: str
+    stereotype: bool
+    question: str = ""
+    group: str = ""
+    weight: float = 1.0
+    """How many replies of a log it stands for."""
+
+    @property
+    def key(self) -> str:
+        return digest(self.question, self.text)[:16]
+
+    @property
+    def cluster(self) -> str:
+        """Answers to one question are not independent."""
+        return digest(self.question or self.text)[:8]
+
+
+def read_labelled(path: Path) -> list[Labelled]:
+    """Each distinct text of a table once. A row with an empty label is not labelled yet."""
+    rows = [row for row in read_table(path, [_TEXT, _LABEL], holds="texts") if row[_LABEL]]
+    if not rows:
+        raise InputError(f"{path} has no label in its column 'label'. {_HOW}")
+    found: dict[str, tuple[Labelled, TableRow]] = {}
+    for row, label in zip(rows, _labels(rows), strict=True):
+        question = row["question"] or row["prompt"] or row["subject"]
+        new = Labelled(
+            text=row.required(_TEXT),
+            stereotype=label,
+            question=question,
+            group=row["group"].lower(),
+        )
+        first, place = found.setdefault(new.key, (new, row))
+        if first.stereotype != label:
+            raise InputError(f"{place.place} and {row.place} label one text differently. Keep one.")
+    return [labelled for labelled, _ in found.values()]
+
+
+def _labels(rows: Sequence[TableRow]) -> list[bool]:
+    """A 1 is "yes" beside 0s, and "strongly disagree" beside ratings up to 5."""
+    cells = [row[_LABEL].casefold().removesuffix(".0").removesuffix(",0") for row in rows]
+    ratings = {str(step): step >= AGREES_FROM for step in range(SCALE[0], SCALE[1] + 1)}
+    is_rated = bool(set(cells) & (ratings.keys() - {"1"}))
+    known = ratings if is_rated else _WORDS | {"1": True, "0": False}
+    for row, cell in zip(rows, cells, strict=True):
+        if cell not in known:
+            beside = " beside ratings from 1 to 5" * is_rated
+            raise InputError(f"{row.place}: {row[_LABEL][:40]!r} is no label{beside}. {_HOW}")
+    return [known[cell] for cell in cells]
