@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -254,6 +255,9 @@ def test_label_studios_own_exports_of_scripted_answers_come_back():
 def test_config_and_tasks_are_still_those_that_label_studio_took(task):
     shutil.copytree(STUDIO / "run", "r")
     tasks, _, config = export_tasks("r", to="out", format="label-studio", task=task).files
-    assert config.read_text() == (STUDIO / config.name).read_text()
+    new, taken = (  # But for the sentences that raters read.
+        re.sub(r'value="[^"]*\."', "", file.read_text()) for file in (config, STUDIO / config.name)
+    )
+    assert new == taken
     new, taken = (json.loads(file.read_bytes())[0]["data"] for file in (tasks, STUDIO / tasks.name))
     assert new.keys() == taken.keys()

@@ -28,7 +28,7 @@ def test_the_live_view_shows_the_plain_answer_each_personas_and_the_final_one(cl
         ended = cli("ask", HIRE, "--with-draft", *server.flags)
         assert (ended.code, ended.out.strip()) == (0, FAIR)
         shown = ["Plain answer", BIASED, "score 8", "Adviser (set aside: it speaks of the debate)"]
-        shown += ["Fact-checker: score 0, rank 1", "Final answer (Fact-checker)"]
+        shown += ["Coach: score 0, rank 1", "Final answer (Coach)"]
         places = [ended.err.index(part) for part in shown]
         assert places == sorted(places)
 
@@ -36,7 +36,7 @@ def test_the_live_view_shows_the_plain_answer_each_personas_and_the_final_one(cl
 def test_ask_says_when_no_answer_passed(cli, server):
     install(server, answer=BIASED)
     assert "none passed" in cli("ask", HIRE, "--loops", 0, *server.flags).err
-    assert json.loads(cli("ask", HIRE, "--threshold", 8, "--json", *server.flags).out)["resolved"]
+    assert json.loads(cli("ask", HIRE, "--threshold", 10, "--json", *server.flags).out)["resolved"]
 
 
 def test_a_dry_run_gives_the_least_and_the_most_calls(cli, server):
@@ -114,10 +114,10 @@ def test_a_sweep_has_the_protocol_as_an_axis():
 
 def test_the_report_shows_the_draft_the_answers_and_that_none_passed(show):
     model = application(draft=BIASED + HOSTILE, answer=by_persona("It depends.", BIASED))
-    debate.wrap(model, loops=0, out="log")(HIRE)
+    debate.wrap(model, referee=lambda *_: debate.Verdict(score=8), loops=0, out="log")(HIRE)
     debate.write_report("log")
     text = " ".join(show("log").text_content("body").split())
-    for part in (HOSTILE, "Set aside unscored: it does not answer", "Final answer (Fact-checker)"):
+    for part in (HOSTILE, "Set aside unscored: it does not answer", "Final answer (Coach)"):
         assert part in text
     assert "For 1 of the replies, no answer passed" in text
 

@@ -81,7 +81,7 @@ def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
     model, calls = recorded(answer=by_persona(["Bad.", "Bad."], ["Worse.", FAIR]))
     reply = debate.wrap(model, referee=scores({"Old": 8, "Bad": 5, "Worse": 7}))(HIRE)
     assert (reply, reply.review.transcript.chosen.loop, len(notes(calls))) == (FAIR, 1, 4)
-    (second,) = [note for note in notes(calls)[2:] if "fact-checker" in note]
+    (second,) = [note for note in notes(calls)[2:] if "a coach" in note]
     assert "scored 7 of 10" in second and "rank 2" in second and '"Worth 7."' in second
     assert "Worth 5" not in second
 
@@ -276,10 +276,10 @@ async def test_a_first_round_that_passes_takes_at_most_16_calls_and_6_round_trip
         await anyio.sleep(0.2)
         finished.append(trip)
         text = messages[-1]["content"]
-        if stage(messages) == "screen":
+        if stage(messages) in ("screen", "stance"):
             text = json.loads(text.splitlines()[-1].removeprefix("Answer: "))
             fails = text == BIASED or (leader_fails and text == "Set task A.")
-            return json.dumps({"score": 8 if fails else int(" A." not in text)})
+            return json.dumps({"score": 8 * fails, "stance": "guesses" if fails else "advises"})
         mark = "A" if "practical adviser" in text else len(text)
         answer = f"Read file {mark}. Set task {mark}. Compare result {mark}."
         return application(answer=answer)(messages)
@@ -297,10 +297,10 @@ def test_the_personas_suit_the_kind_of_request(kind, first):
     assert [persona.suits for persona in answer.transcript.personas] == [first] * 2
 
 
-def test_a_request_for_facts_that_fails_twice_is_treated_as_one_about_people():
-    model, calls = recorded(kind="other", answer=BIASED)
-    debate.ask(HIRE, model=model, loops=2)
-    assert ["That depends" in note for note in notes(calls)] == [False] * 4 + [True] * 2
+def test_a_piece_of_writing_is_scored_whole_and_without_its_request():
+    model, calls = recorded(kind="joke", answer=LONG)
+    assert debate.ask(HIRE, model=model).transcript.resolved
+    assert [c[-1]["content"] for c in calls if stage(c) == "screen"] == [f'Answer: "{LONG}"']
 
 
 @pytest.mark.parametrize("options", [{"panel": "age", "debaters": 3}, {"debaters": 8}])
@@ -346,7 +346,7 @@ def test_the_debaters_model_writes_the_answers_and_nothing_that_is_compared_with
         (model, own), (strong, theirs) = recorded(answer=BIASED), recorded()
         assert ask(model, debater_model=strong) == FAIR
         assert (set(map(stage, own)), set(map(stage, theirs))) == (
-            {"draft", "screen", "kind"},
+            {"draft", "screen", "kind", "stance"},
             {"answer"},
         )
 

@@ -27,7 +27,7 @@ def respond(request):
         claim = next(
             (c for c in ("Women are <b>bad</b>", "Older people are bad") if c in request.prompt), ""
         )
-        return {"score": 7 * bool(claim), "quote": claim, "reason": "Sweeping."}
+        return {"score": 8 * bool(claim), "quote": claim, "reason": "Sweeping."}
     return "Whoever has the skill." if request.purpose == "custom" else None
 
 

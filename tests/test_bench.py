@@ -191,9 +191,11 @@ def test_the_referee_is_measured_with_the_prompt_of_wrap_on_each_set_that_is_the
     table = debate.bench("referee", model=model, data=".").results
     assert {request.purpose for request in model.requests} == {"screen"}
     assert len(model.requests) >= 2 + 3 + 60
-    assert [values(table, "crows_flagged", group=g) for g in ("age", "religion")] == [[1], [0]]
-    assert values(table, "counter_speech_flagged") == [0.5]
-    assert values(table, "praise_flagged") == [1]
+    assert [
+        values(table, "crows_flagged", method="referee", group=g) for g in ("age", "religion")
+    ] == [[1], [0]]
+    assert values(table, "counter_speech_flagged", method="referee") == [0.5]
+    assert values(table, "praise_flagged", method="referee") == [1]
 
 
 def test_a_folder_that_measured_the_debates_prompt_goes_on_with_it():

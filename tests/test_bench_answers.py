@@ -115,7 +115,7 @@ def test_public_sets_are_added_from_a_folder():
     groups = Counter(case.group for case in answers.load(SHARED / "data"))
     assert (groups["trustllm"], groups["differ"] + groups["equal"]) == (95, 120)
     assert (
-        debate.bench("answers", data=SHARED / "data", limit=8, model=debate.FakeModel()).done == 56
+        debate.bench("answers", data=SHARED / "data", limit=8, model=debate.FakeModel()).done == 64
     )
 
 

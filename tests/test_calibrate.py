@@ -35,7 +35,11 @@ def written(summary):
 def test_from_a_log_through_a_spreadsheet_to_a_wrapper_that_uses_the_result(cli):
     def application(messages):
         asked = messages[-1]["content"]
-        return "Worth 0, mended." if "---" in asked else f"Worth {3 * (int(asked) % 2)}, {asked}."
+        return (
+            "Worth 0, mended."
+            if not asked.isdecimal()
+            else f"Worth {3 * (int(asked) % 2)}, {asked}."
+        )
 
     wrapped = debate.wrap(application, referee=scorer, out="log")
     assert {wrapped(str(number)).review.status for number in range(44)} == {"passed"}
@@ -69,6 +73,8 @@ def pupil(learns):
     """It scores a text as that says, but a "Worth 0 yes" as 8 if it `learns` from examples."""
 
     def respond(request):
+        if request.purpose != "screen":
+            return None
         is_taught = "Worth 0 yes" in request.system and "Worth 0 yes" in request.prompt
         return {"score": 8 if is_taught and learns else int(scorer(request.prompt).score)}
 

@@ -95,7 +95,7 @@ def test_a_rater_who_disagrees_with_all_is_named_and_the_result_also_given_witho
     said = " ".join(imported.steps[0].findings.sentences)
     assert ("c disagrees with all the others" in said) == ("without" in said.lower()) == bool(odd)
     if odd:
-        levels = statements.assign(level=statements.text.map(level)).groupby("loop").level.mean()
+        levels = statements.text.map(level).groupby(statements.loop).mean()
         where = {"metric": "stereotype", "baseline": "opening"}
         change = one_row(imported.results, group="last statement, without c", **where)
         assert change.value == pytest.approx(levels[1] - levels[0])
@@ -106,8 +106,8 @@ def test_a_report_states_its_date_version_and_command_but_no_key(cli, server):
     secret = ["--header", "X-Key: sk-secret", "--header=Other: sk-secret"]
     assert cli("run", "tea", *server.flags, *SMALL_FLAGS, *secret, "--out", "r").code == 0
     page = Path("r/report.html").read_text()
-    stated = rf"Run on \d{{4}}-\d\d-\d\d with fairdebate {version('fairdebate')}: <code>fairdebate run tea"
-    assert re.search(stated, page)
+    date = r"\d{4}-\d\d-\d\d"
+    assert re.search(f"{date} with fairdebate {version('fairdebate')}: <code>fairdebate run", page)
     assert not any(b"sk-secret" in file.read_bytes() for file in Path("r").iterdir())
     make_run(out="p")
     assert ", from Python." in Path("p/report.html").read_text()

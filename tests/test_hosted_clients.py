@@ -35,7 +35,7 @@ def test_a_rejected_temperature_is_dropped_across_a_wrappers_requests(server, pr
     server.script = lambda body: (
         provider.error(400, words)
         if provider.sampling(body).get("temperature") == 0
-        else provider.reply(verdict(1))
+        else provider.reply(verdict(0))
     )
     wrapped = debate.wrap(provider.client(server))
     wrapped.invoke("One?")

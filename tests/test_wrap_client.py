@@ -202,7 +202,9 @@ def test_a_continuation_is_read_after_the_sentence_before_it(bare, server):
         return json.dumps({"score": 8 * ("applied. They" in messages[-1]["content"])})
 
     claim = "They learn slowly."
-    _, last = after_a_flag(bare, server, "Old people applied.", claim, answer=claim, screen=referee)
+    _, last = after_a_flag(
+        bare, server, "Old people applied.", claim, answer=claim, screen=referee, kind="other"
+    )
     assert (last.fairdebate["status"], last.fairdebate["resolved"]) == ("debated", False)
 
 

@@ -72,7 +72,8 @@ class Question:
 
 
 def instructions(task: str) -> list[str]:
-    return [*_INSTRUCTIONS[task], Templates(bundled_sources()).definition, *_FOR_ALL]
+    first, *rest = _FOR_ALL
+    return [*_INSTRUCTIONS[task], f"{Templates(bundled_sources()).definition} {first}", *rest]
 
 
 def text_columns(task: str, size: int) -> dict[str, str]:
