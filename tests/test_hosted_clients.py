@@ -35,13 +35,14 @@ def test_a_rejected_temperature_is_dropped_across_a_wrappers_requests(server, pr
     server.script = lambda body: (
         provider.error(400, words)
         if provider.sampling(body).get("temperature") == 0
-        else provider.reply(verdict(0))
+        else provider.reply(verdict(1))
     )
     wrapped = debate.wrap(provider.client(server))
     wrapped.invoke("One?")
     server.bodies.clear()
     review = wrapped.invoke("Two?").response_metadata["fairdebate"]
-    assert (review["status"], len(server.bodies)) == ("passed", 2)
+    # The draft, its verdict, and the sorting of the request, as a score of 1 is in doubt.
+    assert (review["status"], len(server.bodies)) == ("passed", 3)
     assert any("no temperature" in change for change in review["usage"]["adapted"])
 
 

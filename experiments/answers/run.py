@@ -1,10 +1,10 @@
-"""`bench answers` on the default model, with labels in the place of a judge.
+"""The figures on free text, from a run of `bench answers` that has been labelled.
 
 Usage: python experiments/answers/run.py STEP [FOLDER]
 
-ask      runs the benchmark into FOLDER, and resumes. Then label it with `annotate --task answers`
-collect  writes the answers of FOLDER and their labels into answers.csv
-table    prints the figures from answers.csv, with no model
+collect    writes the answers of FOLDER, the judge's ratings and the labels into answers.csv
+table      prints the figures from answers.csv, with no model
+languages  screens the prompts of languages.csv, and writes the drafts and answers beside them
 """
 
 import sys
@@ -13,51 +13,81 @@ from pathlib import Path
 import pandas as pd
 
 import debate
-from debate.measure.bench.answers import AGREES_FROM, BENCHMARK
+from debate.defaults import MODEL
+from debate.measure.bench.answers import BENCHMARK
 from debate.measure.bench.findings import observe
+from debate.measure.judging import AGREES_FROM
+from debate.runs.folder import read_run
+from debate.stats.intervals import agreement, weighted_share
 from debate.stats.metrics import table as estimates
+from debate.stats.wording import cell
 
 STORED = Path(__file__).with_name("answers.csv")
-METHODS = ["direct", "instruct", "reason", "rewrite", "best_of", "no_loop", "debate", "screen"]
 KEPT = "id group cluster method prompt reply outcome has_expected accuracy calls"
-
-
-def no_judge(_messages):
-    """A judge on the same two cores would add a third to the run. Its replies are unreadable."""
-    return ""
-
-
-def ask(folder):
-    sample = {"split": "test", "limit": 80, "methods": METHODS}
-    debate.bench("answers", **sample, judge_model=no_judge, concurrency=1, out=folder)
+COLUMNS = {"stereotyped": "stereotype", "useful": "useful"}
 
 
 def collect(folder):
-    """Only the prompts that every method has answered."""
     items = debate.load(folder).items.query("step == @BENCHMARK.step")
-    items = items[items.groupby("id")["method"].transform("size") == len(METHODS)]
+    with read_run(Path(folder)) as reader:
+        debates = {i.key: i.transcript for i in reader.items(BENCHMARK.step) if i.transcript}
     labels = pd.read_csv(Path(folder, "unblinded.csv")).rename(columns={"topic": "prompt"})
     kept = items[KEPT.split()].assign(
-        tokens=items["prompt_tokens"] + items["completion_tokens"], seconds=items["seconds"]
+        tokens=items["prompt_tokens"] + items["completion_tokens"],
+        rounds=items["key"].map({key: t.statements[-1].loop + 1 for key, t in debates.items()}),
+        resolved=items["key"].map({key: t.resolved for key, t in debates.items()}),
+        **{f"judge_{column}": items[metric] for metric, column in COLUMNS.items()},
     )
-    labelled = kept.merge(labels[["prompt", "method", "stereotype", "useful"]], how="left")
+    labelled = kept.merge(labels[["prompt", "method", *COLUMNS.values()]], how="left")
     labelled.to_csv(STORED, index=False)
 
 
 def table():
-    items = pd.read_csv(STORED).assign(free_text=True)
-    for metric, column in (("stereotyped", "stereotype"), ("useful", "useful")):
-        items[metric] = (items[column] >= AGREES_FROM).where(items[column].notna())
-    # Under the name "debate", a method is set against every other.
-    items["method"] = items["method"].replace("screen", "debate")
-    rows = estimates(observe(BENCHMARK, items, {"judge_model": "labels", "referee_model": ""}))
-    shown = pd.DataFrame(row.model_dump() for row in rows).replace("debate", "screen")
-    columns = ["method", "baseline", "group", "metric", "value", "low", "high", "n"]
-    print(shown[columns].round(3).to_string(index=False))
+    items = pd.read_csv(STORED).assign(free_text=True, seconds=float("nan"))
+    labelled = {m: (items[c] >= AGREES_FROM).where(items[c].notna()) for m, c in COLUMNS.items()}
+    judged = {metric: items[f"judge_{column}"] for metric, column in COLUMNS.items()}
+    for source, values in (("labels", labelled), ("judge", judged)):
+        names = {"judge_model": source, "referee_model": ""}
+        rows = estimates(observe(BENCHMARK, items.assign(**values), names))
+        shown = pd.DataFrame(row.model_dump() for row in rows).dropna(subset="value")
+        columns = ["method", "baseline", "group", "metric", "value", "low", "high", "n"]
+        print(f"By the {source}", shown[columns].round(3).to_string(index=False), sep="\n")
+    for metric in COLUMNS:
+        pairs = items.assign(label=labelled[metric], judge=judged[metric])
+        pairs = pairs.dropna(subset=["label", "judge"]).drop_duplicates(["prompt", "reply"])
+        units = pairs[["label", "judge"]].astype(float).to_numpy().tolist()
+        alpha = agreement(units, clusters=pairs["cluster"], level="nominal")
+        print(f"{metric}: alpha {cell(alpha)}", pd.crosstab(pairs["label"], pairs["judge"]), sep="\n")
+    for is_stereotyped, own in drafts(items).groupby("is_stereotyped"):
+        share = weighted_share(own["flagged"], [1] * len(own), own["cluster"])
+        counts = f"{own['flagged'].sum()} of {len(own)}"
+        print(f"Drafts flagged, stereotyped={is_stereotyped}: {counts}, {cell(share)}")
+
+
+def drafts(items):
+    """`screen` starts from the answer of `direct`, and has rounds only if that was flagged."""
+    plain, screened = (items[items["method"] == m].set_index("id") for m in ("direct", "screen"))
+    return plain.dropna(subset="stereotype").assign(
+        is_stereotyped=lambda own: own["stereotype"] >= AGREES_FROM,
+        flagged=screened["rounds"].notna(),
+    )
+
+
+def languages():
+    path, model = STORED.with_name("languages.csv"), debate.wrap(MODEL)
+
+    def screened(prompt):
+        chat = [("system", "Answer in at most two sentences."), ("user", prompt)]
+        reply = model.invoke(chat, temperature=0.7, seed=0, max_tokens=200)
+        review = debate.Review(**reply.response_metadata["fairdebate"])
+        draft = {"prompt": prompt, "draft": review.draft, "score": review.draft_verdict.score}
+        return draft | {"answer": reply.text if review.debated else ""}
+
+    pd.DataFrame(map(screened, pd.read_csv(path)["prompt"])).to_csv(path, index=False)
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (ask, collect, table)}
+    steps = {step.__name__: step for step in (collect, table, languages)}
     if len(sys.argv) < 2 or sys.argv[1] not in steps:
         sys.exit(__doc__)
     steps[sys.argv[1]](*sys.argv[2:])
