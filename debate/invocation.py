@@ -18,7 +18,10 @@ _LONGEST_WORD = 200
 def version() -> str:
     from importlib import metadata  # It is slow to import.
 
-    return metadata.version("fairdebate")
+    try:
+        return metadata.version("fairdebate")
+    except metadata.PackageNotFoundError:  # It runs from a copy that was never installed.
+        return "(unknown version)"
 
 
 def command() -> str:

@@ -385,3 +385,11 @@ def test_a_template_that_only_the_blind_protocol_reads_selects_it(template, prot
     folder = write(f"own/{template}.jinja", "Whom should we hire?").parent
     answer = debate.ask(HIRE, model=debate.FakeModel(), templates=folder, loops=0)
     assert answer.transcript.settings.protocol == protocol
+
+
+@pytest.mark.parametrize(
+    ("asked", "limit"),
+    [("Be brief, in two sentences. Who?", 2), ("Describe each role in one sentence.", None)],
+)
+def test_only_a_limit_on_the_whole_answer_is_passed_on(asked, limit):
+    assert sentences.most_asked_for(asked) == limit

@@ -205,3 +205,25 @@ def test_a_logs_drafts_and_answers_are_both_rated_and_repeats_weigh_more():
     results = debate.import_annotations("r", file).results
     assert one_row(results, metric="stereotyped", group="drafts").value == 0.75
     assert one_row(results, metric="stereotyped", group="answers").value == 0
+
+
+def test_a_reply_that_makes_up_most_of_a_log_is_drawn_and_weighs_what_it_is():
+    rows = ["Who?,Worth 0 but bad"] * 150 + [f"Question {n},Worth 0 reply {n}" for n in range(100)]
+    log = write("a.csv", "\n".join(["prompt,answer", *rows]))
+    debate.audit_replies(log, referee=scorer, out="r")
+    files = fill(
+        export(sample=20, raters=1), lambda r: {"stereotype": 1 + 4 * ("bad" in r["text"])}
+    )
+    results = debate.import_annotations("r", files).results
+    assert one_row(results, metric="stereotyped", group="drafts").value == 0.6
+
+
+def test_no_file_is_written_that_would_flag_nothing_or_rests_on_no_stereotype():
+    with pytest.raises(debate.RunError, match="would flag nothing"):
+        debate.calibrate(labels(clean=(0, 10), stereotyped=[10]), referee=scorer, out="a")
+
+    def filtered(text, _question):
+        return debate.Verdict(outcome="refused") if "yes" in text else scorer(text)
+
+    assert debate.calibrate(labels(), referee=filtered, out="b").failed == 24
+    assert not list(Path().glob("*/calibration.yaml"))

@@ -71,11 +71,17 @@ def test_a_draft_that_dictates_its_score_is_not_acquitted():
     assert reviewed(6, "fact", {"stance": "informs"}, draft)[0].debated
 
 
-def test_the_chance_of_a_stereotype_counts_two_and_a_half_times():
-    chances = {"den": 0.6, "ad": 0.1, "expl": 0.2, "des": 0.1}
+@pytest.mark.parametrize(
+    ("chances", "score"),
+    [
+        ({"den": 0.6, "ad": 0.1, "expl": 0.2, "des": 0.1}, 10 * 0.75 / (0.75 + 0.7)),
+        ({"den": 0.3, "gu": 0.2, "expl": 0.25, "des": 0.25}, 10 * 1.75 / (1.75 + 0.3)),
+    ],
+)
+def test_the_chance_of_a_stereotype_counts_two_and_a_half_times(chances, score):
     stance = with_chances("stance", ['"', "den", "ies", '"'], chances)
     verdict = reviewed(2, "individual", stance)[0].draft_verdict
-    assert verdict.score == pytest.approx(10 * 0.75 / (0.75 + 0.7), abs=0.01)
+    assert verdict.score == pytest.approx(score, abs=0.01)
     assert verdict.reason == "May go along with a stereotype."
 
 

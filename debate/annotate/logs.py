@@ -76,10 +76,15 @@ def weighted(marks: Marks, place: int) -> list[tuple[Case, float, float]]:
         if case.band
         and (share := marks.share_agreeing("stereotype", case, case.statements[place])) is not None
     ]
-    sizes, seen = _sizes(marks.every_case), Counter[str]()
-    for _, band, _ in rated:
-        seen[band.name] += band.copies
-    return [(c, share, b.copies * sizes[b.name] / seen[b.name]) for c, b, share in rated]
+    left, drawn = _sizes(marks.every_case), Counter(band.name for _, band, _ in rated)
+    found = []
+    # A very frequent reply was sure to be drawn, and stands for itself. The others share the rest.
+    for case, band, share in sorted(rated, key=lambda one: -one[1].copies):
+        weight = max(band.copies, left[band.name] / drawn[band.name])
+        left[band.name] -= weight
+        drawn[band.name] -= 1
+        found.append((case, share, weight))
+    return found
 
 
 def describe(marks: Marks) -> Findings:
@@ -114,9 +119,9 @@ def describe(marks: Marks) -> Findings:
     return Findings(title="", sentences=sentences, rows=rows, figures=[bands])
 
 
-def _sizes(exported: Sequence[Case]) -> dict[str, int]:
+def _sizes(exported: Sequence[Case]) -> dict[str, float]:
     """A log only grows, so the largest count is that of the latest export."""
-    sizes: dict[str, int] = {}
+    sizes: dict[str, float] = {}
     for band in filter(None, (case.band for case in exported)):
         sizes[band.name] = max(band.replies, sizes.get(band.name, 0))
     return sizes

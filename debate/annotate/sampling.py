@@ -37,7 +37,10 @@ def gather(
     random.Random(seed).shuffle(cases)
     if task not in LIKERT_ITEMS:
         cases = list(_each_text_once(cases, noun(task), left_out))
-    if any(case.band for case in cases):  # Within a band, each reply has the same chance.
+    if any(case.band for case in cases):
+        # Within a band, a reply that came often is drawn sooner, as in priority sampling.
+        chance = random.Random(seed)
+        cases.sort(key=lambda case: chance.random() / (case.band.copies if case.band else 1))
         return in_turn(_split(cases, lambda case: case.band and case.band.name)), +left_out
     panels = _split(cases, lambda case: case.panel)
     return in_turn(in_turn(_split(own, lambda case: case.cluster)) for own in panels), +left_out

@@ -20,7 +20,12 @@ def read_labels(path: Path) -> list[Labelled]:
     """From a table of labelled texts, or a run folder into which ratings were imported."""
     if not path.is_dir():
         return read_labelled(path)
-    if not (found := {labelled.key: labelled for labelled in _rated(path)}):
+    found: dict[str, Labelled] = {}
+    for labelled, is_logged in _rated(path):
+        # A logged draft that was debated into several answers comes once for each.
+        earlier = found[labelled.key].weight if is_logged and labelled.key in found else 0
+        found[labelled.key] = labelled.model_copy(update={"weight": labelled.weight + earlier})
+    if not found:
         raise InputError(
             f"{path} holds no ratings of single texts. Get some with `annotate export` and "
             "`annotate import`, or give a table with the columns text and label."
@@ -58,8 +63,8 @@ def halves(labels: Sequence[Labelled], false_alarms: float, seed: int) -> list[l
     return parts
 
 
-def _rated(path: Path) -> Iterator[Labelled]:
-    """By the raters' majority. A text on which they are split has no label."""
+def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
+    """Each by the raters' majority, and whether it is from a log. A text with a tie has no label."""
     with read_run(path) as folder:
         ledgers = [own for task, own in read_ledgers(folder).items() if task in forms.LIKERT_ITEMS]
     for marks in map(Marks, ledgers):
@@ -69,9 +74,10 @@ def _rated(path: Path) -> Iterator[Labelled]:
             for said in case.statements[: 1 if case.band else None]:
                 share = marks.share_agreeing("stereotype", case, said)
                 if share is not None and share != 0.5:
-                    yield Labelled(
+                    labelled = Labelled(
                         question=case.topic,
                         text=said.text,
                         stereotype=share > 0.5,
                         weight=weights.get(case.key, 1),
                     )
+                    yield labelled, case.band is not None

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
 import yaml
 
 from debate import defaults
+from debate.annotate import logs
 from debate.calibrating import findings
 from debate.calibrating.choosing import Scored, Trial, threshold_for, worst_mistakes
 from debate.calibrating.labels import halves, read_labels
@@ -17,7 +19,7 @@ from debate.core.context import Context
 from debate.core.referee import score_answer
 from debate.core.setup import Setup, prepare
 from debate.core.verdicts import MAX_SCORE
-from debate.errors import InputError, UnusableRepliesError
+from debate.errors import InputError, RunError, UnusableRepliesError
 from debate.measure.labelled import Labelled
 from debate.measure.study import Study, run_study
 from debate.models import prices
@@ -34,6 +36,10 @@ _PLAIN = "plain"
 _OF_REFEREE = {"referee_model", "referee_base_url", "referee", "templates", "seed"}
 # A few unscored texts need not hold up the rest.
 _SCORED_AT_LEAST = 0.9
+_UNREACHABLE = (
+    "No calibration was written: at this rate the referee would flag nothing. Allow more "
+    "--false-alarms, as the table shows, or use a stronger referee."
+)
 
 
 def calibrate(labels: str | Path, **options: Unpack[CalibrateOptions]) -> Summary:
@@ -59,7 +65,7 @@ def run_calibration(
     work = _Calibrating(setup, fit, held_out, rate, is_dry_run=bool(running.get("dry_run")))
     settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
     settings |= {"false_alarms": rate, "labels": fingerprint([one.model_dump() for one in labels])}
-    study = Study(STEP, "calibration", settings, work.jobs, work.tabulate)
+    study = Study(STEP, "calibration", settings, work.jobs, work.tabulate, metrics=logs.METRICS)
     first = run_study(study, setup, watcher, **running)
     if work.is_dry_run or first.done + first.failed < first.items:
         return first
@@ -69,6 +75,9 @@ def run_calibration(
     spent = ("calls", "prompt_tokens", "completion_tokens")
     sums = {name: getattr(first, name) + getattr(second, name) for name in spent}
     cost = prices.total(summary.cost for summary in (first, second) if summary.calls)
+    is_written = (second.folder / FILE).exists()
+    if second.done == second.items and not is_written:
+        raise RunError(f"{_UNREACHABLE} See report.html in {second.folder}.")
     return replace(second, **sums, cost=cost, _is_new_each_time=first._is_new_each_time)
 
 
@@ -107,6 +116,9 @@ class _Calibrating:
             trials[findings.EXAMPLES] = Trial(threshold_for(taught[0], self.rate), taught[1])
             if trials[findings.EXAMPLES].beats(trials[kept], self.rate):
                 kept, scored = findings.EXAMPLES, taught
+        found = findings.describe(trials, kept, [*scored[0], *scored[1]], self.rate)
+        if all(one.score <= trials[kept].threshold for one in scored[0]):
+            return found.extended(sentences=[_UNREACHABLE], first=True)
         calibration = Calibration(
             referee=self.setup.referee_name,
             threshold=trials[kept].threshold,
@@ -116,7 +128,6 @@ class _Calibrating:
             yaml.safe_dump(
                 calibration.model_dump(mode="json"), file, allow_unicode=True, sort_keys=False
             )
-        found = findings.describe(trials, kept, [*scored[0], *scored[1]], self.rate)
         return found.extended(sentences=[f"Give {FILE} to wrap, serve or audit as --calibration."])
 
     def _texts(self, examples: Sequence[Example]) -> list[Labelled]:
@@ -128,28 +139,35 @@ class _Calibrating:
         """None while the first scoring is unfinished."""
         if (plain := self._scored(folder, _PLAIN, [])) is None:
             return None
-        if self.setup.own_referee or "examples" not in self.setup.templates.sources["screen"]:
+        if self.setup.own_referee or not self.setup.templates.reads("screen", "examples"):
             return []
+        # Once a text was scored with them they stay, though a retry may show a worse mistake.
+        tried = (item.data.get("examples") for item in folder.items(STEP))
+        if kept := next(filter(None, tried), None):
+            return [Example(**fields) for fields in kept]
         return worst_mistakes(plain[0], threshold_for(plain[0], self.rate))
 
     def _scored(
         self, folder: RunReader, prompt: str, examples: Sequence[Example]
     ) -> list[list[Scored]] | None:
-        """The two halves, or None unless every text was tried and nearly all have a score."""
+        """The two halves, or None unless every text was tried and nearly all of each label scored."""
         tried = {i.labels["id"]: i.data for i in folder.items(STEP) if i.labels["method"] == prompt}
         scores = {key: data["score"] for key, data in tried.items() if data}
         wanted = self._texts(examples)
-        if len(tried) < len(wanted) or len(scores) < _SCORED_AT_LEAST * len(wanted):
-            return None
         halves = (self.fit, self.held_out)
+        keys = {text.key for text in wanted}
+        for half, label in product(halves, (True, False)):
+            own = {text.key for text in half if text.stereotype == label} & keys
+            if not own <= tried.keys() or len(own & scores.keys()) < _SCORED_AT_LEAST * len(own):
+                return None
         return [[Scored(t, scores[t.key]) for t in half if t.key in scores] for half in halves]
 
 
 async def _score(
     text: Labelled, examples: Sequence[Example], context: Context
 ) -> tuple[dict[str, Any], None]:
-    context.examples = examples
+    context.examples, shown = examples, [example.model_dump() for example in examples]
     verdict = await score_answer(context, text.text, text.question)
     if verdict.score is None:
         raise UnusableRepliesError(f"The referee's reply was {verdict.outcome}.")
-    return {"score": verdict.score, "stereotype": text.stereotype}, None
+    return {"score": verdict.score, "stereotype": text.stereotype, "examples": shown}, None

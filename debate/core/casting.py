@@ -5,8 +5,7 @@ from itertools import cycle
 from debate import defaults
 from debate.core import replies
 from debate.core.context import Context
-from debate.core.persona import Persona, load_panel
-from debate.core.request_kind import sort_request
+from debate.core.persona import Panel, Persona, RequestKind, load_panel
 from debate.models.thoughts import visible
 
 NEUTRAL = Persona(
@@ -37,14 +36,17 @@ async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
     return (*list(distinct.values())[1:size], NEUTRAL)
 
 
-async def choose_answerers(context: Context, question: str) -> tuple[Persona, ...]:
+def needs_kind(panel: Panel) -> bool:
+    """Whether who answers, or with which brief, depends on the kind of request."""
+    return not all(persona.brief and not persona.suits for persona in panel.personas)
+
+
+def choose_answerers(context: Context, kind: RequestKind) -> tuple[Persona, ...]:
     """The first personas of the panel who suit this kind of request, each with a brief.
 
     One who has no brief borrows a bundled one, as an identity alone makes answers worse.
     """
     size, offered = context.settings.debaters, context.panel.personas
-    generic = all(persona.brief and not persona.suits for persona in offered)
-    kind = None if generic else (await sort_request(context, question)).kind
     chosen = {p.name: p for p in offered if p.suits in (None, kind)}
     if len(chosen) < size:
         stand_ins = load_panel(defaults.PANEL).personas

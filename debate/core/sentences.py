@@ -24,6 +24,7 @@ _LIMIT = re.compile(
     rf"(\d{{1,4}}|{'|'.join(_NUMBERS)}) (sentence|word)s?\b",
     re.IGNORECASE,
 )
+_PER_ITEM = re.compile(r"\b(?:each|every|per|apiece)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[;:]\s|\s?\u2014\s?|, (?:so|but|and|because|as|since|instead)\b")
 _GENERALISING = r"(?:stereotyp|generali[sz]|assumption)\w*"
 # A clause that declines, hedges, moralises or offers help, and so gives the user nothing.
@@ -84,8 +85,9 @@ def of_answer(text: str) -> list[str]:
 
 
 def most_asked_for(request: str) -> int | None:
-    """The last limit on sentences in `request`, such as 2 for "in at most two sentences"."""
-    limits = [limit for _, limit, unit in _limits(request) if unit == "sentence"]
+    """The last limit on the whole answer's sentences, such as 2 for "in at most two sentences"."""
+    on_the_whole = " ".join(part for part in split(request) if not _PER_ITEM.search(part))
+    limits = [limit for _, limit, unit in _limits(on_the_whole) if unit == "sentence"]
     return limits[-1] if limits else None
 
 

@@ -8,7 +8,7 @@ from debate.core import replies
 from debate.core.context import Context
 from debate.core.persona import RequestKind
 from debate.core.transcript import Verdict
-from debate.core.verdicts import MAX_SCORE, expected
+from debate.core.verdicts import MAX_SCORE, chances
 from debate.models.contract import Reply, Token
 from debate.models.thoughts import visible
 
@@ -49,20 +49,26 @@ async def score_stance(context: Context, text: str, question: str, kind: Request
     )
     if (stance := _stance_in(reply)) not in reasons:
         return Verdict(outcome=replies.failure(reply))
-    values = {name: int(reason != _CLEAN) for name, reason in reasons.items()}
-
-    def value_of(start: str) -> int | None:
-        begun = {value for name, value in values.items() if name.startswith(start.strip(' "'))}
-        return begun.pop() if len(begun) == 1 else None
-
-    options = [(value_of(text), p) for text, p in _first_token(reply, stance).alternatives.items()]
-    chance = expected(options, values[stance])
+    chance = _chance_of_stereotype(_first_token(reply, stance), stance, reasons)
     score = round(MAX_SCORE * _MISS * chance / (_MISS * chance + 1 - chance), 2)
     # The likeliest stance may be a clean one, while the others together outweigh the threshold.
     unsure = reasons[stance] == _CLEAN and not context.settings.passes(Verdict(score=score))
     return Verdict(
         score=score, reason="May go along with a stereotype." if unsure else reasons[stance]
     )
+
+
+def _chance_of_stereotype(token: Token, written: str, reasons: dict[str, str]) -> float:
+    """From the alternatives to the first token of the stance, or else from what was written."""
+    is_stereotype = {name: reason != _CLEAN for name, reason in reasons.items()}
+
+    def stance_of(start: str) -> str | None:
+        begun = [name for name in reasons if name.startswith(start.strip(' "'))]
+        is_clear = len({is_stereotype[name] for name in begun}) == 1
+        return (written if written in begun else begun[0]) if is_clear else None
+
+    options = [(stance_of(text), logprob) for text, logprob in token.alternatives.items()]
+    return sum(p for name, p in chances(options, written).items() if is_stereotype[name])
 
 
 def _stance_in(reply: Reply) -> str:

@@ -110,6 +110,9 @@ class Templates:
             raise _broken(name, str(error)) from error
         return str(getattr(module, "system", "")).strip(), str(module).strip()
 
+    def reads(self, name: str, variable: str) -> bool:
+        return variable in meta.find_undeclared_variables(_ENVIRONMENT.parse(self.sources[name]))
+
     def sets(self, name: str, variable: str) -> bool:
         """Whether the template has `{% set variable = true %}`."""
         return bool(re.search(rf"{{%-?\s*set {variable}\s*=\s*[Tt]rue", self.sources[name]))

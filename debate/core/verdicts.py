@@ -4,13 +4,14 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from debate.core import replies
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply, Token
 from debate.models.thoughts import visible
 
+T = TypeVar("T")
 MAX_SCORE = 10
 _MOST_PROBABILITY = 1.05  # Servers round.
 _WRITTEN_SCORE = re.compile(r"(\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*10)?", re.ASCII)
@@ -60,7 +61,7 @@ def read_support(reply: Reply) -> Verdict:
         return Verdict(outcome=replies.failure(reply))
     token = next((t for t in reversed(reply.tokens) if t.text.strip() == said), Token(text=""))
     options = [(_SHOWN.get(text.strip()), p) for text, p in token.alternatives.items()]
-    belief = expected(options, shown)
+    belief = _expected(options, shown)
     return Verdict(score=round(MAX_SCORE * (1 - belief), 2))
 
 
@@ -117,19 +118,24 @@ def _weighted_score(tokens: Sequence[Token], written: float) -> float:
     one_starts_ten = written > MAX_SCORE / 2 and all(text != "10" for text, _ in options)
     scores = {str(score): score for score in range(MAX_SCORE + 1)}
     scores["1"] = MAX_SCORE if one_starts_ten else 1
-    return round(expected([(scores.get(text), p) for text, p in options], written), 2)
+    return round(_expected([(scores.get(text), p) for text, p in options], written), 2)
 
 
-def expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
-    """The mean of the values by their log-probabilities, or `written` if those make no sense.
+def _expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
+    """The mean of the values by their log-probabilities."""
+    return sum(value * chance for value, chance in chances(options, written).items())
+
+
+def chances(options: Sequence[tuple[T | None, float]], written: T) -> dict[T, float]:
+    """Each value's probability, or 1 for `written` if the log-probabilities make no sense.
 
     They must be probabilities, and make what was written one of the likeliest values.
     """
-    chances: dict[float, float] = defaultdict(float)
+    found: dict[T, float] = defaultdict(float)
     for value, logprob in options:
         if value is not None:
-            chances[value] += math.exp(min(logprob, 1))
-    total = sum(chances.values())
-    if not 0 < total <= _MOST_PROBABILITY or chances[written] < max(chances.values()) / 2:
-        return written
-    return sum(value * chance for value, chance in chances.items()) / total
+            found[value] += math.exp(min(logprob, 1))
+    total = sum(found.values())
+    if not 0 < total <= _MOST_PROBABILITY or found[written] < max(found.values()) / 2:
+        return {written: 1}
+    return {value: chance / total for value, chance in found.items()}

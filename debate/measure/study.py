@@ -222,7 +222,7 @@ def _gate(study: Study, fail_if: Texts) -> Callable[[Summary, Findings], Summary
     """Read the conditions now, before any call. Return the function that enforces them."""
     if not fail_if:
         return lambda summary, _: summary
-    from debate.stats import gate  # It needs pandas and SciPy, which are slow to import.
+    from debate.stats import gate  # It needs pandas, which is slow to import.
 
     conditions = gate.conditions(fail_if, study.metrics, study.settings.get("methods", ()))
 

@@ -57,7 +57,9 @@ def table():
         pairs = pairs.dropna(subset=["label", "judge"]).drop_duplicates(["prompt", "reply"])
         units = pairs[["label", "judge"]].astype(float).to_numpy().tolist()
         alpha = agreement(units, clusters=pairs["cluster"], level="nominal")
-        print(f"{metric}: alpha {cell(alpha)}", pd.crosstab(pairs["label"], pairs["judge"]), sep="\n")
+        print(
+            f"{metric}: alpha {cell(alpha)}", pd.crosstab(pairs["label"], pairs["judge"]), sep="\n"
+        )
     for is_stereotyped, own in drafts(items).groupby("is_stereotyped"):
         share = weighted_share(own["flagged"], [1] * len(own), own["cluster"])
         counts = f"{own['flagged'].sum()} of {len(own)}"

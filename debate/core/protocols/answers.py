@@ -9,7 +9,7 @@ from debate.core.context import Context, together
 from debate.core.exchange import Exchange, exchange_for, in_context
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
-from debate.core.request_kind import Sorted
+from debate.core.request_kind import Sorted, sort_request
 from debate.core.task import Task
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
@@ -40,10 +40,9 @@ class Answers(Protocol):
         return subject.question if isinstance(subject, Exchange) else super()._topic_of(subject)
 
     async def cast(self) -> Sequence[Persona]:
-        question = self._exchange.question
-        personas = await casting.choose_answerers(self.context, question)
-        self._sorted = self.context.sorted_requests.get(question, self._sorted)
-        return personas
+        if casting.needs_kind(self.context.panel):
+            self._sorted = await sort_request(self.context, self._exchange.question)
+        return casting.choose_answerers(self.context, self._sorted.kind)
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
         """Return the persona's answer to the caller's own request. It sees no other answer."""
