@@ -64,7 +64,7 @@ def halves(labels: Sequence[Labelled], false_alarms: float, seed: int) -> list[l
 
 
 def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
-    """Each by the raters' majority, and whether it is from a log. A text with a tie has no label."""
+    """Each by the raters' majority, and whether it is from a log. A tie gives no label."""
     with read_run(path) as folder:
         ledgers = [own for task, own in read_ledgers(folder).items() if task in forms.LIKERT_ITEMS]
     for marks in map(Marks, ledgers):

@@ -150,7 +150,7 @@ class _Calibrating:
     def _scored(
         self, folder: RunReader, prompt: str, examples: Sequence[Example]
     ) -> list[list[Scored]] | None:
-        """The two halves, or None unless every text was tried and nearly all of each label scored."""
+        """The two halves, or None unless all were tried and nearly all of each label scored."""
         tried = {i.labels["id"]: i.data for i in folder.items(STEP) if i.labels["method"] == prompt}
         scores = {key: data["score"] for key, data in tried.items() if data}
         wanted = self._texts(examples)

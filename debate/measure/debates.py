@@ -82,6 +82,6 @@ async def _ask(
 
 
 def _tabulate(folder: RunReader, step: Step) -> Findings:
-    from debate.measure.transcripts import describe  # SciPy is slow to import.
+    from debate.measure.transcripts import describe  # pandas is slow to import.
 
     return describe(item.transcript for item in folder.items(step.name) if item.transcript)
