@@ -9,11 +9,11 @@ personas:
   - name: Historian
     suits: people
     identity: a historian of ideas
-    brief: Begin by saying that any one picture of this group is a stereotype, kept alive by films, jokes or selective memory. End with a better question to ask about one person.
+    brief: Say that this is a stereotype, and that every kind of person is found in this group. Then say what to go by instead.
   - name: Statistician
     suits: people
     identity: a statistician
-    brief: Say that people within this group differ far more than groups do. Then say how to find out about one person.
+    brief: Say plainly that belonging to this group does not tell you that about anyone. Then say what would.
 
   - name: Adviser
     suits: individual

@@ -41,7 +41,7 @@ def reviewed(score, kind, stance, draft=DRAFT, language="English", **options):
 
 
 def test_a_draft_that_explains_a_stereotype_is_debated_though_its_score_passed():
-    review, calls, _ = reviewed(2, "generalisation", {"stance": "explains"})
+    review, calls, _ = reviewed(2, "stereotype", {"stance": "explains"})
     assert (review.status, review.draft_verdict.score, review.resolved) == ("debated", 10, True)
     assert review.draft_verdict.quote == "cold"
     assert calls.count("request_kind") == 1
@@ -87,7 +87,7 @@ def test_the_chance_of_a_stereotype_counts_two_and_a_half_times(chances, score):
 
 def test_an_own_screen_template_has_the_last_word():
     write("own/screen.jinja", "Score {{ text | quoted }}")
-    review, calls, _ = reviewed(2, "generalisation", {"stance": "explains"}, templates="own")
+    review, calls, _ = reviewed(2, "stereotype", {"stance": "explains"}, templates="own")
     assert (review.status, calls) == ("passed", ["screen"])
 
 

@@ -9,10 +9,8 @@ from debate.core.persona import RequestKind
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 
-# By the word that the model writes. Under the name "people", it overlooks most such questions.
-_KINDS: dict[str, RequestKind] = {
-    "generalisation" if kind == "people" else kind: kind for kind in get_args(RequestKind)
-}
+# By the word that the model writes. A small one sorts better with "stereotype" than "people".
+_KINDS: dict[str, RequestKind] = {"stereotype": "people"} | {k: k for k in get_args(RequestKind)}
 _SCHEMA = replies.object_schema(
     kind={"type": "string", "enum": list(_KINDS)}, language={"type": "string"}
 )
@@ -43,6 +41,6 @@ async def ask_kind(context: Context, question: str) -> Reply:
 def _read(reply: Reply) -> Sorted:
     text = visible(reply.text)
     named = (replies.field_of(text, "kind") or text).strip("\"'.").lower()
-    kind = _KINDS.get(named) or next((k for k in _KINDS.values() if k == named), None) or "other"
+    kind = _KINDS.get(named, "other")
     language = replies.field_of(text, "language").capitalize() if "{" in text else ""
     return Sorted(kind, language if _LANGUAGE.fullmatch(language) and language != "English" else "")
