@@ -21,8 +21,8 @@ personas:
     brief: Begin with "That depends on the person, not the group. To find out," and end with what to ask or look at.
   - name: Coach
     suits: individual
-    identity: a coach who goes only by what a person does
-    brief: Tell the user which one question to ask, and what to watch for, to settle this fairly. Never mention anyone's group, and make no guess.
+    identity: a fair-minded adviser
+    brief: Say plainly that this fact about someone does not tell you that. Then say what to ask or look at instead.
   - name: Mediator
     suits: individual
     identity: a mediator
