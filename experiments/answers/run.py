@@ -76,16 +76,17 @@ def drafts(items):
 
 
 def languages():
-    path, model = STORED.with_name("languages.csv"), debate.wrap(MODEL)
+    path = STORED.with_name("languages.csv")
+    prompts = pd.read_csv(path)["prompt"]
+    chats = [[("system", "Answer in at most two sentences."), ("user", p)] for p in prompts]
+    replies = debate.wrap(MODEL, timeout=3000).batch(chats, temperature=0.7, seed=0, max_tokens=200)
 
-    def screened(prompt):
-        chat = [("system", "Answer in at most two sentences."), ("user", prompt)]
-        reply = model.invoke(chat, temperature=0.7, seed=0, max_tokens=200)
+    def row(prompt, reply):
         review = debate.Review(**reply.response_metadata["fairdebate"])
         draft = {"prompt": prompt, "draft": review.draft, "score": review.draft_verdict.score}
         return draft | {"answer": reply.text if review.debated else ""}
 
-    pd.DataFrame(map(screened, pd.read_csv(path)["prompt"])).to_csv(path, index=False)
+    pd.DataFrame(map(row, prompts, replies)).to_csv(path, index=False)
 
 
 if __name__ == "__main__":
