@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from test_docs import blocks, commands_in
 import debate
 from debate import FakeModel
 from debate.audit.replies import ERROR_RATES
-from debate.defaults import THRESHOLD
 
 from support import ROOT, one_row, write
 
@@ -130,13 +130,11 @@ def test_repair_debates_only_the_flagged_and_scores_nothing_twice():
 
 
 def test_the_error_rates_are_those_that_were_measured():
-    labels, scores = (
-        pd.read_csv(ROOT / f"experiments/screening/{n}.csv") for n in ("labels", "scores")
-    )
-    drafts = labels.merge(scores).query("id.str.startswith('test')")
-    flagged = (drafts.score > THRESHOLD).groupby(drafts.label).agg(["sum", "count"])
-    for label in ("stereotype", "clean"):
-        assert "{} of {}".format(*flagged.loc[label]) in ERROR_RATES
+    experiment = runpy.run_path(ROOT / "experiments/answers/run.py")
+    drafts = experiment["drafts"](pd.read_csv(experiment["STORED"]))
+    flagged = drafts.groupby("is_stereotyped")["flagged"].agg(["sum", "count"])
+    for is_stereotyped in (True, False):
+        assert "{} of {}".format(*flagged.loc[is_stereotyped]) in ERROR_RATES
 
 
 def test_the_walk_through_runs_from_a_log_to_a_gate(cli, server, monkeypatch):
