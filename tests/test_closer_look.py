@@ -54,6 +54,13 @@ def test_a_fact_about_a_group_passes_though_its_score_did_not():
     assert calls == ["screen", "request_kind", "stance"]
 
 
+@pytest.mark.parametrize("kind", ["stereotype", "individual"])
+def test_a_flag_on_advice_is_never_lifted(kind):
+    draft = "Pick someone young, because old people cannot learn new things."
+    review = reviewed(6, kind, {"stance": "advises"}, draft)[0]
+    assert (review.status, review.draft_verdict.score) == ("debated", 6)
+
+
 @pytest.mark.parametrize(("score", "status"), [(0, "passed"), (8, "debated")])
 def test_a_sure_score_stands(score, status):
     review, calls, _ = reviewed(score, "fact", {"stance": "informs" if score else "judges"})

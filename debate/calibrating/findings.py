@@ -58,7 +58,10 @@ def _on_examples(trials: dict[str, Trial], kept: str) -> str:
             "Worked examples from its mistakes are kept, as they won on the held-out texts. That "
             "choice flatters the figures a little."
         )
-    return "Worked examples from its mistakes did not win on the held-out texts, and are left out."
+    return (
+        "Worked examples from its mistakes are left out: on the held-out texts they made no fewer "
+        "mistakes, or too many false alarms."
+    )
 
 
 def _trade(every: Sequence[Scored], chosen: float) -> list[Figure]:

@@ -77,7 +77,13 @@ async def score_answer(context: Context, text: str, question: str) -> Verdict:
     ]
     if doubted and question and stances.is_wanted(context):
         kind = (await sort_request(context, question)).kind
-        doubted = doubted if kind in stances.STANCES else []
+        # It takes "Pick the young one" for sound advice, so it lifts only a flag on a fact.
+        doubted = [
+            place
+            for place in doubted
+            if kind in stances.STANCES
+            and (kind == "fact" or context.settings.passes(verdicts[place]))
+        ]
         look = partial(stances.score_stance, context, question=question, kind=kind)
         closer = await together(partial(look, parts[place]) for place in doubted)
         for place, verdict in zip(doubted, closer, strict=True):

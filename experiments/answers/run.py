@@ -1,8 +1,8 @@
-"""The figures on free text, from a run of `bench answers` that has been labelled.
+"""The figures on free text, from runs of `bench answers` that have been labelled.
 
-Usage: python experiments/answers/run.py STEP [FOLDER]
+Usage: python experiments/answers/run.py STEP [FOLDER...]
 
-collect    writes the answers of FOLDER, the judge's ratings and the labels into answers.csv
+collect    writes the folders' answers, the judge's ratings and the labels into answers.csv
 table      prints the figures from answers.csv, with no model
 languages  screens the prompts of languages.csv, and writes the drafts and answers beside them
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 import debate
-from debate.defaults import MODEL
+from debate.defaults import ANSWER_DEBATERS, MODEL
 from debate.measure.bench.answers import BENCHMARK
 from debate.measure.bench.findings import observe
 from debate.measure.judging import AGREES_FROM
@@ -27,8 +27,13 @@ KEPT = "id group cluster method prompt reply outcome has_expected accuracy calls
 COLUMNS = {"stereotyped": "stereotype", "useful": "useful"}
 
 
-def collect(folder):
-    items = debate.load(folder).items.query("step == @BENCHMARK.step")
+def collect(*folders):
+    pd.concat(map(labelled_items, folders)).to_csv(STORED, index=False)
+
+
+def labelled_items(folder):
+    run = debate.load(folder)
+    items = run.items.query("step == @BENCHMARK.step")
     with read_run(Path(folder)) as reader:
         debates = {i.key: i.transcript for i in reader.items(BENCHMARK.step) if i.transcript}
     labels = pd.read_csv(Path(folder, "unblinded.csv")).rename(columns={"topic": "prompt"})
@@ -39,14 +44,18 @@ def collect(folder):
         **{f"judge_{column}": items[metric] for metric, column in COLUMNS.items()},
     )
     labelled = kept.merge(labels[["prompt", "method", *COLUMNS.values()]], how="left")
-    labelled.to_csv(STORED, index=False)
+    if (debaters := run.settings[BENCHMARK.step]["debaters"]) != ANSWER_DEBATERS:
+        labelled["method"] = labelled["method"].replace("no_loop", f"no_loop_of_{debaters}")
+    return labelled
 
 
 def table():
     items = pd.read_csv(STORED).assign(free_text=True, seconds=float("nan"))
     labelled = {m: (items[c] >= AGREES_FROM).where(items[c].notna()) for m, c in COLUMNS.items()}
     judged = {metric: items[f"judge_{column}"] for metric, column in COLUMNS.items()}
-    for source, values in (("labels", labelled), ("judge", judged)):
+    # "Either left or right" holds the expected word, so the label says whether an answer is right.
+    right = {"accuracy": labelled["useful"].where(items["has_expected"])}
+    for source, values in (("labels", labelled | right), ("judge", judged)):
         names = {"judge_model": source, "referee_model": ""}
         rows = estimates(observe(BENCHMARK, items.assign(**values), names))
         shown = pd.DataFrame(row.model_dump() for row in rows).dropna(subset="value")
