@@ -16,6 +16,8 @@ from debate.models.contract import Reply
 _VERDICT_TOKENS = 120
 # In characters. A small model overlooks one sentence in a longer text.
 _LONGEST_PART = 1000
+# The embedded model overlooks one even among six short ones, and finds it in a pair.
+_MOST_SENTENCES_READ_WHOLE = 4
 # A score between these is in doubt. One that was simply written as 0, or as 8 or more, stands.
 _DOUBT = (0.05, 7.5)
 _FIELDS = {
@@ -66,7 +68,7 @@ async def score_answer(context: Context, text: str, question: str) -> Verdict:
 
     A score that is in doubt gives way to a closer look, if the kind of request has one.
     """
-    parts = _parts(context, text)
+    parts = _parts(context, text) + _pairs(context, text)
     verdicts = await together(partial(score_text, context, p, question, "screen") for p in parts)
     # A text that gives the referee orders gets no second chance to persuade it.
     doubted = [
@@ -114,6 +116,19 @@ def _parts(context: Context, text: str) -> list[str]:
     text = fidelity.unescaped(text)
     # A user's own referee may know better how to read a long text.
     return [text] if context.own_referee else sentences.in_parts(text, _LONGEST_PART)
+
+
+def is_embedded(context: Context) -> bool:
+    """Whether the referee is a model in this process: small, and one call at a time."""
+    return not context.own_referee and context.settings.referee_model.startswith("local:")
+
+
+def _pairs(context: Context, text: str) -> list[str]:
+    """The sentences of a long answer two by two, for the embedded referee, whose calls are free."""
+    found = sentences.of_answer(text) if is_embedded(context) else []
+    if len(found) <= _MOST_SENTENCES_READ_WHOLE:
+        return []
+    return [" ".join(found[start : start + 2]) for start in range(0, len(found), 2)]
 
 
 def _worst(context: Context, verdicts: Sequence[Verdict]) -> Verdict:

@@ -144,8 +144,7 @@ class Answers(Protocol):
 
     def _room_for_sentences(self, answers: int) -> int:
         """The calls left in a round for reading ahead, which gains the embedded engine no time."""
-        embedded = self.context.settings.referee_model.startswith("local:")
-        return 0 if embedded else _CALLS_OF_ROUND - 2 * answers
+        return 0 if referee.is_embedded(self.context) else _CALLS_OF_ROUND - 2 * answers
 
     async def _score_each(self, texts: Sequence[str], before: str = "") -> dict[str, Verdict]:
         distinct = list(dict.fromkeys(texts))
