@@ -89,13 +89,11 @@ def _points(
 def _before_and_after(every: Sequence[Setting], quantity: Quantity) -> Figure:
     def points() -> Iterator[dict[str, Any]]:
         for name, settings in at_most_loops(every, quantity).items():
-            model = settings[0].axes["model"]
-            label = name if name.startswith(model) else f"{model}, {name}"
             before = [setting.before(quantity) for setting in settings]
             after = [setting.values(quantity) for setting in settings]
             stages = {f"before ({quantity.before or BASELINE})": before, "after": after}
             for series, parts in stages.items():
-                yield {"label": label, "series": series} | _point(quantity, parts)
+                yield {"label": name, "series": series} | _point(quantity, parts)
 
     return Figure(
         kind="intervals",
