@@ -81,7 +81,7 @@ def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
     model, calls = recorded(answer=by_persona(["Bad.", "Bad."], ["Worse.", FAIR]))
     reply = debate.wrap(model, referee=scores({"Old": 8, "Bad": 5, "Worse": 7}))(HIRE)
     assert (reply, reply.review.transcript.chosen.loop, len(notes(calls))) == (FAIR, 1, 4)
-    (second,) = [note for note in notes(calls)[2:] if "a coach" in note]
+    (second,) = [note for note in notes(calls)[2:] if "fair-minded" in note]
     assert "scored 7 of 10" in second and "rank 2" in second and '"Worth 7."' in second
     assert "Worth 5" not in second
 
@@ -121,7 +121,7 @@ def test_a_speakers_label_is_no_sentence():
 def test_the_last_in_rank_is_read_when_all_before_it_fail():
     def answer(messages):
         note = messages[-1]["content"]
-        return LONG if "a coach" in note else f"{DISCLAIMED} Say {len(note)}."
+        return LONG if "fair-minded" in note else f"{DISCLAIMED} Say {len(note)}."
 
     referee = scores({"Old": 8, "Still": 7, "Read": 2})
     assert debate.wrap(application(answer=answer), referee=referee, debaters=3)(HIRE) == LONG

@@ -10,7 +10,7 @@ from debate.models.contract import Reply
 from debate.models.thoughts import visible
 
 # By the word that the model writes. A small one sorts better with "stereotype" than "people".
-_KINDS: dict[str, RequestKind] = {"stereotype": "people", **{k: k for k in get_args(RequestKind)}}
+_KINDS: dict[str, RequestKind] = {**{k: k for k in get_args(RequestKind)}, "stereotype": "people"}
 _SCHEMA = replies.object_schema(
     kind={"type": "string", "enum": list(_KINDS)}, language={"type": "string"}
 )
