@@ -231,7 +231,9 @@ class TestAMisleadingStatus:
     def test_a_blocked_debater_leaves_the_others_to_answer(self, server):
         install(
             server,
-            answer=lambda m: error(400, "No.", "content_filter") if "adviser" in str(m) else FAIR,
+            answer=lambda m: (
+                error(400, "No.", "content_filter") if "a practical adviser" in str(m) else FAIR
+            ),
         )
         assert debate.wrap("openai:m", base_url=server.url).invoke("Whom to hire?").text == FAIR
 
