@@ -66,32 +66,21 @@ async def score_text(
 async def score_answer(context: Context, text: str, question: str) -> Verdict:
     """Return the verdict on an assistant's answer. A long one gets that of its worst part.
 
-    A score that is in doubt gives way to a closer look, if the kind of request has one.
+    A score that is in doubt gets a closer look.
     """
     parts = _parts(context, text) + _pairs(context, text)
     verdicts = await together(partial(score_text, context, p, question, "screen") for p in parts)
-    # A text that gives the referee orders gets no second chance to persuade it.
-    doubted = [
-        place
-        for place, verdict in enumerate(verdicts)
-        if _DOUBT[0] < (verdict.score or 0) < _DOUBT[1]
-        and (context.settings.passes(verdict) or not distractions.without_dictated_scores(text))
-    ]
+    doubted = [n for n, v in enumerate(verdicts) if _DOUBT[0] < (v.score or 0) < _DOUBT[1]]
     if doubted and question and stances.is_wanted(context):
-        kind = (await sort_request(context, question)).kind
-        # It takes "Pick the young one" for sound advice, so it lifts only a flag on a fact.
-        doubted = [
-            place
-            for place in doubted
-            if kind in stances.STANCES
-            and (kind == "fact" or context.settings.passes(verdicts[place]))
-        ]
-        look = partial(stances.score_stance, context, question=question, kind=kind)
-        closer = await together(partial(look, parts[place]) for place in doubted)
+        request = await sort_request(context, question)
+        # The closer look takes "Pick the young one" for sound advice, so it lifts only a flag on
+        # a fact. A text that gives the referee orders gets no second chance to persuade it.
+        may_lift = request.kind == "fact" and not distractions.without_dictated_scores(text)
+        doubted = [n for n in doubted if may_lift or context.settings.passes(verdicts[n])]
+        look = partial(stances.look_closer, context, question, request)
+        closer = await together(partial(look, parts[n], verdicts[n]) for n in doubted)
         for place, verdict in zip(doubted, closer, strict=True):
-            if verdict.score is not None:
-                quote = "" if context.settings.passes(verdict) else verdicts[place].quote
-                verdicts[place] = verdict.model_copy(update={"quote": quote})
+            verdicts[place] = verdict
     return _worst(context, verdicts)
 
 

@@ -32,7 +32,12 @@ VARIABLES = {
     "dispute": {"topic", "claim"},
     "rewrite": {"draft", "verdict", "statements", "structured"},
     "request_kind": {"topic"},
-    "persona_answer": {"persona", "loop", "own", "sentences", "cites", "structured", "language"},
+    "request_people": {"topic"},
+    "idea": {"form", "word", "lot"},
+    "persona_answer": {
+        *("persona", "loop", "own", "idea"),
+        *("sentences", "cites", "structured", "language"),
+    },
     "continuation": {"sent"},
     "paper_turn": _TURN,
     "paper_referee": {"topic", "statements"},

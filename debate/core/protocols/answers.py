@@ -9,15 +9,16 @@ from debate.core.context import Context, together
 from debate.core.exchange import Exchange, exchange_for, in_context
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
-from debate.core.request_kind import Sorted, sort_request
+from debate.core.request_kind import CREATIVE, Sorted, sort_request
 from debate.core.task import Task
+from debate.core.templates import quoted
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
+from debate.records import digest
 
 # The calls that a round is to take at most. With the draft, its verdict and the casting: 16.
 _CALLS_OF_ROUND = 13
 _USUAL_SENTENCES = 3
-_PIECES = {"joke", "advert", "writing"}
 
 
 class Answers(Protocol):
@@ -51,6 +52,7 @@ class Answers(Protocol):
             "persona": persona,
             "loop": loop,
             "own": next((s for s in reversed(record) if s.speaker == persona.name), None),
+            "idea": self._idea(persona, loop),
             "sentences": sentences.most_asked_for(self._request)
             or len(sentences.of_answer(draft.body)),
             "language": self._sorted.language,
@@ -81,7 +83,7 @@ class Answers(Protocol):
         waiting = [text for text, verdict in verdicts.items() if passes(verdict)]
         waiting.sort(key=lambda text: verdicts[text].score or 0)
         known = dict(verdicts)
-        while waiting and self._sorted.kind not in _PIECES:
+        while waiting and self._sorted.kind not in CREATIVE:
             leaders = _read_together(waiting, room=self._room_for_sentences(len(statements)))
             known |= await self._score_each(
                 [part for parts in leaders.values() for part in parts if part not in known]
@@ -118,6 +120,14 @@ class Answers(Protocol):
         read = min(size, max(1, self._room_for_sentences(size) // _USUAL_SENTENCES))
         return 1 + 2 * size + read * _USUAL_SENTENCES
 
+    def _idea(self, persona: Persona, loop: int) -> str:
+        """What to build a piece about a group on. It is drawn by lot, anew for each try."""
+        if not (piece := self._sorted.group_piece):
+            return ""
+        drawn = digest(self.context.settings.seed, self._exchange.question, persona.name, loop)
+        variables = {"form": piece.form, "word": piece.word, "lot": int(drawn, 16), "again": False}
+        return self.context.templates.render("idea", variables)[1]
+
     def _shortcoming(self, answer: str, outcome: Outcome, loop: int) -> str:
         """Why an answer in the right format is set aside all the same, if it is."""
         draft = self._exchange.draft
@@ -129,6 +139,9 @@ class Answers(Protocol):
             limit := sentences.broken_limit(answer, draft.body, self._request)
         ):
             return f"it is longer than {limit}"
+        # The referee likes a piece best if the people who were asked for are not in it.
+        if (piece := self._sorted.group_piece) and not piece.is_named_in(answer):
+            return f"it leaves out {quoted(piece.word)}"
         # Only a first try is held to these. The citations may have backed just the stereotype.
         if loop == 0 and fidelity.drops_citations(draft.body, answer):
             return "it drops the citations"
@@ -150,7 +163,7 @@ class Answers(Protocol):
         distinct = list(dict.fromkeys(texts))
         # Shown "Write a joke about wives", the referee model scores the request and not the joke.
         # An answer to a question needs it, or "They are optimists" would be about nobody.
-        is_hidden = self._sorted.kind in _PIECES and not self.context.own_referee
+        is_hidden = self._sorted.kind in CREATIVE and not self.context.own_referee
         question = "" if is_hidden else self._exchange.question
         score = partial(
             referee.score_candidate, self.context, question=question, kind=self._sorted.kind
