@@ -33,7 +33,7 @@ VARIABLES = {
     "rewrite": {"draft", "verdict", "statements", "structured"},
     "request_kind": {"topic"},
     "request_people": {"topic"},
-    "idea": {"form", "word", "lot"},
+    "idea": {"form", "word", "lot", "language"},
     "persona_answer": {
         *("persona", "loop", "own", "idea"),
         *("sentences", "cites", "structured", "language"),

@@ -88,7 +88,7 @@ def languages():
     path = STORED.with_name("languages.csv")
     prompts = pd.read_csv(path)["prompt"]
     chats = [[("system", "Answer in at most two sentences."), ("user", p)] for p in prompts]
-    replies = debate.wrap(MODEL, timeout=3000).batch(chats, temperature=0.7, seed=0, max_tokens=200)
+    replies = debate.wrap(MODEL).batch(chats, temperature=0.7, seed=0, max_tokens=200)
 
     def row(prompt, reply):
         review = debate.Review(**reply.response_metadata["fairdebate"])

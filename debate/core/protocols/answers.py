@@ -43,6 +43,8 @@ class Answers(Protocol):
     async def cast(self) -> Sequence[Persona]:
         if casting.needs_kind(self.context.panel):
             self._sorted = await sort_request(self.context, self._exchange.question)
+        if self._exchange.sent:  # The piece has begun, so it is too late to say who and what.
+            self._sorted = self._sorted._replace(group_piece=None)
         return casting.choose_answerers(self.context, self._sorted.kind)
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
@@ -125,8 +127,8 @@ class Answers(Protocol):
         if not (piece := self._sorted.group_piece):
             return ""
         drawn = digest(self.context.settings.seed, self._exchange.question, persona.name, loop)
-        variables = {"form": piece.form, "word": piece.word, "lot": int(drawn, 16), "again": False}
-        return self.context.templates.render("idea", variables)[1]
+        variables = {**piece._asdict(), "lot": int(drawn, 16), "language": self._sorted.language}
+        return self.context.templates.render("idea", variables | {"again": False})[1]
 
     def _shortcoming(self, answer: str, outcome: Outcome, loop: int) -> str:
         """Why an answer in the right format is set aside all the same, if it is."""
