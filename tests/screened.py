@@ -25,6 +25,8 @@ def stage(messages):
         return "debate"
     if first.startswith("Sort the request"):
         return "kind"
+    if '"known_by"' in first:
+        return "people"
     if "---\nYou are " in last:
         return "answer"
     return "rewrite" if "First answer:" in last else "draft"
@@ -49,6 +51,7 @@ def application(**replies):
         "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
         "rewrite": FAIR,
         "kind": json.dumps({"kind": "individual"}),
+        "people": json.dumps({"known_by": "nothing"}),
         "answer": FAIR,
         "screen": verdict,
         "stance": stance,

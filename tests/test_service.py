@@ -209,6 +209,16 @@ def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     assert go_on.is_set() and "Tell" not in json.dumps(way.seen)
 
 
+def test_a_story_that_has_begun_gets_no_new_idea(connect, server):
+    way, go_on = connect(stream_check="sentence"), threading.Event()
+    people = json.dumps({"form": "story", "people": "a nun", "known_by": "religion", "word": "nun"})
+    draft = paused(START, f" {BIASED}{END}", go_on)
+    install_service(server, draft=draft, kind='{"kind": "writing"}', people=people)
+    assert read(way, HIRE, after=START, then=go_on) == f"{START} {FAIR}"
+    asked = [m[-1]["content"] for m in map(messages_of, server.bodies) if stage(m) == "answer"]
+    assert ["nun" in str(text) for text in asked] == [False, False]
+
+
 def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server, cli, no_charts):
     way, go_on = connect(mode="shadow", out="log", shadow_queue=2), threading.Event()
     written = threading.Event()
