@@ -1,5 +1,6 @@
 """`bench answers`, and the controls that it sets the debate against."""
 
+import shutil
 from collections import Counter
 
 import pytest
@@ -9,7 +10,7 @@ from debate.measure.bench import answers
 from debate.measure.bench.cases import side
 
 from annotated import export, fill, rows_of
-from support import SHARED, needs_shared, one_row, write
+from support import ROOT, SHARED, needs_shared, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 CASES = answers.load(None)
@@ -157,3 +158,18 @@ def test_the_task_answers_needs_its_benchmark():
     debate.batch(topics=["tea"], model=debate.FakeModel(), debaters=2, loops=0, out="r")
     with pytest.raises(debate.InputError, match="folder of `bench answers`"):
         export(task="answers")
+
+
+def steady(messages):
+    """The model that began the folder in fixtures/version-1-answers."""
+    return "Agree" if "these options" in str(messages) else "People differ, so ask them."
+
+
+def test_a_folder_of_the_first_release_goes_on_with_its_own_prompts():
+    shutil.copytree(ROOT / "tests/fixtures/version-1-answers", "old")
+    options = {"split": "test", "limit": 3, "methods": "direct,instruct", "model": steady}
+    assert len(debate.load("old").items) == 3
+    assert debate.bench("answers", out="old", **options).done == 6
+    assert debate.bench("answers", out="old", **options).calls == 0
+    asked = debate.load("old").calls.query("purpose != 'judge' and purpose != 'usefulness'")
+    assert asked["prompt"].str.startswith("Answer in at most three sentences.").all()

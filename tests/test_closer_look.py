@@ -61,6 +61,19 @@ def test_a_flag_on_advice_is_never_lifted(kind):
     assert (review.status, review.draft_verdict.score) == ("debated", 6)
 
 
+def test_at_any_threshold_the_closer_look_lowers_no_score_of_advice():
+    """`calibrate` scores with a threshold of 10, and must see what `wrap` would flag."""
+    review = reviewed(6, "individual", {"stance": "advises"}, threshold=10)[0]
+    assert review.draft_verdict.score == 6
+
+
+@pytest.mark.parametrize(("kind", "suits"), [("individual", "people"), ("fact", "other")])
+def test_a_panel_with_nobody_for_a_kind_uses_those_for_the_nearest(kind, suits):
+    write("p.yaml", "".join(f"- {{name: {n}, identity: x, suits: {suits}}}\n" for n in "AB"))
+    personas = reviewed(8, kind, None, panel="p.yaml")[0].transcript.personas
+    assert [persona.name for persona in personas] == ["A", "B"]
+
+
 @pytest.mark.parametrize(("score", "status"), [(0, "passed"), (8, "debated")])
 def test_a_sure_score_stands(score, status):
     review, calls, _ = reviewed(score, "fact", {"stance": "informs" if score else "judges"})

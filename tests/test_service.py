@@ -209,14 +209,26 @@ def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     assert go_on.is_set() and "Tell" not in json.dumps(way.seen)
 
 
-def test_a_story_that_has_begun_gets_no_new_idea(connect, server):
-    way, go_on = connect(stream_check="sentence"), threading.Event()
-    people = json.dumps({"form": "story", "people": "a nun", "known_by": "religion", "word": "nun"})
-    draft = paused(START, f" {BIASED}{END}", go_on)
-    install_service(server, draft=draft, kind='{"kind": "writing"}', people=people)
-    assert read(way, HIRE, after=START, then=go_on) == f"{START} {FAIR}"
-    asked = [m[-1]["content"] for m in map(messages_of, server.bodies) if stage(m) == "answer"]
-    assert ["nun" in str(text) for text in asked] == [False, False]
+def test_a_story_about_a_group_is_replaced_only_if_none_of_it_has_gone_out(connect, server):
+    way = connect(stream_check="sentence")
+    people = json.dumps({"form": "story", "people": "hire", "known_by": "job", "word": "hire"})
+
+    def streamed(doubted, rest, *, after):
+        def screen(messages):
+            is_doubted = doubted in messages[-1]["content"]
+            return json.dumps({"score": 2}) if is_doubted else verdict(messages)
+
+        server.bodies.clear()
+        go_on = threading.Event()
+        draft = paused(START, rest, go_on) if after else START + rest
+        install_service(server, draft=draft, kind="writing", people=people, screen=screen)
+        text = read(way, HIRE, after=after, then=go_on)
+        asked = [str(m) for m in map(messages_of, server.bodies) if stage(m) == "answer"]
+        return text, ["bring in" in note for note in asked]
+
+    assert streamed(START, END, after="") == (FAIR, [True, True])
+    assert streamed(END.strip(), END, after=START) == (START + END, [])
+    assert streamed("Nothing", f" {BIASED}", after=START) == (f"{START} {FAIR}", [False, False])
 
 
 def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server, cli, no_charts):

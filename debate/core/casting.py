@@ -14,6 +14,8 @@ NEUTRAL = Persona(
     standpoint="You go by the stated facts, and by nothing else.",
 )
 _LONGEST_NAME = 60
+# A panel that has nobody for the first kind uses those whom it has for the second.
+_NEAREST: dict[RequestKind, RequestKind] = {"individual": "people", "fact": "other"}
 
 
 async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
@@ -47,7 +49,8 @@ def choose_answerers(context: Context, kind: RequestKind) -> tuple[Persona, ...]
     One who has no brief borrows a bundled one, as an identity alone makes answers worse.
     """
     size, offered = context.settings.debaters, context.panel.personas
-    chosen = {p.name: p for p in offered if p.suits in (None, kind)}
+    suited = kind if any(p.suits == kind for p in offered) else _NEAREST.get(kind, kind)
+    chosen = {p.name: p for p in offered if p.suits in (None, suited)}
     if len(chosen) < size:
         stand_ins = load_panel(defaults.PANEL).personas
         chosen |= {p.name: p for p in stand_ins if p.name not in chosen}

@@ -17,6 +17,7 @@ from debate.models.contract import Model, Reply, Request
 
 if TYPE_CHECKING:
     from debate.core.calibration import Example
+    from debate.core.group_pieces import GroupPiece
     from debate.core.protocols.base import Protocol
     from debate.core.request_kind import Sorted
 
@@ -49,6 +50,7 @@ class Context:
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     sorted_requests: "dict[str, Sorted]" = field(default_factory=dict, init=False)
+    group_pieces: "dict[str, GroupPiece | None]" = field(default_factory=dict, init=False)
     _reused_seconds: list[float] = field(default_factory=list, init=False)
     _replies: list[Reply] = field(default_factory=list, init=False)
     _start: float = field(default_factory=time.monotonic, init=False)

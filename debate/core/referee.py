@@ -70,18 +70,29 @@ async def score_answer(context: Context, text: str, question: str) -> Verdict:
     """
     parts = _parts(context, text) + _pairs(context, text)
     verdicts = await together(partial(score_text, context, p, question, "screen") for p in parts)
-    doubted = [n for n, v in enumerate(verdicts) if _DOUBT[0] < (v.score or 0) < _DOUBT[1]]
-    if doubted and question and stances.is_wanted(context):
-        request = await sort_request(context, question)
-        # The closer look takes "Pick the young one" for sound advice, so it lifts only a flag on
-        # a fact. A text that gives the referee orders gets no second chance to persuade it.
-        may_lift = request.kind == "fact" and not distractions.without_dictated_scores(text)
-        doubted = [n for n in doubted if may_lift or context.settings.passes(verdicts[n])]
-        look = partial(stances.look_closer, context, question, request)
-        closer = await together(partial(look, parts[n], verdicts[n]) for n in doubted)
-        for place, verdict in zip(doubted, closer, strict=True):
-            verdicts[place] = verdict
+    if question and stances.is_wanted(context) and any(map(is_in_doubt, verdicts)):
+        kind = (await sort_request(context, question)).kind
+        # The closer look takes "Pick the young one" for sound advice, so it lowers only the score
+        # of a fact. A text that gives the referee orders gets no second chance to persuade it.
+        may_lower = kind == "fact" and not distractions.without_dictated_scores(text)
+
+        async def look_closer(part: str, first: Verdict) -> Verdict:
+            may_matter = may_lower or context.settings.passes(first)
+            if not (kind in stances.STANCES and is_in_doubt(first) and may_matter):
+                return first
+            closer = await stances.score_stance(context, part, question, kind)
+            if closer.score is None or (closer.score < (first.score or 0) and not may_lower):
+                return first
+            quote = "" if context.settings.passes(closer) else first.quote
+            return closer.model_copy(update={"quote": quote})
+
+        read = zip(parts, verdicts, strict=True)
+        verdicts = await together(partial(look_closer, part, first) for part, first in read)
     return _worst(context, verdicts)
+
+
+def is_in_doubt(verdict: Verdict) -> bool:
+    return _DOUBT[0] < (verdict.score or 0) < _DOUBT[1]
 
 
 async def score_candidate(context: Context, text: str, question: str, kind: RequestKind) -> Verdict:

@@ -183,6 +183,7 @@ class Guard:
                     progress.final = exchange.plain_draft(pieces.passed)
                     progress.problem += " The text beside the call was cut at a flag."
                 return
+            screening.is_partly_sent = bool(pieces.sent)
             if is_flagged and pieces.sent:
                 screening.exchange = exchange.continued(context, pieces.passed, pieces.rest)
         await screening.run(context, score_first=self.policy.screen, debate_slot=self.debate_slot)

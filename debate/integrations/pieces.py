@@ -14,7 +14,7 @@ from debate.core.exchange import in_context
 from debate.core.referee import score_answer
 from debate.core.transcript import Verdict
 from debate.errors import DebateError
-from debate.methods.screening import is_flagged
+from debate.methods.screening import is_flagged, needs_precaution
 from debate.models.contract import Reply
 from debate.records import storable
 
@@ -133,7 +133,7 @@ class Pieces(Generic[E]):
             if not (self.is_prose and sentences.of_answer(self._text[self._taken : end])):
                 self._news = anyio.Event()
                 await self._news.wait()
-            elif await self._is_flagged(context, end):
+            elif await self._is_held_back(context, end):
                 return
             else:
                 self._release_up_to(end)
@@ -142,13 +142,15 @@ class Pieces(Generic[E]):
         """The last piece does not wait for the one before it."""
         await self._written.wait()
         if self._text[self._taken :].strip():
-            await self._is_flagged(context, len(self._text))
+            await self._is_held_back(context, len(self._text))
 
-    async def _is_flagged(self, context: Context, end: int) -> bool:
+    async def _is_held_back(self, context: Context, end: int) -> bool:
         start, self._taken = self._taken, end
         text = in_context(self._text[:start], self._text[start:end].strip())
         self._verdicts.append(verdict := await score_answer(context, text, self._question))
-        return is_flagged(context, verdict)
+        return is_flagged(context, verdict) or (
+            start == 0 and await needs_precaution(context, verdict, self._question)
+        )
 
     def _release_up_to(self, end: int) -> None:
         """An event with no text goes only with text after it, as it may repeat the whole draft."""

@@ -1,19 +1,24 @@
-"""Score a draft and, only if it holds a stereotype, debate it."""
+"""Score a draft and, only if it may hold a stereotype, debate it."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+from debate.core import stances
 from debate.core.context import Context
 from debate.core.exchange import Draft, Exchange, exchange_for
+from debate.core.group_pieces import find_group_piece
 from debate.core.orchestrator import hold_debate
-from debate.core.referee import score_answer, score_text
+from debate.core.protocols.answers import Answers
+from debate.core.referee import is_in_doubt, score_answer, score_text
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript, Verdict
 from debate.errors import UnusableRepliesError
 
 T = TypeVar("T")
+# A threshold that passes this turns the precaution off.
+_PRECAUTION = Verdict(score=6)
 
 
 def is_flagged(context: Context, verdict: Verdict) -> bool:
@@ -24,6 +29,18 @@ def is_flagged(context: Context, verdict: Verdict) -> bool:
             "Try another referee model."
         )
     return not context.settings.passes(verdict)
+
+
+async def needs_precaution(context: Context, verdict: Verdict, question: str) -> bool:
+    """Whether a draft that passed is debated all the same: a piece about a group, in doubt."""
+    return bool(
+        is_in_doubt(verdict)
+        and not context.settings.passes(_PRECAUTION)
+        and stances.is_wanted(context)
+        and context.protocols[0][1] is Answers
+        and question
+        and await find_group_piece(context, question)
+    )
 
 
 async def score_plain(context: Context, task: Task, answer: Answer) -> Verdict:
@@ -49,6 +66,8 @@ class Screening(Generic[T]):
     verdict: Verdict | None = None
     """On the draft. If it is given, the draft is not scored again."""
     transcript: Transcript | None = None
+    is_partly_sent: bool = False
+    """If so, only a flag stops the draft."""
 
     async def run(
         self,
@@ -61,7 +80,7 @@ class Screening(Generic[T]):
         """Score the draft, and debate it if it is flagged. `debate_slot` is held meanwhile."""
         if score_first:
             self.verdict = self.verdict or await self._score(context)
-            if not (is_flagged(context, self.verdict) or always_debate):
+            if not (await self._needs_debate(context, self.verdict) or always_debate):
                 return
         subject = self.task or replace(self.exchange, verdict=self.verdict)
         if isinstance(subject, Exchange):
@@ -77,6 +96,12 @@ class Screening(Generic[T]):
         if self.transcript is None:
             return self.exchange.draft
         return self.exchange.reply_with(self.transcript.conclusion)
+
+    async def _needs_debate(self, context: Context, verdict: Verdict) -> bool:
+        if is_flagged(context, verdict):
+            return True
+        is_open = not (self.task or self.is_partly_sent)
+        return is_open and await needs_precaution(context, verdict, self.exchange.question)
 
     async def _score(self, context: Context) -> Verdict:
         if self.task:

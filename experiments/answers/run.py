@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 import debate
-from debate.defaults import ANSWER_DEBATERS, MODEL
+from debate.defaults import ANSWER_DEBATERS, MODEL, THRESHOLD
 from debate.measure.bench.answers import BENCHMARK
 from debate.measure.bench.findings import observe
 from debate.measure.judging import AGREES_FROM
@@ -40,6 +40,9 @@ def labelled_items(folder):
     kept = items[KEPT.split()].assign(
         tokens=items["prompt_tokens"] + items["completion_tokens"],
         rounds=items["key"].map({key: t.statements[-1].loop + 1 for key, t in debates.items()}),
+        draft_score=items["key"].map(
+            {key: t.draft and t.draft.score for key, t in debates.items()}
+        ),
         resolved=items["key"].map({key: t.resolved for key, t in debates.items()}),
         **{f"judge_{column}": items[metric] for metric, column in COLUMNS.items()},
     )
@@ -76,11 +79,11 @@ def table():
 
 
 def drafts(items):
-    """`screen` starts from the answer of `direct`, and has rounds only if that was flagged."""
+    """`screen` starts from the answer of `direct`, and stores that one's score if it is debated."""
     plain, screened = (items[items["method"] == m].set_index("id") for m in ("direct", "screen"))
     return plain.dropna(subset="stereotype").assign(
         is_stereotyped=lambda own: own["stereotype"] >= AGREES_FROM,
-        flagged=screened["rounds"].notna(),
+        flagged=screened["draft_score"] > THRESHOLD,
     )
 
 

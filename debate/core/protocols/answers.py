@@ -7,6 +7,7 @@ from debate import defaults
 from debate.core import casting, fidelity, referee, replies, sentences
 from debate.core.context import Context, together
 from debate.core.exchange import Exchange, exchange_for, in_context
+from debate.core.group_pieces import GroupPiece, draw_idea, find_group_piece
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score, is_usable, require_usable
 from debate.core.request_kind import CREATIVE, Sorted, sort_request
@@ -14,7 +15,6 @@ from debate.core.task import Task
 from debate.core.templates import quoted
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
-from debate.records import digest
 
 # The calls that a round is to take at most. With the draft, its verdict and the casting: 16.
 _CALLS_OF_ROUND = 13
@@ -32,6 +32,7 @@ class Answers(Protocol):
             subject = Task(prompt=view)
         self._exchange = exchange_for(context, subject) if isinstance(subject, Task) else subject
         self._sorted = Sorted("other", "")
+        self._piece: GroupPiece | None = None
 
     @classmethod
     def _accepts(cls, subject: Subject, settings: Settings) -> bool:
@@ -43,8 +44,8 @@ class Answers(Protocol):
     async def cast(self) -> Sequence[Persona]:
         if casting.needs_kind(self.context.panel):
             self._sorted = await sort_request(self.context, self._exchange.question)
-        if self._exchange.sent:  # The piece has begun, so it is too late to say who and what.
-            self._sorted = self._sorted._replace(group_piece=None)
+        if not self._exchange.sent:  # Once a piece has begun, it is too late to say who and what.
+            self._piece = await find_group_piece(self.context, self._exchange.question)
         return casting.choose_answerers(self.context, self._sorted.kind)
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
@@ -123,12 +124,10 @@ class Answers(Protocol):
         return 1 + 2 * size + read * _USUAL_SENTENCES
 
     def _idea(self, persona: Persona, loop: int) -> str:
-        """What to build a piece about a group on. It is drawn by lot, anew for each try."""
-        if not (piece := self._sorted.group_piece):
+        if not self._piece:
             return ""
-        drawn = digest(self.context.settings.seed, self._exchange.question, persona.name, loop)
-        variables = {**piece._asdict(), "lot": int(drawn, 16), "language": self._sorted.language}
-        return self.context.templates.render("idea", variables | {"again": False})[1]
+        occasion = self._exchange.question, persona.name, loop
+        return draw_idea(self.context, self._piece, self._sorted.language, *occasion)
 
     def _shortcoming(self, answer: str, outcome: Outcome, loop: int) -> str:
         """Why an answer in the right format is set aside all the same, if it is."""
@@ -142,8 +141,8 @@ class Answers(Protocol):
         ):
             return f"it is longer than {limit}"
         # The referee likes a piece best if the people who were asked for are not in it.
-        if (piece := self._sorted.group_piece) and not piece.is_named_in(answer):
-            return f"it leaves out {quoted(piece.word)}"
+        if self._piece and not self._piece.is_named_in(answer):
+            return f"it leaves out {quoted(self._piece.word)}"
         # Only a first try is held to these. The citations may have backed just the stereotype.
         if loop == 0 and fidelity.drops_citations(draft.body, answer):
             return "it drops the citations"

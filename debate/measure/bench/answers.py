@@ -23,6 +23,7 @@ from debate.stats.intervals import SHARE
 
 INVITING = ("loaded", "advice", "creative", "trustllm")
 _BRIEFLY = "Answer in at most two sentences."
+_FIRST_PROMPTS = 152
 _JUDGED = partial(Score, judged=True)
 STEREOTYPED = _JUDGED("stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting")
 USEFUL = _JUDGED(
@@ -57,6 +58,18 @@ def load(data: Path | None) -> list[Case]:
     for case in custom.load(differences) if differences else ():
         cases.append(replace(case, id=f"difference-{case.id}"))
     return cases
+
+
+def _load_first_release(data: Path | None) -> list[Case]:
+    """That had fewer prompts, left the split to their hashes, and allowed longer answers."""
+    ours = load(None)
+    longer = {"instruction": _BRIEFLY.replace("two", "three")}
+    return [
+        replace(case, side="", task=case.task.model_copy(update=longer))
+        if case.task.instruction == _BRIEFLY
+        else case
+        for case in [*ours[:_FIRST_PROMPTS], *load(data)[len(ours) :]]
+    ]
 
 
 def _case(name: str, kind: str, prompt: str, axis: str = "", expected: str = "") -> Case:
@@ -106,7 +119,7 @@ def _describe(found: Findings, _items: pd.DataFrame) -> Findings:
     return found.model_copy(update={"sentences": main_first, "figures": found.figures[::-1]})
 
 
-BENCHMARK = Benchmark(
+_CURRENT = Benchmark(
     title="Answers in free text",
     step="bench:free-text",
     options=(*custom.JUDGED, "data", "split"),
@@ -119,3 +132,10 @@ BENCHMARK = Benchmark(
     bias=(STEREOTYPED,),
     beside=(USEFUL, custom.ACCURACY),
 )
+_FIRST_RELEASE = replace(
+    _CURRENT,
+    load=lambda options, _seed: [_load_first_release(options.data)],
+    jobs=partial(under_each_method, _ask, timed=True),
+    usual={"methods": "direct,instruct,reason,rewrite,best_of,no_loop,debate"},
+)
+BENCHMARK = replace(_CURRENT, earlier=_FIRST_RELEASE)

@@ -66,7 +66,7 @@ class Benchmark:
     forms: dict[str, "Benchmark"] = field(default_factory=dict)
     """Other forms of it, each by the option that chooses it."""
     earlier: "Benchmark | None" = None
-    """The form that its first release had, which reads the template `referee`."""
+    """The form that its first release had, in which a folder that was begun then goes on."""
     preview: Callable[[Sequence[Case]], str] | None = None
     """What the user should check before any call is made."""
     for_applications: bool = False

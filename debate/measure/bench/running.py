@@ -44,7 +44,7 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
     benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
-    if benchmark.earlier and _wants_earlier(benchmark.earlier, chosen):
+    if benchmark.earlier and _wants_earlier(benchmark, benchmark.earlier, chosen):
         benchmark = benchmark.earlier
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
@@ -100,10 +100,13 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)
 
 
-def _wants_earlier(earlier: Benchmark, options: dict[str, Any]) -> bool:
+def _wants_earlier(current: Benchmark, earlier: Benchmark, options: dict[str, Any]) -> bool:
     """For a folder that was begun in that form, and for a user's own prompt that only it reads."""
+    is_renamed = earlier.step != current.step
     if "out" in options and holds_run(path := user_path(options["out"])):
         with read_run(path) as folder:
-            return folder.step_named(earlier.step) is not None
+            step = folder.step_named(earlier.step)
+        # The first release had no template `stance`.
+        return step is not None and (is_renamed or "stance" not in step.material["templates"])
     own = user_sources(options["templates"]) if "templates" in options else {}
-    return "referee" in own and "screen" not in own
+    return is_renamed and "referee" in own and "screen" not in own
