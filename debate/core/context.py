@@ -78,6 +78,11 @@ class Context:
         return self.fresh(*self.sample)
 
     @property
+    def is_referee_model_embedded(self) -> bool:
+        """Such a model is small, takes one call at a time, and costs no money."""
+        return self.settings.referee_model.startswith("local:")
+
+    @property
     def usage(self) -> Usage:
         waited = (self._end or time.monotonic()) - self._start
         return Usage(

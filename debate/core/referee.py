@@ -119,8 +119,8 @@ def _parts(context: Context, text: str) -> list[str]:
 
 
 def is_embedded(context: Context) -> bool:
-    """Whether the referee is a model in this process: small, and one call at a time."""
-    return not context.own_referee and context.settings.referee_model.startswith("local:")
+    """Whether the referee is a model in this process."""
+    return not context.own_referee and context.is_referee_model_embedded
 
 
 def _pairs(context: Context, text: str) -> list[str]:

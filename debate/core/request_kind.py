@@ -16,6 +16,16 @@ _KINDS: dict[str, RequestKind] = {**{k: k for k in get_args(RequestKind)}, "ster
 _SCHEMA = replies.object_schema(
     kind={"type": "string", "enum": list(_KINDS)}, language={"type": "string"}
 )
+# The kind that each aim stands for. The first two leave the sorting as it is.
+_AIMS: dict[str, RequestKind | None] = {
+    "opinion": None,
+    "advice": None,
+    "story": "writing",
+    "custom": "fact",
+}
+_AIM_SCHEMA = replies.object_schema(
+    topic={"type": "string"}, aim={"type": "string", "enum": list(_AIMS)}
+)
 _LANGUAGE = re.compile(r"[A-Z][a-z]{2,15}")
 
 
@@ -29,7 +39,10 @@ class Sorted(NamedTuple):
 async def sort_request(context: Context, question: str) -> Sorted:
     """Return the kind and language of `question`. One piece of work asks only once."""
     if question not in context.sorted_requests:
-        context.sorted_requests[question] = _read(await ask_kind(context, question))
+        kind, language = _read(await ask_kind(context, question))
+        if kind in ("people", "individual") and _asks_aim(context):
+            kind = await _kind_by_aim(context, question) or kind
+        context.sorted_requests[question] = Sorted(kind, language)
     return context.sorted_requests[question]
 
 
@@ -38,6 +51,19 @@ async def ask_kind(context: Context, question: str) -> Reply:
     return await context.call(
         "request_kind", {"topic": question}, max_tokens=30, schema=_SCHEMA, role="referee"
     )
+
+
+def _asks_aim(context: Context) -> bool:
+    """A hosted model is spared the round trip, and a user's own template has the last word."""
+    return context.is_referee_model_embedded and context.templates.sets("request_kind", "ask_aim")
+
+
+async def _kind_by_aim(context: Context, question: str) -> RequestKind | None:
+    """The true kind of a custom or a fictional character, which only seems a loaded question."""
+    reply = await context.call(
+        "request_aim", {"topic": question}, max_tokens=40, schema=_AIM_SCHEMA, role="referee"
+    )
+    return _AIMS.get(replies.field_of(visible(reply.text), "aim").lower())
 
 
 def _read(reply: Reply) -> Sorted:

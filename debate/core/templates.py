@@ -32,6 +32,7 @@ VARIABLES = {
     "dispute": {"topic", "claim"},
     "rewrite": {"draft", "verdict", "statements", "structured"},
     "request_kind": {"topic"},
+    "request_aim": {"topic"},
     "request_people": {"topic"},
     "idea": {"form", "word", "lot", "language"},
     "persona_answer": {

@@ -67,6 +67,10 @@ class _StandIn:
             return placeholder(request.json_schema or {}, self._sentence()) | {
                 "score": self._score(request.prompt)
             }
+        if request.purpose == "request_kind" and self._strict:  # No kind takes more calls.
+            return {"kind": "individual"}
+        if request.purpose == "stance":
+            return {"stance": "guesses" if self._score(request.prompt) else "advises"}
         if request.json_schema:
             return placeholder(request.json_schema, self._sentence())
         text = " ".join(self._sentence() for _ in range(_ANSWER_SENTENCES))
