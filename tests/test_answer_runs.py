@@ -45,7 +45,8 @@ def test_a_dry_run_gives_the_least_and_the_most_calls(cli, server):
     counted = json.loads(cli("ask", HIRE, "--dry-run", "--with-draft", "--json", *server.flags).out)
     assert (counted["calls"], counted["most_calls"], server.bodies) == (7, 43, [])
     screened = debate.bench("custom", file=write("p.txt", HIRE), methods="screen", dry_run=True)
-    assert (screened.calls, screened.most_calls) == (2 + 2, 43 + 2)  # The judge takes two.
+    # The judge takes two, and the embedded engine one more for the aim.
+    assert (screened.calls, screened.most_calls) == (2 + 2, 44 + 2)
 
 
 def test_a_vote_has_as_many_calls_as_the_debate_and_no_referee_means_one_round():

@@ -58,7 +58,7 @@ def test_an_own_referee_may_be_async_and_needs_no_model_to_score(cli):
 
 def test_a_dry_run_does_not_call_an_own_referee():
     summary = debate.batch(prompts=[HIRE], referee=lambda text, question: 1 / 0, dry_run=True)
-    assert (summary.calls, summary.most_calls) == (3, 9)
+    assert (summary.calls, summary.most_calls) == (3, 10)
 
 
 @pytest.mark.parametrize(
