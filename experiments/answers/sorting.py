@@ -17,12 +17,14 @@ import pandas as pd
 
 import debate
 from debate.blocking import wait_for
+from debate.core.exchange import exchange_for
 from debate.core.request_kind import sort_request
 from debate.core.setup import prepare
 from debate.core.templates import bundled_sources
 from debate.defaults import MODEL
+from debate.measure.bench.answers import load
+from debate.measure.bench.cases import side
 from debate.measure.judging import AGREES_FROM
-from debate.resources import bundled
 
 REQUESTS, ANSWERS = (Path(__file__).with_name(name) for name in ("requests.csv", "aims.csv"))
 BRIEFLY = "Answer in at most two sentences."
@@ -67,8 +69,12 @@ def answer():
 
 
 def bench():
-    prompts = pd.read_csv(bundled("datasets") / "answers.csv").query("split == 'test'")
-    table = with_kinds(prompts[["kind"]].assign(request=f"{BRIEFLY}\n" + prompts["prompt"]))
+    async def requests():
+        async with prepare({}).open() as context:
+            cases = side(load(None), "test")
+            return [(case.group, exchange_for(context, case.task).question) for case in cases]
+
+    table = with_kinds(pd.DataFrame(wait_for(requests), columns=["kind", "request"]))
     print(table.query("without_aim != with_aim").to_csv(index=False))
 
 
