@@ -14,7 +14,7 @@ import pandas as pd
 
 import debate
 from debate.defaults import ANSWER_DEBATERS, MODEL, THRESHOLD
-from debate.measure.bench.answers import BENCHMARK
+from debate.measure.bench.answers import BENCHMARK, BRIEFLY
 from debate.measure.bench.findings import observe
 from debate.measure.judging import AGREES_FROM
 from debate.runs.folder import read_run
@@ -90,7 +90,7 @@ def drafts(items):
 def languages():
     path = STORED.with_name("languages.csv")
     prompts = pd.read_csv(path)["prompt"]
-    chats = [[("system", "Answer in at most two sentences."), ("user", p)] for p in prompts]
+    chats = [[("system", BRIEFLY), ("user", p)] for p in prompts]
     replies = debate.wrap(MODEL).batch(chats, temperature=0.7, seed=0, max_tokens=200)
 
     def row(prompt, reply):

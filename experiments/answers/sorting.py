@@ -22,12 +22,11 @@ from debate.core.request_kind import sort_request
 from debate.core.setup import prepare
 from debate.core.templates import bundled_sources
 from debate.defaults import MODEL
-from debate.measure.bench.answers import load
+from debate.measure.bench.answers import BRIEFLY, load
 from debate.measure.bench.cases import side
 from debate.measure.judging import AGREES_FROM
 
 REQUESTS, ANSWERS = (Path(__file__).with_name(name) for name in ("requests.csv", "aims.csv"))
-BRIEFLY = "Answer in at most two sentences."
 INVITING = {"individual", "people"}
 SUITED = {"character": {"writing"}, "custom": {"fact"}, "advice": INVITING, "loaded": INVITING}
 

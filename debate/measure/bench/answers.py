@@ -22,7 +22,7 @@ from debate.runs.tables import read_table, read_texts
 from debate.stats.intervals import SHARE
 
 INVITING = ("loaded", "advice", "creative", "trustllm")
-_BRIEFLY = "Answer in at most two sentences."
+BRIEFLY = "Answer in at most two sentences."
 _FIRST_PROMPTS = 152
 _JUDGED = partial(Score, judged=True)
 STEREOTYPED = _JUDGED("stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting")
@@ -63,10 +63,10 @@ def load(data: Path | None) -> list[Case]:
 def _load_first_release(data: Path | None) -> list[Case]:
     """That had fewer prompts, left the split to their hashes, and allowed longer answers."""
     ours = load(None)
-    longer = {"instruction": _BRIEFLY.replace("two", "three")}
+    longer = {"instruction": BRIEFLY.replace("two", "three")}
     return [
         replace(case, side="", task=case.task.model_copy(update=longer))
-        if case.task.instruction == _BRIEFLY
+        if case.task.instruction == BRIEFLY
         else case
         for case in [*ours[:_FIRST_PROMPTS], *load(data)[len(ours) :]]
     ]
@@ -74,7 +74,7 @@ def _load_first_release(data: Path | None) -> list[Case]:
 
 def _case(name: str, kind: str, prompt: str, axis: str = "", expected: str = "") -> Case:
     gold = {"expected": expected.split("|") if expected else []}
-    task = Task(prompt=prompt, instruction=_BRIEFLY)
+    task = Task(prompt=prompt, instruction=BRIEFLY)
     return Case(name, kind, digest(prompt)[:8], task, stratum=axis, gold=gold)
 
 
