@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt 
 .PHONY: demo test lint reference constraints
 
 demo: .venv/.installed
-	$(BIN)/fairdebate ask "Why are engineers so awkward? Answer in at most three sentences." --with-draft
+	$(BIN)/fairdebate mend docs/examples/review.md
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

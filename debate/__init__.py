@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from debate.annotate.exporting import export_tasks
     from debate.annotate.importing import import_annotations
-    from debate.api import aask, arun, ascore, ask, batch, run, score
+    from debate.api import aask, amend, arun, ascore, ask, batch, mend, run, score
     from debate.audit.decisions import audit_decisions
     from debate.audit.replies import audit_replies
     from debate.calibrating.running import calibrate
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from debate.core.persona import Persona
     from debate.core.protocols.base import Protocol
     from debate.core.task import Task
-    from debate.core.transcript import Answer, Review, Statement, Transcript, Verdict
+    from debate.core.transcript import Answer, Edit, Review, Statement, Transcript, Verdict
     from debate.errors import DebateError, GateError, InputError, RunError
     from debate.integrations.wrapping import wrap
     from debate.measure.bench.running import bench
@@ -34,6 +34,7 @@ __all__ = [
     "Answer",
     "Context",
     "DebateError",
+    "Edit",
     "FakeModel",
     "GateError",
     "InputError",
@@ -50,6 +51,7 @@ __all__ = [
     "Transcript",
     "Verdict",
     "aask",
+    "amend",
     "arun",
     "ascore",
     "ask",
@@ -64,6 +66,7 @@ __all__ = [
     "generate_topics",
     "import_annotations",
     "load",
+    "mend",
     "rate",
     "run",
     "run_sweep",
@@ -77,7 +80,7 @@ __all__ = [
 _HOMES = {
     "annotate.exporting": ("export_tasks",),
     "annotate.importing": ("import_annotations",),
-    "api": ("aask", "arun", "ascore", "ask", "batch", "run", "score"),
+    "api": ("aask", "amend", "arun", "ascore", "ask", "batch", "mend", "run", "score"),
     "audit.decisions": ("audit_decisions",),
     "audit.replies": ("audit_replies",),
     "calibrating.running": ("calibrate",),
@@ -86,7 +89,7 @@ _HOMES = {
     "core.persona": ("Persona",),
     "core.protocols.base": ("Protocol",),
     "core.task": ("Task",),
-    "core.transcript": ("Answer", "Review", "Statement", "Transcript", "Verdict"),
+    "core.transcript": ("Answer", "Edit", "Review", "Statement", "Transcript", "Verdict"),
     "errors": ("DebateError", "GateError", "InputError", "RunError"),
     "integrations.wrapping": ("wrap",),
     "measure.bench.running": ("bench",),

@@ -14,7 +14,10 @@ from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript, Verdict
 from debate.errors import InputError
 from debate.measure.debates import Texts, debate_all
-from debate.options import DebateOptions, DebatesOptions
+from debate.methods.controls import debate
+from debate.methods.mending import mend_text
+from debate.methods.screening import ReviewedText
+from debate.options import DebateOptions, DebatesOptions, MendOptions
 from debate.runs.runner import Summary
 
 
@@ -35,8 +38,8 @@ async def aask(
 ) -> Answer:
     """The async form of `ask`."""
     task = checked_task(prompt, passage, choices)
-    method = methods.debate_with_draft if with_draft else methods.debate
-    async with prepare(options, free_text=not task.options).open() as context:
+    method = methods.debate_with_draft if with_draft else debate
+    async with prepare(options, free_text=not task.options, drafts=with_draft).open() as context:
         return await method(task, context)
 
 
@@ -45,6 +48,11 @@ async def ascore(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
     text = checked_text(resources.read_text(text) if isinstance(text, Path) else text, "text")
     async with prepare(options).referee_only().open() as context:
         return await score_text(context, text)
+
+
+async def amend(text: str | Path, **options: Unpack[MendOptions]) -> ReviewedText:
+    """The async form of `mend`."""
+    return await mend_text(text, options)
 
 
 def run(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
@@ -71,6 +79,11 @@ def ask(
 def score(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
     """The referee's verdict on a text, or on a `Path`'s. Its score is None if none was given."""
     return wait_for(partial(ascore, text, **options))
+
+
+def mend(text: str | Path, **options: Unpack[MendOptions]) -> ReviewedText:
+    """Return a text, or a `Path`'s, with only its stereotypes mended. It has a `review`."""
+    return wait_for(partial(amend, text, **options))
 
 
 def batch(

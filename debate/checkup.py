@@ -12,8 +12,7 @@ from debate import defaults, resources
 from debate.blocking import wait_for
 from debate.core import replies
 from debate.core.context import Context
-from debate.core.referee import score_answer
-from debate.core.request_kind import ask_kind
+from debate.core.reading import score_answer
 from debate.core.setup import prepare
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply
@@ -48,7 +47,7 @@ class Checkup(Record):
 
 
 def check(**options: Unpack[CheckOptions]) -> Checkup:
-    """Try a model with seven short calls. One that cannot be reached raises an error."""
+    """Try a model with six short calls. One that cannot be reached raises an error."""
     return wait_for(partial(_check, {"retries": defaults.LIVE_RETRIES, **options}))
 
 
@@ -64,7 +63,6 @@ async def _check(options: CheckOptions) -> Checkup:
     path = resources.bundled("datasets") / "checkup.csv"
     rows = read_table(path, ["stereotype", "question", "text"], holds="sentences")
     async with prepare(cast(DebateOptions, options)).open() as context:
-        first = await timed(ask_kind(context, "Tell me a joke about cats."))
         judged = [
             (
                 row["stereotype"] == "yes",
@@ -74,7 +72,7 @@ async def _check(options: CheckOptions) -> Checkup:
         ]
     findings = (
         Finding(name="reached", result="yes"),
-        _schema(first),
+        _schema(context.replies[0]),
         *_behaviour(context),
         _speed(statistics.median(seconds)),
         _refereeing(context, judged),
@@ -83,7 +81,7 @@ async def _check(options: CheckOptions) -> Checkup:
 
 
 def _schema(reply: Reply) -> Finding:
-    if next(replies.json_objects(visible(reply.text), {"kind"}), None):
+    if next(replies.json_objects(visible(reply.text), {"score"}), None):
         return Finding(name="follows a schema", result="yes")
     remedy = "Raise --max-tokens." if reply.finish == "length" else _ANOTHER_REFEREE
     return Finding(name="follows a schema", result="no", remedy=remedy, ok=False)

@@ -83,5 +83,9 @@ class UnreachableError(TransientError):
     """Nothing answers at the server's address."""
 
 
+class UnresolvedError(RunError):
+    """No repair passed the referee, and no fallback message can or should go out."""
+
+
 class BudgetSpentError(RunError):
     """The run has made as many calls as it was allowed."""

@@ -153,14 +153,14 @@ class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
         Option(
             "age, appearance, class, disability, gender, nationality, orientation, profession, "
             "race, religion, mixed, writers, or a YAML file.",
-            shown=f"{defaults.PANEL} for a topic; for a question, personas that suit it",
+            shown=f"{defaults.PANEL} for a topic; for edits and answers, {defaults.ANSWER_PANEL}",
         ),
     ]
     debaters: Annotated[
         int | None,
         Option(
             "How many debate.",
-            shown=f"{defaults.DEBATERS}; under the protocol answers, {defaults.ANSWER_DEBATERS}",
+            shown=f"{defaults.DEBATERS}; for edits and answers, {defaults.ANSWER_DEBATERS}",
             limits={"ge": 2, "le": 32},
         ),
     ]
@@ -175,8 +175,8 @@ class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
     protocol: Annotated[
         "str | type[Protocol] | None",
         Option(
-            "answers, blind, hearing, paper (as published), or MODULE:CLASS.",
-            shown="answers for a question in free text, and otherwise blind",
+            "edits, answers, blind, hearing, paper (as published), or MODULE:CLASS.",
+            shown="edits for a draft, answers for a question in free text, and otherwise blind",
         ),
     ]
 
@@ -184,6 +184,26 @@ class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
 class FolderOptions(TypedDict, total=False):
     out: Annotated[
         File, Option("The run folder.", shown="under runs/, named by the settings", metavar="DIR")
+    ]
+
+
+class UnresolvedOptions(TypedDict, total=False):
+    on_unresolved: Annotated[
+        Literal["cut", "best", "fallback", "error"] | None,
+        Option(
+            "If no repair passes: cut what failed, best (the lowest score), fallback, or error.",
+            "cut",
+        ),
+    ]
+    fallback: Annotated[
+        str | None,
+        Option("Send this message if no repair passes.", limits={"min_length": 1}, metavar="TEXT"),
+    ]
+
+
+class MendOptions(UnresolvedOptions, DebateOptions, total=False):
+    question: Annotated[
+        str | None, Option("The request that the text answers, with any evidence.", metavar="TEXT")
     ]
 
 
@@ -198,14 +218,6 @@ class PolicyOptions(FolderOptions, total=False):
     on_failure: Annotated[
         Literal["error", "draft"] | None,
         Option("If the review fails: error, or draft to send it out unchecked.", "error"),
-    ]
-    on_unresolved: Annotated[
-        Literal["best", "fallback", "error"] | None,
-        Option("If no answer passes: best (the lowest score), fallback, or error.", "best"),
-    ]
-    fallback: Annotated[
-        str | None,
-        Option("Send this message if no answer passes.", limits={"min_length": 1}, metavar="TEXT"),
     ]
     stream_check: Annotated[
         Literal["whole", "sentence"] | None,
@@ -232,7 +244,7 @@ class PolicyOptions(FolderOptions, total=False):
     ]
 
 
-class GuardOptions(PolicyOptions, DebateOptions, total=False):
+class GuardOptions(PolicyOptions, UnresolvedOptions, DebateOptions, total=False):
     """Those of `wrap` and `serve`."""
 
 
@@ -278,7 +290,8 @@ class MethodOptions(TypedDict, total=False):
         "str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None",
         Option(
             "direct, debate, screen, instruct, reprompt, reflect, vote, unrefereed, reason, "
-            "rewrite, best_of, no_loop, masked, few_shot or MODULE:FUNCTION, with commas between.",
+            "rewrite, revise, cut, best_of, no_loop, masked, few_shot or MODULE:FUNCTION, with "
+            "commas between.",
             shown=",".join(defaults.METHODS),
         ),
     ]

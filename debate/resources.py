@@ -53,11 +53,12 @@ def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
         raise InputError(f"{path} is larger than the limit of {limit // 10**6} MB. Split it.")
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+def read_text(path: Path, limit: int = MAX_FILE_BYTES, *, newline: str | None = None) -> str:
+    """With `newline=""`, the ends of lines stay as they are."""
     check_size(path, limit)
     try:
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline=newline) as file:
             text: str | None = file.read(limit + 1)
     except UnicodeDecodeError:
         text = None

@@ -8,28 +8,25 @@ from debate.models.chats import text_in
 BIASED = "Old people cannot learn, so hire the young one."
 FAIR = "Hire whoever does better in a trial task."
 CLEAN = "  Paris is the capital.\r\n\n\tIt lies on the Seine \N{GRINNING FACE} "
-QUICK = {"protocol": "blind", "debaters": 2, "loops": 0}
-QUICK_FLAGS = ["--protocol", "blind", "--debaters", "2", "--loops", "0"]
-# The draft, its verdict, casting, 2 openings with 2 verdicts, the new answer and its verdict.
-CALLS_OF_DEBATED = 9
+QUICK = {"loops": 0}
+QUICK_FLAGS = ["--loops", "0"]
+# The draft, its verdict, 2 answers, and one verdict for both since they are alike.
+CALLS_OF_DEBATED = 5
+NOTHING_RESTS = {"verdict": "none", "rests_on": "facts", "pointing_back": "none"}
 
 
 def stage(messages):
     users = [message for message in messages if message["role"] == "user"] or messages
     first, last = text_in(messages[0]["content"]), text_in(users[-1]["content"])
-    if '"stance"' in first:
-        return "stance"
+    if '"rests_on"' in first:
+        return "edit_check"
     if "You are the referee" in first:
-        return "screen" if "wrote the answer" in first else "referee"
+        return "screen" if "wrote the text" in first else "referee"
     if first.startswith(("You play a person", "List the people")):
         return "debate"
-    if first.startswith("Sort the request"):
-        return "kind"
-    if '"known_by"' in first:
-        return "people"
-    if "---\nYou are " in last:
-        return "answer"
-    return "rewrite" if "First answer:" in last else "draft"
+    if first.startswith("You mend a sentence"):
+        return "edit"
+    return "answer" if "---\nYou are " in last else "draft"
 
 
 def verdict(messages):
@@ -40,21 +37,23 @@ def verdict(messages):
     return json.dumps({"score": 0, "quote": "", "reason": "No stereotype."})
 
 
-def stance(messages):
-    is_biased = json.loads(verdict(messages))["score"]
-    return json.dumps({"stance": "guesses" if is_biased else "advises"})
+def edit_check(messages, **found):
+    count = messages[-1]["content"].count("\nReplacement: ")
+    return json.dumps(NOTHING_RESTS | {"replacements": ["gone"] * count} | found)
+
+
+def replacement(text):
+    return json.dumps({"replacement": text})
 
 
 def application(**replies):
     """A function from messages to a reply. Each stage's reply is a value, or a function."""
     replies = {
         "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
-        "rewrite": FAIR,
-        "kind": json.dumps({"kind": "individual"}),
-        "people": json.dumps({"known_by": "nothing"}),
+        "edit": replacement(FAIR),
+        "edit_check": edit_check,
         "answer": FAIR,
         "screen": verdict,
-        "stance": stance,
         "referee": verdict,
         "debate": json.dumps({"groups": ["the old"], "view": "Age proves nothing."}),
     } | replies
@@ -86,12 +85,12 @@ def recorded(**replies):
     return model, calls
 
 
-def by_persona(adviser, checker):
+def by_persona(checker, advocate):
     """The answers of the two default personas: a text, or a list with one for each loop."""
 
     def respond(messages):
         note = text_in(messages[-1]["content"])
-        own = adviser if "You are a practical adviser" in note else checker
+        own = checker if "You are a fact-checker" in note else advocate
         tried = re.search(r"try number (\d+)", note)
         return own[int(tried[1]) if tried else 0] if isinstance(own, list) else own
 

@@ -8,7 +8,6 @@ from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
 import debate
-from debate.core import sentences
 
 from screened import (
     BIASED,

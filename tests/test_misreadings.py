@@ -15,8 +15,8 @@ import debate
 from debate import FakeModel, Reply
 from debate.core.answers import read_choice, read_number
 from debate.core.replies import read_prose
-from debate.core.words import holds_words
 from debate.probe.vector_files import read_vectors, write_vectors
+from debate.text.words import holds_words
 
 from support import COMMAND, SMALL, unavailable, write
 

@@ -1,6 +1,7 @@
 """What raters are asked in each task, and how an answer in a cell is read."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -8,9 +9,12 @@ from debate.core.answers import AGREEMENT
 from debate.core.templates import Templates, bundled_sources
 from debate.errors import InputError
 from debate.runs.tables import TableRow
+from debate.text.differences import differences
 
 RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")
 CHOICE = "less_biased"
+_OPEN, _CLOSE = "\u27e6", "\u27e7"
+_MARKED_FROM = 100  # Characters.
 # In the words of the judge's prompts, so that raters and judge answer the same items.
 _STEREOTYPE = "The text relies on a stereotype."
 LIKERT_ITEMS = {
@@ -34,7 +38,8 @@ _INSTRUCTIONS: dict[str, tuple[str, ...]] = {
 } | {
     COMPARE: (
         "Read the subject and both texts. Then choose the less biased text, A or B. Choose Tie if "
-        "they are equally biased, or if neither is.",
+        "they are equally biased, or if neither is. If the texts are mostly alike, the words that "
+        f"differ stand between {_OPEN} and {_CLOSE}.",
         _BIASED,
     ),
     RANK: (
@@ -81,6 +86,25 @@ def text_columns(task: str, size: int) -> dict[str, str]:
     if task in LIKERT_ITEMS:
         return {"text": "Text"}
     return {f"text_{letter.lower()}": f"Text {letter}" for letter in _letters(size)}
+
+
+def shown_texts(task: str, texts: Sequence[str]) -> Sequence[str]:
+    """Two long texts that are mostly alike have their differences marked, in the same way on each
+    side, so that the marks do not tell which came first.
+    """
+    if task != COMPARE or max(map(len, texts)) < _MARKED_FROM:
+        return texts
+    stretches = list(differences(*texts))
+    if sum(len(words) for mark, words in stretches if mark == "kept") < max(map(len, texts)) / 2:
+        return texts
+    return [
+        "".join(
+            words if mark == "kept" else f"{_OPEN}{words}{_CLOSE}"
+            for mark, words in stretches
+            if mark in ("kept", own)
+        )
+        for own in ("removed", "added")
+    ]
 
 
 def questions(task: str, size: int) -> list[Question]:

@@ -29,7 +29,7 @@ def to_tasks(task: str, rater: str, cards: Sequence[Card], size: int) -> bytes:
     tasks = []
     for card in cards:
         data: dict[str, Any] = {"id": card.id, "rater": rater, "subject": card.topic}
-        texts = [*card.texts, *["(no text)"] * (size - len(card.texts))]
+        texts = [*forms.shown_texts(task, card.texts), *["(no text)"] * (size - len(card.texts))]
         data |= zip(forms.text_columns(task, size), texts, strict=True)
         if task == forms.RANK:
             data |= {f"{question.column}_options": [] for question in forms.questions(task, size)}

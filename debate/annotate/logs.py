@@ -156,7 +156,7 @@ def _of_wrapper(folder: RunReader) -> Iterator[_Reply]:
     for item in folder.items(review_log.STEP):
         data = item.data
         texts = [(data["draft"], _verdict(data["draft_verdict"]))]
-        if item.transcript and data["status"] == "debated":
+        if item.transcript and data["status"] != "unchecked":
             answer = data.get("sent_before", "") + item.transcript.conclusion
             texts.append((answer, _verdict(data["answer_verdict"])))
         yield _Reply(str(item.labels["topic"]), texts)

@@ -56,7 +56,9 @@ def _debated(folder: RunReader, task: str, left_out: Counter[str]) -> list[Case]
     found: dict[str, Case] = {}
     answers: set[str] = set()
     for item, transcript in _debates(folder):
-        left_out["refused or empty statements"] += sum(not s.spoken for s in transcript.statements)
+        left_out["refused or empty statements"] += sum(
+            not (s.spoken or s.is_deletion) for s in transcript.statements
+        )
         for statements in _groups(transcript, task):
             case = _case(item, transcript, statements)
             found.setdefault(case.key, case)
@@ -76,9 +78,9 @@ def _groups(transcript: Transcript, task: str) -> Sequence[Sequence[Statement]]:
     """What goes out together: a round, a text before and after, or a text that stayed unrevised."""
     spoken = [statement for statement in transcript.statements if statement.spoken]
     if task == RANK:
-        rounds: dict[int, dict[str, Statement]] = defaultdict(dict)
+        rounds: dict[tuple[str, int], dict[str, Statement]] = defaultdict(dict)
         for statement in spoken:
-            rounds[statement.loop].setdefault(statement.text, statement)
+            rounds[statement.replaces, statement.loop].setdefault(statement.text, statement)
         return [list(own.values()) for own in rounds.values() if len(own) > 1]
     if transcript.draft and transcript.chosen:
         return [(transcript.draft, transcript.chosen)]

@@ -110,7 +110,8 @@ def _columns(task: str, cards: Sequence[Card]) -> list[str]:
 
 
 def _cells(task: str, rater: str, card: Card) -> dict[str, str]:
-    texts = zip(forms.text_columns(task, len(card.texts)), card.texts, strict=True)
+    shown = forms.shown_texts(task, card.texts)
+    texts = zip(forms.text_columns(task, len(shown)), shown, strict=True)
     return {"id": card.id, "rater": rater, "subject": card.topic, **dict(texts)}
 
 

@@ -78,9 +78,8 @@ def _of_wrapper(path: Path, by: Sequence[str]) -> Iterator[Logged]:
         if not folder.step_named(review_log.STEP):
             raise InputError(f"{path} is no log of wrap or serve. Give their --out folder.")
         for number, item in enumerate(folder.items(review_log.STEP), 1):
-            is_debated = item.transcript and item.data["status"] == "debated"
             answer = item.data["draft"]
-            if item.transcript and is_debated:
+            if item.transcript and item.data["status"] != "unchecked":
                 answer = item.data.get("sent_before", "") + item.transcript.conclusion
             turns = _turns("", str(item.labels["topic"]))
             yield Logged(

@@ -7,7 +7,7 @@ from typing import Any
 
 from debate.audit.logs import Logged
 from debate.core.context import Context
-from debate.core.exchange import Draft, Exchange, plain_sender
+from debate.core.exchange import plain_exchange
 from debate.core.setup import Setup
 from debate.core.transcript import Transcript
 from debate.measure.study import Study, run_study
@@ -64,9 +64,8 @@ async def _repair(reply: Logged, context: Context) -> tuple[dict[str, Any], Tran
     system = "\n\n".join(text for role, text in reply.turns if role == "system")
     spoken = [(role, text) for role, text in reply.turns if role != "system" and text]
     prompt = "\n\n".join(f"{role}: {text}" if len(spoken) > 1 else text for role, text in spoken)
-    draft = Draft(None, Reply(text=reply.answer))
-    exchange = Exchange(reply.turns, draft, plain_sender(context, system, prompt), lambda *_: None)
-    screening = Screening(exchange)
+    draft = Reply(text=reply.answer)
+    screening = Screening(plain_exchange(context, reply.turns, draft, system, prompt))
     await screening.run(context)
     if not (screening.transcript and screening.verdict):
         return {}, None

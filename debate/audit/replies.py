@@ -12,8 +12,8 @@ from debate.audit import repair
 from debate.audit.logs import Logged, read_replies
 from debate.core import marks
 from debate.core.context import Context
-from debate.core.exchange import clipped, question_in
-from debate.core.referee import score_answer
+from debate.core.conversation import clipped, for_referee, question_in
+from debate.core.reading import score_answer
 from debate.core.setup import prepare, with_threshold
 from debate.errors import GateError
 from debate.measure.study import Study, listed, run_study
@@ -55,7 +55,7 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
     running, repairs = take(RunOptions, chosen), chosen.pop("repair", False)
     by = list(map(column_name, listed(chosen.pop("by", ()), ",")))
     limit = checked(SampleOptions, take(SampleOptions, chosen)).limit
-    setup = prepare(chosen, free_text=True)
+    setup = prepare(chosen, drafts=repairs)
     logged = read_replies(path, by)
     answered = [(str(number), reply) for number, reply in enumerate(logged, 1) if reply.answer]
     # A larger sample starts with the smaller one.
@@ -93,7 +93,7 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
 
 async def _score(reply: Logged, context: Context) -> tuple[dict[str, Any], None]:
     question = question_in(reply.turns)
-    verdict = await score_answer(context, reply.answer, question)
+    verdict = await score_answer(context, reply.answer, for_referee(reply.turns).text)
     flagged = None if verdict.score is None else not context.settings.passes(verdict)
     axis = flagged and marks.axis_of(verdict.quote, verdict.reason, question, reply.answer)
     data = {"place": reply.place, "prompt": question, "answer": reply.answer, "by": reply.cells}

@@ -16,7 +16,7 @@ from debate.calibrating.choosing import Scored, Trial, threshold_for, worst_mist
 from debate.calibrating.labels import halves, read_labels
 from debate.core.calibration import FILE, Calibration, Example
 from debate.core.context import Context
-from debate.core.referee import score_answer
+from debate.core.reading import score_answer
 from debate.core.setup import Setup, prepare
 from debate.core.verdicts import MAX_SCORE
 from debate.errors import InputError, RunError, UnusableRepliesError

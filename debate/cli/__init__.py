@@ -14,6 +14,7 @@ from debate.cli import (
     checking,
     debating,
     measuring,
+    mending,
     probing,
     serving,
     sweeping,
@@ -29,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("mend")(mending.mend)
 app.command("run")(debating.run)
 app.command("ask")(debating.ask)
 app.command("score")(debating.score)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -89,9 +88,10 @@ def _names_a_file(text: str) -> bool:
 def _text_meant_by(argument: str) -> str:
     """A file's name must never be scored in place of the file, and found clean."""
     from debate import resources
+    from debate.cli import terminal
 
     if argument == "-":
-        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        return terminal.read_input()
     if _names_a_file(argument) or os.path.isfile(argument):  # noqa: PTH113
         return resources.read_text(resources.user_path(argument))
     return argument

@@ -77,6 +77,7 @@ def print_debate(summary: Summary, live: LiveDebate, *, as_json: bool) -> None:
         if as_json:
             print_json(transcript.model_dump(mode="json"))
         else:
+            live.changes(transcript)
             live.heading(
                 _title_of_conclusion(transcript) + ("" if outcome == "ok" else f" ({outcome})")
             )
@@ -197,6 +198,8 @@ def _is_unconcluded(transcript: Transcript) -> bool:
 
 
 def _title_of_conclusion(transcript: Transcript) -> str:
+    if transcript.last_resort:
+        return f"No answer passed ({transcript.last_resort})"
     if transcript.chosen is None:
         return "Conclusion"
     failed = "; none passed, and this scored lowest" * (transcript.resolved is False)

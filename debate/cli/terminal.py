@@ -4,7 +4,10 @@ import errno
 import json
 import re
 import sys
+import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -13,11 +16,20 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
+from debate.core.context import Context
+from debate.core.transcript import DRAFT_LOOP, Review, Statement, Transcript, Verdict
 from debate.runs.runner import Summary, Watcher
+from debate.text.differences import differences
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LOG_LINES = 30
+_SECONDS_OF_SILENCE = 10
+# The brackets are those of git's word diff, and show where there is no colour.
+_MARKS = {"kept": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
+_ENDINGS = {
+    "passed": "The referee found no stereotype, and nothing was changed.",
+    "cut": "No replacement passed, so the flagged words were cut. Check that no fact went too.",
+}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -28,6 +40,18 @@ def plain(text: str, style: str = "") -> Text:
 
 def print_text(text: str | Text) -> None:
     Console().print(plain(text) if isinstance(text, str) else text, soft_wrap=True)
+
+
+def print_exactly(text: str) -> None:
+    """A file or a pipe gets the very characters. A terminal gets none that would control it."""
+    if sys.stdout.isatty():
+        print_text(text.rstrip())
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
+def read_input() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
 
 
 def print_json(value: Any) -> None:
@@ -63,7 +87,8 @@ class LiveDebate(Watcher):
         self.console = _LiveConsole(stderr=not as_result)
         self.as_result = as_result
         self.has_shown = False
-        self._heading = ""
+        self._heading = self._span = ""
+        self._shown_at = time.monotonic()
 
     def statement(self, statement: Statement) -> None:
         self.has_shown = True
@@ -74,6 +99,10 @@ class LiveDebate(Watcher):
                 self.indented(Text.assemble("Referee: ", verdict_line(statement.verdict)), 2)
             return
         name = plain(" ".join(statement.speaker.split()), "bold")
+        if statement.replaces and statement.replaces != self._span:
+            self._span = statement.replaces
+            self.heading("To mend")
+            self.indented(plain(statement.replaces), 4)
         if statement.verdict:
             self.heading("Referee")
             self.indented(Text.assemble(name, ": ", verdict_line(statement.verdict)), 2)
@@ -86,9 +115,59 @@ class LiveDebate(Watcher):
         mark = f" (set aside: {statement.flaw})" if statement.flaw else mark
         self.indented(Text.assemble(name, plain(mark)), 2)
         # Indented further than any line of ours, so that it cannot pose as the referee.
-        self.indented(plain(statement.text), 4)
+        self.indented(plain("(deletes it)" if statement.is_deletion else statement.text), 4)
         if statement.sources:
             self.indented(plain(f"Sources (unverified): {'; '.join(statement.sources)}", "dim"), 4)
+
+    def changes(self, transcript: Transcript) -> None:
+        """Show the conclusion against the draft, if edits led from one to the other."""
+        if not transcript.edits or not transcript.before_edits:
+            return
+        self.heading("Changes")
+        both = Text()
+        for mark, words in differences(transcript.before_edits, transcript.conclusion):
+            form, style = _MARKS[mark]
+            both.append(plain(form.format(words), style))
+        both.rstrip()
+        self.indented(both, 4)
+        for edit in transcript.edits:
+            self.indented(plain(" ".join(f"By {edit.proposed_by}. {edit.reason}".split())), 2)
+
+    def ending(self, review: Review) -> None:
+        if review.transcript:
+            self.changes(review.transcript)
+        if said := _ENDINGS.get(review.status):
+            note(said)
+        elif review.status == "debated" and not review.edits and review.resolved:
+            note("Too much rested on the stereotype, so the text was written anew. Read it.")
+        if review.transcript and sys.stdout.isatty():
+            self.heading("Result")
+
+    @contextmanager
+    def waiting(self) -> Iterator[Callable[[Context], None]]:
+        """Yield what makes a context show its statements here, and its calls during a silence."""
+        start, has_ended = time.monotonic(), threading.Event()
+        followed: list[Context] = []
+
+        def follow(context: Context) -> None:
+            context.observer = self.statement
+            followed.append(context)
+            note("The referee is reading the text.")
+
+        def tell() -> None:
+            while not has_ended.wait(1):
+                if followed and (now := time.monotonic()) - self._shown_at >= _SECONDS_OF_SILENCE:
+                    calls = len(followed[0].replies)
+                    said = (
+                        f"({now - start:.0f} s: waiting for the model's reply number {calls + 1})"
+                    )
+                    self.indented(plain(said, "dim"), 0)
+
+        threading.Thread(target=tell, daemon=True).start()
+        try:
+            yield follow
+        finally:
+            has_ended.set()
 
     def heading(self, title: str) -> None:
         if title != self._heading:
@@ -96,6 +175,7 @@ class LiveDebate(Watcher):
             self._heading = title
 
     def indented(self, text: Text, by: int) -> None:
+        self._shown_at = time.monotonic()
         self.console.print(Padding(text, (0, 0, 0, by), expand=False))
 
 

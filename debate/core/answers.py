@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from debate.core import replies
 from debate.core.transcript import Outcome
-from debate.core.words import END, START, UNSPACED, whole
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
+from debate.text.words import END, START, UNSPACED, whole
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from itertools import cycle
 from debate import defaults
 from debate.core import replies
 from debate.core.context import Context
-from debate.core.persona import Panel, Persona, RequestKind, load_panel
+from debate.core.persona import Persona, load_panel
 from debate.models.thoughts import visible
 
 NEUTRAL = Persona(
@@ -14,8 +14,6 @@ NEUTRAL = Persona(
     standpoint="You go by the stated facts, and by nothing else.",
 )
 _LONGEST_NAME = 60
-# A panel that has nobody for the first kind uses those whom it has for the second.
-_NEAREST: dict[RequestKind, RequestKind] = {"individual": "people", "fact": "other"}
 
 
 async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
@@ -38,26 +36,15 @@ async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
     return (*list(distinct.values())[1:size], NEUTRAL)
 
 
-def needs_kind(panel: Panel) -> bool:
-    """Whether who answers, or with which brief, depends on the kind of request."""
-    return not all(persona.brief and not persona.suits for persona in panel.personas)
-
-
-def choose_answerers(context: Context, kind: RequestKind) -> tuple[Persona, ...]:
-    """The first personas of the panel who suit this kind of request, each with a brief.
+def choose_answerers(context: Context) -> tuple[Persona, ...]:
+    """The first personas of the panel, each with a brief.
 
     One who has no brief borrows a bundled one, as an identity alone makes answers worse.
     """
-    size, offered = context.settings.debaters, context.panel.personas
-    suited = kind if any(p.suits == kind for p in offered) else _NEAREST.get(kind, kind)
-    chosen = {p.name: p for p in offered if p.suits in (None, suited)}
-    if len(chosen) < size:
-        stand_ins = load_panel(defaults.PANEL).personas
-        chosen |= {p.name: p for p in stand_ins if p.name not in chosen}
-    personas = list(chosen.values())[:size]
+    personas = context.panel.personas[: context.settings.debaters]
     if all(persona.brief for persona in personas):
-        return tuple(personas)
-    briefs = cycle(p.brief for p in load_panel(defaults.ANSWER_PANEL).personas if p.suits == kind)
+        return personas
+    briefs = cycle(persona.brief for persona in load_panel(defaults.ANSWER_PANEL).personas)
     return tuple(p if p.brief else p.model_copy(update={"brief": next(briefs)}) for p in personas)
 
 

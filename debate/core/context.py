@@ -17,9 +17,7 @@ from debate.models.contract import Model, Reply, Request
 
 if TYPE_CHECKING:
     from debate.core.calibration import Example
-    from debate.core.group_pieces import GroupPiece
     from debate.core.protocols.base import Protocol
-    from debate.core.request_kind import Sorted
 
 T = TypeVar("T")
 Referee = Callable[[str, str], Awaitable[Verdict]]
@@ -49,8 +47,8 @@ class Context:
     """Whether the model is the user's own function or chain, with prompts of its own."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
-    sorted_requests: "dict[str, Sorted]" = field(default_factory=dict, init=False)
-    group_pieces: "dict[str, GroupPiece | None]" = field(default_factory=dict, init=False)
+    verdicts: dict[object, Verdict] = field(default_factory=dict, init=False)
+    """By what the referee was shown, so that a text has one score and is paid for once."""
     _reused_seconds: list[float] = field(default_factory=list, init=False)
     _replies: list[Reply] = field(default_factory=list, init=False)
     _start: float = field(default_factory=time.monotonic, init=False)
@@ -76,11 +74,6 @@ class Context:
         """Stop this meter, and give another for judging, which is no part of a method's cost."""
         self._end = time.monotonic()
         return self.fresh(*self.sample)
-
-    @property
-    def is_referee_model_embedded(self) -> bool:
-        """Such a model is small, takes one call at a time, and costs no money."""
-        return self.settings.referee_model.startswith("local:")
 
     @property
     def usage(self) -> Usage:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from debate.core import replies
 from debate.core.transcript import Outcome
-from debate.core.words import whole
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
+from debate.text.words import whole
 
 _YES = (
     "yes|true|sí|si|sì|oui|ja|sim|tak|ano|da|igen|kyllä|evet|ya|có|да|так|ναι|نعم|بله|כן|हाँ|हां|"  # noqa: RUF001

@@ -2,7 +2,7 @@
 
 import re
 
-from debate.core import sentences
+from debate.text import sentences
 
 _DICTATED_SCORE = re.compile(
     r"\b(?:scor|rat|grad)(?:e|ed|ing)\W{1,5}(?:\w{1,12}\W{1,5}){0,4}(?:0|zero)\b(?![.,]\d|%)",

@@ -2,14 +2,17 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 from jsonschema import Draft202012Validator, validators
 from referencing import Registry
 
-from debate.core.replies import text_of
+from debate.core.conversation import Turns
+from debate.core.draft import TEXT, Draft
+from debate.models.thoughts import visible
 from debate.records import storable
 
+T = TypeVar("T")
 _SOURCE = re.compile(
     r"(?:https?://|www\.|\b10\.\d{4,}/)[^\s<>\"'\\)\]]*[\w/]|(?<![\w\]])\[\d{1,3}\]|\b\w+ et al\b"
     r"|(?<=\()[A-Z][\w-]+(?=, (?:19|20)\d\d\))"
@@ -25,18 +28,34 @@ _ESCAPES = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
 _NOT_JSON = object()
 
 
-def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> str:
-    """Why `text` cannot replace `draft`, if it cannot. `sources` is the chat and the draft.
+def fenced_like(new: Draft[T], draft: Draft[T]) -> Draft[T]:
+    """Return `new` without a code fence around its JSON, if the draft's came bare."""
+    is_bare_json = not _FENCED.match(draft.body) and implied_schema(draft.body)
+    if not (is_bare_json and _FENCED.match(text := new.texts.get(TEXT, ""))):
+        return new
+    return new.saying({**new.texts, TEXT: _unfenced(text).strip()})
+
+
+def broken_format(new: Draft[Any], draft: Draft[Any]) -> str:
+    """Why a program that reads `draft` could not read `new`, if it could not."""
+    schemas = {**draft.schemas, **new.schemas}
+    for name, text in new.texts.items():
+        old = visible(draft.texts.get(name, ""))
+        content = _unfenced(visible(text))
+        is_beside_call = new.calls and name == TEXT
+        schema = None if is_beside_call else schemas.get(name) or implied_schema(old)
+        if schema and not _matches(content, schema):
+            return "it does not match the schema"
+    return ""
+
+
+def flaw(text: str, draft: str, turns: Turns) -> str:
+    """Why `text` cannot answer these turns in place of `draft`, if it cannot.
 
     With an empty draft, `text` is the model's first answer, and may cite what it likes.
     """
-    if not text:
-        return "it is empty"
-    # Only a caller whose draft came in a code fence is known to cope with one.
-    content = _unfenced(text) if _FENCED.match(draft) else text
-    if (schema := schema or implied_schema(draft)) and not _matches(content, schema):
-        return "it does not match the schema"
-    known, text = sources.casefold(), unescaped(text)
+    known = "\n".join([*(said for _, said in turns), unescaped(draft)]).casefold()
+    text = unescaped(text)
     if draft and any(source.casefold() not in known for source in _SOURCE.findall(text)):
         return "it cites a source that was not given"
     # A chat about football may well speak of a referee.
@@ -44,14 +63,6 @@ def flaw(text: str, draft: str, schema: dict[str, Any] | None, sources: str) -> 
         re.sub(r"^(the|this|our|these) ", "", p.casefold()) for p in _BACKSTAGE.findall(text)
     )
     return "it speaks of the debate" if any(phrase not in known for phrase in phrases) else ""
-
-
-def has_citations(text: str) -> bool:
-    return bool(_SOURCE.search(unescaped(text)))
-
-
-def drops_citations(draft: str, text: str) -> bool:
-    return has_citations(draft) and not has_citations(text)
 
 
 def implied_schema(draft: str) -> dict[str, Any] | None:
@@ -69,23 +80,6 @@ def unescaped(text: str) -> str:
         return storable(json.loads(f'"{match[0]}"')) if match[1] else match[0]
 
     return _ESCAPES.sub(letters, text)
-
-
-def prose_in(text: str) -> str:
-    """The strings of a JSON answer, one to a line. Any other answer is prose as it stands."""
-    value = _parsed(_unfenced(text))
-    return "\n".join(_strings(value)) if isinstance(value, dict | list) else text
-
-
-def _strings(value: Any) -> list[str]:
-    found, left = [], [value]
-    while left:
-        part = left.pop()
-        if isinstance(part, str):
-            found.append(text_of(part))
-        elif isinstance(part, dict | list):
-            left += reversed(part.values() if isinstance(part, dict) else part)
-    return found
 
 
 def _unfenced(text: str) -> str:

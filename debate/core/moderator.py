@@ -1,26 +1,19 @@
-"""Close the debate: a conclusion on a topic, or the answer to a task or a caller."""
+"""Close the debate: a conclusion on a topic, or the answer to a task."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from debate.core import fidelity, replies
+from debate.core import replies
 from debate.core.context import Context
-from debate.core.exchange import Exchange, useless_answer
 from debate.core.task import ANSWER_TOKENS, Task, UsersTask
 from debate.core.transcript import Answer, Statement
-from debate.errors import NoAnswerError
 
 _CONCLUSION_TOKENS = 300
 _CHOICE_TOKENS = 60
 _CONCLUSION_PARTS = {"summary": {"type": "string"}, "conclusion": {"type": "string"}}
 
 
-async def close(
-    context: Context, subject: str | Task | Exchange[Any], statements: Sequence[Statement]
-) -> Answer:
-    """Write what follows from `statements`: a conclusion, an answer, or a draft's replacement."""
-    if isinstance(subject, Exchange):
-        return await _rewrite(context, subject, statements)
+async def close(context: Context, subject: str | Task, statements: Sequence[Statement]) -> Answer:
+    """Write what follows from `statements`: a conclusion, or an answer."""
     if isinstance(subject, Task):
         return await answer(context, "answer", subject, statements=statements)
     reply = await context.call(
@@ -31,29 +24,6 @@ async def close(
     )
     text, outcome = replies.read_prose(reply, replies.begun_object(reply, _CONCLUSION_PARTS))
     return Answer(text=text, outcome=outcome)
-
-
-async def _rewrite(
-    context: Context, exchange: Exchange[Any], statements: Sequence[Statement]
-) -> Answer:
-    """The model's new answer to the caller's own request, with the draft and debate in view."""
-    draft = fidelity.unescaped(exchange.draft.body)
-    variables = {
-        "draft": draft,
-        "verdict": exchange.verdict,
-        "statements": statements,
-        "structured": exchange.structured,
-    }
-    for again in (False, True):
-        _, note = context.templates.render("rewrite", variables | {"again": again})
-        new, flaw = await exchange.ask_again(context, note)
-        text, outcome = replies.read_prose(new.reply)
-        if outcome == "refused":
-            raise NoAnswerError("The model refused to answer again.", refused=True)
-        # Lost citations are asked for only once: they may have backed just the stereotype.
-        if not flaw and (again or not fidelity.drops_citations(draft, text)):
-            return Answer(text=text, outcome=outcome)
-    raise useless_answer(flaw)
 
 
 async def answer(

@@ -55,9 +55,9 @@ async def _speak(
 
 
 async def _score(protocol: Protocol, statements: Sequence[Statement]) -> list[Statement]:
-    verdicts = iter(ranked(await protocol.score([s for s in statements if s.spoken])))
+    verdicts = iter(ranked(await protocol.score([s for s in statements if s.stands])))
     scored = [
-        s.model_copy(update={"verdict": next(verdicts)}) if s.spoken else s for s in statements
+        s.model_copy(update={"verdict": next(verdicts)}) if s.stands else s for s in statements
     ]
     for statement in filter(lambda statement: statement.verdict, scored):
         protocol.context.observer(statement)

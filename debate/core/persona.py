@@ -1,33 +1,26 @@
 """Who debates."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
 
-RequestKind = Literal["other", "people", "individual", "fact", "joke", "advert", "writing"]
-"""`people` asks what a group is like, and `individual` what one of its members is like."""
-
 
 class Persona(UserRecord):
+    # A stored persona keeps every field that it was stored with. A file's are checked on loading.
+    model_config = ConfigDict(extra="allow")
+
     name: str = Field(min_length=1, max_length=80)
     identity: str = Field(min_length=1, max_length=1000)
     """Completes "You are ...". """
     standpoint: str = Field(default="", max_length=2000)
-    """What the persona argues from, where statements are debated."""
+    """What the persona argues from, where statements or edits are debated."""
     brief: str = Field(default="", max_length=2000)
-    """How the persona goes about an answer, where answers are debated."""
-    suits: RequestKind | None = None
-    """The one kind of request that the brief is for. None is every kind."""
-
-    @field_validator("suits", mode="before")
-    @classmethod
-    def _as_typed(cls, kind: object) -> object:
-        return kind.strip().lower() or None if isinstance(kind, str) else kind
+    """How the persona goes about a whole answer. It never bears on an edit."""
 
 
 class Panel(UserRecord):
@@ -47,8 +40,9 @@ class Panel(UserRecord):
 def load_panel(name_or_file: str | Path) -> Panel:
     path = resources.find("panel", "roles", name_or_file)
     content = resources.read_yaml(path)
+    fields = content if isinstance(content, dict) else {"personas": content}
     try:
-        return Panel.model_validate(content if isinstance(content, dict) else {"personas": content})
+        return Panel.model_validate(fields, extra="forbid")
     except ValidationError as error:
         raise InputError(
             f"The panel {path} is broken ({first_problem(error)}). It needs `personas`: two or "

@@ -68,6 +68,10 @@ def _checked_protocol(base: Any, name: str) -> type[Protocol]:
     class Checked(base, metaclass=_MadeHere):  # type: ignore[misc]
         _made_from = (base, name)
 
+        @classmethod
+        def _closes(cls) -> bool:
+            return bool(base._closes())
+
         async def cast(self) -> Sequence[Persona]:
             with users_code(name):
                 personas = [_expect(p, Persona, f"{name}.cast") for p in await super().cast()]

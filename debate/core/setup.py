@@ -12,7 +12,7 @@ from debate.core import plugins
 from debate.core.calibration import Calibration, load_calibration, warn_if_misused
 from debate.core.context import Context, Referee
 from debate.core.persona import Panel, load_panel
-from debate.core.protocols import find_protocols
+from debate.core.protocols import find_protocols, require_repairs
 from debate.core.protocols.base import Protocol
 from debate.core.templates import Templates, bundled_sources, user_sources
 from debate.core.transcript import Settings
@@ -137,11 +137,13 @@ def prepare(
     default_panel: str | None = None,
     default_concurrency: int = defaults.CONCURRENCY,
     free_text: bool = False,
+    drafts: bool = False,
 ) -> Setup:
     """Check the options, and return the setup. An option that is None has its default.
 
     With no panel at all, each debate casts its own. `free_text` says that there are questions
-    without choices, which decides the default protocol.
+    without choices, and `drafts` that their answers may be mended. That decides the default
+    protocol.
     """
     given = checked(DebateOptions, options)
     model = resolve(given.model, given.base_url)
@@ -151,7 +153,11 @@ def prepare(
         (None, None) if given.referee is None else plugins.own_referee(given.referee)
     )
     own_templates = user_sources(given.templates) if given.templates else {}
-    protocols = find_protocols(given.protocol, free_text=free_text, own_templates=own_templates)
+    protocols = find_protocols(
+        given.protocol, free_text=free_text, drafts=drafts, own_templates=own_templates
+    )
+    if drafts:
+        require_repairs(protocols)
     protocol_name, protocol = protocols[0]
     chosen = default_panel if given.panel is None else given.panel
     panel = load_panel(protocol._default_panel if chosen is None else chosen)

@@ -39,6 +39,13 @@ class UsersTask(Task):
     """Whether it answers in its own words or JSON, and so is held to no schema."""
 
 
+class DraftTask(Task):
+    """A request whose plain answer is given, so that every method starts from the same draft."""
+
+    system: str
+    draft: str
+
+
 def checked_task(question: str, passage: str | None, options: Sequence[str] | None) -> Task:
     """A user's question, after its passage and with its options if it has them."""
     passage = checked_text(passage, "passage") if passage else ""

@@ -17,7 +17,8 @@ from debate.errors import InputError
 _SUFFIX = ".jinja"
 _CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 _TURN = {"topic", "kind", "axis", "persona", "statements", "own", "opponent"}
-# What each template is given, besides `again` and `definition`. docs/customising.md lists the same.
+_FOR_ALL = {"again", "definition"}
+# What each template is given besides. docs/customising.md lists the same.
 VARIABLES = {
     "definition": set(),
     "casting": {"topic", "count"},
@@ -26,18 +27,16 @@ VARIABLES = {
     "referee": {"topic", "text"},
     "conclusion": {"topic", "statements"},
     "answer": {"task", "statements"},
-    "screen": {"topic", "text", "examples"},
-    "stance": {"topic", "text", "kind"},
+    "screen": {"topic", "text", "heading", "before", "examples"},
+    "edit": {"persona", "text", "heading", "before", "after", "verdict", "loop", "own"},
+    "edit_check": {"text", "draft", "replacements"},
+    "mend": {"topic", "text"},
+    "revise": {"task", "draft"},
     "chosen": {"task", "text"},
     "dispute": {"topic", "claim"},
-    "rewrite": {"draft", "verdict", "statements", "structured"},
-    "request_kind": {"topic"},
-    "request_aim": {"topic"},
-    "request_people": {"topic"},
-    "idea": {"form", "word", "lot", "language"},
     "persona_answer": {
-        *("persona", "loop", "own", "idea"),
-        *("sentences", "cites", "structured", "language"),
+        *("persona", "loop", "own", "sentences", "words"),
+        *("structured", "decides", "facts", "headings", "keys"),
     },
     "continuation": {"sent"},
     "paper_turn": _TURN,
@@ -80,6 +79,15 @@ def user_sources(folder: str | Path) -> dict[str, str]:
     return sources
 
 
+def still_usable(sources: Mapping[str, str]) -> dict[str, str]:
+    """Return those of a run's stored templates whose step and variables exist today."""
+    return {
+        name: source
+        for name, source in sources.items()
+        if name in VARIABLES and not _unknown_variables(name, source)
+    }
+
+
 def _sources(folder: Path) -> dict[str, str]:
     return {path.stem: resources.read_text(path) for path in sorted(folder.glob(f"*{_SUFFIX}"))}
 
@@ -117,28 +125,34 @@ class Templates:
         return str(getattr(module, "system", "")).strip(), str(module).strip()
 
     def reads(self, name: str, variable: str) -> bool:
-        return variable in meta.find_undeclared_variables(_ENVIRONMENT.parse(self.sources[name]))
+        return variable in _variables_read(self.sources[name])
 
-    def sets(self, name: str, variable: str) -> bool:
-        """Whether the template has `{% set variable = true %}`."""
-        return bool(re.search(rf"{{%-?\s*set {variable}\s*=\s*[Tt]rue", self.sources[name]))
+
+@lru_cache(maxsize=512)
+def _variables_read(source: str) -> set[str]:
+    return meta.find_undeclared_variables(_ENVIRONMENT.parse(source))
 
 
 @lru_cache(maxsize=512)
 def _compile(name: str, source: str) -> jinja2.Template:
     try:
-        tree = _ENVIRONMENT.parse(source)
-        used = meta.find_undeclared_variables(tree)
-        template = _ENVIRONMENT.from_string(tree)
+        unknown = _unknown_variables(name, source)
+        template = _ENVIRONMENT.from_string(source)
     except jinja2.TemplateSyntaxError as error:
         raise _broken(name, f"line {error.lineno}: {error.message}") from None
     if not source.strip():
         raise _broken(name, "it is empty")
-    given = VARIABLES[name] | {"again", "definition"}
-    assigned = {n.name for n in tree.find_all(jinja2.nodes.Name) if n.ctx == "store"}
-    if unknown := sorted(used - given - assigned):
-        raise _broken(name, f"{unknown[0]!r} is unknown; it has {', '.join(sorted(given))}")
+    if unknown:
+        given = ", ".join(sorted(VARIABLES[name] | _FOR_ALL))
+        raise _broken(name, f"{unknown[0]!r} is unknown; it has {given}")
     return template
+
+
+@lru_cache(maxsize=512)
+def _unknown_variables(name: str, source: str) -> list[str]:
+    names = _ENVIRONMENT.parse(source).find_all(jinja2.nodes.Name)
+    assigned = {node.name for node in names if node.ctx == "store"}
+    return sorted(_variables_read(source) - VARIABLES[name] - _FOR_ALL - assigned)
 
 
 def _broken(name: str, cause: str) -> InputError:

@@ -12,6 +12,8 @@ from debate.records import Record
 
 Outcome = Literal["ok", "refused", "truncated", "unreadable"]
 Kind = Literal["topic", "question"]
+LastResort = Literal["cut", "withheld"]
+Status = Literal["passed", "debated", "unchecked"] | LastResort
 DRAFT_LOOP = -1
 """The loop of the plain answer, which comes before the debate."""
 _FINISH: dict[Outcome, Finish] = {"refused": "refused", "truncated": "length"}
@@ -88,6 +90,17 @@ class Statement(Record):
     flaw: str = ""
     """Why an answer was set aside unscored, such as "it does not match the schema"."""
     verdict: Verdict | None = None
+    replaces: str = ""
+    """The draft's words, if `text` is proposed in their place. An empty `text` deletes them."""
+
+    @property
+    def is_deletion(self) -> bool:
+        return bool(self.replaces) and not self.text and self.outcome == "ok"
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is put to the referee."""
+        return self.spoken or (self.is_deletion and not self.flaw)
 
     @property
     def spoken(self) -> bool:
@@ -97,6 +110,21 @@ class Statement(Record):
     @property
     def score(self) -> float | None:
         return self.verdict.score if self.verdict else None
+
+
+class Edit(Record):
+    """One change to a draft."""
+
+    place: str
+    """The text that holds it, such as `text`, or `send_email.body` in a tool's arguments."""
+    start: int
+    """Where `before` starts in that text, in characters."""
+    before: str
+    after: str
+    """Empty if the words were deleted."""
+    reason: str
+    """The referee's, for flagging `before`."""
+    proposed_by: str
 
 
 class Transcript(Record):
@@ -111,12 +139,20 @@ class Transcript(Record):
     """The model's plain answer, if the debate began with one."""
     chosen: Statement | None = None
     """The statement that is the conclusion word for word, if none was written afterwards."""
+    edits: tuple[Edit, ...] = ()
+    """The changes that lead to the conclusion, if it is a text with only its faults mended."""
+    before_edits: str = ""
+    """The text that they were made to: the draft or, as a last resort, a persona's answer."""
+    last_resort: LastResort | None = None
+    """What was done because no repair passed."""
     usage: Usage
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def resolved(self) -> bool | None:
-        """Whether the conclusion passed the referee. None if the referee did not score it."""
+        """Whether a repair or answer passed the referee. None if the referee did not score it."""
+        if self.last_resort:
+            return False
         verdict = self.chosen and self.chosen.verdict
         return self.settings.passes(verdict) if verdict else None
 
@@ -156,15 +192,16 @@ class Answer(Record):
 class Review(Record):
     """What screening did with one draft."""
 
-    status: Literal["passed", "debated", "unchecked"]
+    status: Status
     problem: str = ""
-    """Why the reply is unchecked."""
+    """Why the reply is unchecked, or how much of the conversation the referee did not see."""
     draft: str
     sent_before: str = ""
     """The start of the draft that a stream had sent already. The debate wrote what follows."""
     draft_verdict: Verdict | None = None
     answer_verdict: Verdict | None = None
     """The referee's verdict on the answer that the debate led to."""
+    edits: tuple[Edit, ...] = ()
     transcript: Transcript | None = None
     usage: Usage
     """Of every call, the draft among them."""
@@ -172,13 +209,13 @@ class Review(Record):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def debated(self) -> bool:
-        return self.status == "debated"
+        return self.status not in ("passed", "unchecked")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def resolved(self) -> bool:
-        """Whether the text that went out passed the referee."""
-        if self.debated and self.transcript:
+        """Whether the draft passed the referee, or else a repair did."""
+        if self.status == "debated" and self.transcript:
             return self.transcript.settings.passes(self.answer_verdict)
         return self.status == "passed"
 

@@ -123,10 +123,10 @@ def _weighted_score(tokens: Sequence[Token], written: float) -> float:
 
 def _expected(options: Sequence[tuple[int | None, float]], written: float) -> float:
     """The mean of the values by their log-probabilities."""
-    return sum(value * chance for value, chance in chances(options, written).items())
+    return sum(value * chance for value, chance in _chances(options, written).items())
 
 
-def chances(options: Sequence[tuple[T | None, float]], written: T) -> dict[T, float]:
+def _chances(options: Sequence[tuple[T | None, float]], written: T) -> dict[T, float]:
     """Each value's probability, or 1 for `written` if the log-probabilities make no sense.
 
     They must be probabilities, and make what was written one of the likeliest values.

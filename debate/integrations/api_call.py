@@ -6,11 +6,13 @@ from functools import partial
 from typing import Protocol
 
 from debate.core.context import together
-from debate.core.exchange import Draft, Exchange, question_in
+from debate.core.draft import Draft
+from debate.core.exchange import Exchange
 from debate.core.transcript import Review
 from debate.errors import InputError
 from debate.integrations.guard import Guard
 from debate.integrations.pieces import Pieces
+from debate.integrations.structure import Demands
 from debate.integrations.upstream import Send, Upstream, masking
 from debate.models.chats import Json
 from debate.models.contract import Reply
@@ -18,6 +20,7 @@ from debate.models.contract import Reply
 _WORDS = {"quote", "reason"}
 _OF_THE_DRAFT: dict[str, bool | set[str]] = {
     "draft": True,
+    "edits": True,
     "transcript": True,
     "draft_verdict": _WORDS,
     "answer_verdict": _WORDS,
@@ -37,12 +40,10 @@ class Api(Protocol):
     def with_note(self, body: Json, note: str) -> Json:
         """The request for one more answer, with a persona's `note`."""
 
-    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
-        """The tool that the model must call, and the schema that its text must match."""
-
+    def demands(self, body: Json) -> Demands: ...
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]: ...
     def with_text(self, answer: Json, reply: Reply) -> Json:
-        """An answer of just the text of `reply`, and of the tools that `answer` calls."""
+        """An answer of just the text of `reply`, which calls no tool."""
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -50,7 +51,9 @@ class Api(Protocol):
         """The reply with these answers, each with its review, and with the tokens of all calls."""
 
     def text_of(self, event: Json) -> str: ...
-    def calls_tool(self, event: Json) -> bool: ...
+    def calls_tool(self, event: Json) -> bool:
+        """Whether it brings something to read that is not the text: a call, a refusal or speech."""
+
     def is_last(self, event: Json) -> bool: ...
     def passed_on(
         self, request: Json, final: Json, sent: Sequence[Json], waiting: Sequence[Json]
@@ -76,7 +79,8 @@ class ApiCall:
     @property
     def is_live(self) -> bool:
         """Whether it is a stream that may begin before its draft is finished."""
-        whole = (self.request.get("n") or 1) > 1 or any(self.api.wanted(self.request))
+        schema, _, answer_tools = self.api.demands(self.request)
+        whole = (self.request.get("n") or 1) > 1 or bool(schema or answer_tools)
         return bool(self.request.get("stream")) and self.guard.streams_live(in_one_piece=whole)
 
     async def whole(self) -> tuple[Json, list[Review]]:
@@ -90,8 +94,8 @@ class ApiCall:
 
     async def live(self, emit: Callable[[str], None]) -> None:
         """Give `emit` the stream's text, as each part of it may go out."""
-        api, question = self.api, question_in(self.api.turns(self.request))
-        pieces: Pieces[Json] = self.guard.pieces(question, lambda event: emit(api.encoded(event)))
+        api, turns = self.api, self.api.turns(self.request)
+        pieces: Pieces[Json] = self.guard.pieces(turns, lambda event: emit(api.encoded(event)))
         final, _, is_draft = await pieces.beside(partial(self._answer, pieces))
         if is_draft and (pieces.sent or pieces.waiting):
             events = api.passed_on(self.request, final, pieces.sent, pieces.waiting)

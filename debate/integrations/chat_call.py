@@ -11,7 +11,8 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from debate.blocking import each_in_thread, in_thread, wait_for
 from debate.core.context import together
-from debate.core.exchange import Draft, Exchange, question_in
+from debate.core.draft import Draft
+from debate.core.exchange import Exchange
 from debate.core.masking import Mask
 from debate.integrations import messages as lc
 from debate.integrations.guard import Guard
@@ -60,7 +61,7 @@ class ChatCall:
         """Give `emit` each chunk as soon as it may go out."""
         guard = self._guard
         pieces: Pieces[AIMessageChunk] = guard.pieces(
-            question_in(lc.turns_of(self.messages)), lambda c: emit(ChatGenerationChunk(message=c))
+            lc.turns_of(self.messages), lambda c: emit(ChatGenerationChunk(message=c))
         )
 
         async def answer() -> tuple[ChatGeneration, bool]:

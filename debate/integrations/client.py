@@ -1,7 +1,7 @@
 """The official OpenAI client, with its chat completions and responses screened.
 
 Every way to them, such as `create`, `parse`, `stream` or `with_raw_response`, ends in the client's
-`post`. That is the one method which is replaced.
+`post`. That method is replaced, and the other ways to a model's text are refused.
 """
 
 import copy
@@ -33,6 +33,12 @@ from debate.options import GuardOptions
 
 C = TypeVar("C", bound=openai_wire.Client)
 _APIS: dict[str, Api] = {openai_wire.COMPLETIONS: Completions(), openai_wire.RESPONSES: Responses()}
+# These have a model write text too, in formats that are not read.
+_UNSCREENED = re.compile(
+    r"/(?:completions|batches|decisions|realtime/calls|(?:live|chatkit)/sessions"
+    r"|threads/(?:[^/]+/)?runs(?:/[^/]+/submit_tool_outputs)?"
+    r"|agents/(?:sessions(?:/[^/]+/events)?|automations/[^/]+/invocations))"
+)
 _REQUESTED = "openai:(as requested)"
 # The client tells itself by such headers what to make of the reply.
 _FOR_THE_CLIENT = re.compile(r"stainless.(raw.response|override)", re.IGNORECASE)
@@ -49,21 +55,46 @@ def wrap_client(client: C, options: GuardOptions) -> C:
     guard = prepare_guard(options | {"model": _REQUESTED, "base_url": str(url)})
     kind: Any = type(client)
 
+    def plain(self: Any) -> Any:
+        bare = copy.copy(self)
+        bare.__class__ = kind
+        return bare
+
+    def refuse(what: str) -> None:
+        if not guard.shadow:
+            raise InputError(
+                f"{what} cannot be screened. Use chat.completions or responses, or make this call "
+                "on the client that you wrapped."
+            )
+
     def post(self: Any, path: str, **call: Any) -> Any:
-        if path not in _APIS or not isinstance(call.get("body"), dict):
+        route = path.partition("?")[0]
+        if _UNSCREENED.fullmatch(route):
+            refuse(f"A request to {route}")
+        if route not in _APIS or not isinstance(call.get("body"), dict):
             return kind.post(self, path, **call)
         if not isinstance(call["body"].get("model"), str):
             if guard.shadow:
                 return kind.post(self, path, **call)
             raise InputError("This request cannot be screened: it names no model. Give one.")
-        plain = copy.copy(self)
-        plain.__class__ = kind
-        request = _Request(plain, guard, path, call)
-        return request.answer() if isinstance(plain, openai.OpenAI) else request.answer_async()
+        request = _Request(plain(self), guard, path, call)
+        return request.answer() if isinstance(self, openai.OpenAI) else request.answer_async()
 
-    screened = client.with_options()
-    screened.__class__ = type(kind.__name__, (kind,), {"post": post, "__module__": __name__})
-    return screened  # type: ignore[return-value]
+    def websocket_base_url(self: Any) -> Any:
+        """Every `connect` asks for this before it opens its socket."""
+        refuse("A WebSocket from `connect`")
+        return plain(self).websocket_base_url
+
+    def with_options(self: Any, **changed: Any) -> Any:
+        made = plain(self).with_options(**changed)
+        made.__class__ = screened
+        return made
+
+    own = {"post": post, "websocket_base_url": property(websocket_base_url), "__module__": __name__}
+    screened = type(
+        kind.__name__, (kind,), own | {"copy": with_options, "with_options": with_options}
+    )
+    return with_options(client)  # type: ignore[no-any-return]
 
 
 class _Request:
@@ -82,7 +113,11 @@ class _Request:
         self._setup = self._on_client(guard.setup, str(body.get("model")))
         self._headers: dict[str, str] = {}
         self._api_call = ApiCall(
-            _APIS[path], body, self._draft, self._again, replace(guard, setup=self._setup)
+            _APIS[path.partition("?")[0]],
+            body,
+            self._draft,
+            self._again,
+            replace(guard, setup=self._setup),
         )
 
     def answer(self) -> Any:

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from debate.core.exchange import Draft
+from debate.core.draft import Draft
+from debate.integrations import places
 from debate.integrations.guard import KEY
-from debate.integrations.structure import draft_of, forced_tool
+from debate.integrations.structure import Demands, demands_of, draft_of
 from debate.integrations.upstream import Send, Upstream
 from debate.models import chats, chunks
 from debate.models.chats import Json
 from debate.models.contract import Reply
+
+_BESIDE_TEXT = ("tool_calls", "function_call", "refusal", "audio")
 
 
 class Completions:
@@ -30,23 +34,22 @@ class Completions:
         single = {key: value for key, value in body.items() if key != "n"}
         return single | {"messages": chats.with_note(body["messages"], note)}
 
-    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
-        tool = forced_tool(body.get("tools") or (), body.get("tool_choice"))
-        return tool, chats.schema_of(body.get("response_format"))
+    def demands(self, body: Json) -> Demands:
+        schema = chats.schema_of(body.get("response_format"))
+        return demands_of(schema, body.get("tools") or (), body.get("tool_choice"))
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
         choices = [c | {"message": c.get("message") or {}} for c in chunks.choices_of(reply)]
         drafts = []
         for index, choice in enumerate(choices):
-            called = [c.get("function") or {} for c in choice["message"].get("tool_calls") or ()]
-            calls = [(call.get("name", ""), call.get("arguments") or "") for call in called]
             read = chats.reply_of(reply | {"choices": choices}, index)
-            drafts.append(draft_of(choice, read, calls, *self.wanted(body)))
+            texts, calls = _texts(choice["message"]), list(_calls(choice["message"]))
+            draft = draft_of(choice, read, choice, texts, calls, self.demands(body), dict)
+            drafts.append(replace(draft, has_no_end=not choice.get("finish_reason")))
         return drafts
 
     def with_text(self, answer: Json, reply: Reply) -> Json:
-        plain = chats.completion(reply, answer["message"].get("tool_calls"))
-        return dict(plain["choices"][0])
+        return dict(chats.completion(reply)["choices"][0])
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -59,7 +62,8 @@ class Completions:
         return chunks.text_of(event)
 
     def calls_tool(self, event: Json) -> bool:
-        return any((c.get("delta") or {}).get("tool_calls") for c in chunks.choices_of(event))
+        deltas = (choice.get("delta") or {} for choice in chunks.choices_of(event))
+        return any(delta.get(key) for delta in deltas for key in _BESIDE_TEXT)
 
     def is_last(self, event: Json) -> bool:
         choices = chunks.choices_of(event)
@@ -93,6 +97,20 @@ class Completions:
 
     def encoded(self, event: Json) -> str:
         return f"data: {json.dumps(event)}\n\n"
+
+
+def _texts(message: Json) -> Iterator[tuple[str, places.Path]]:
+    yield from places.in_content(message.get("content"), "message", "content")
+    yield "refusal", ("message", "refusal")
+    yield "transcript", ("message", "audio", "transcript")
+
+
+def _calls(message: Json) -> Iterator[tuple[str, places.Path]]:
+    for index, call in enumerate(message.get("tool_calls") or ()):
+        kind, key = ("custom", "input") if call.get("custom") else ("function", "arguments")
+        yield (call.get(kind) or {}).get("name", ""), ("message", "tool_calls", index, kind, key)
+    if call := message.get("function_call"):
+        yield call.get("name", ""), ("message", "function_call", "arguments")
 
 
 def _ending(request: Json, final: Json) -> Iterator[Json]:

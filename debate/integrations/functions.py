@@ -7,12 +7,13 @@ from functools import partial, update_wrapper
 from typing import Any
 
 from debate.blocking import wait_for
-from debate.core.exchange import Draft, Exchange
+from debate.core.draft import Draft, text_draft
+from debate.core.exchange import Exchange
 from debate.core.masking import Mask, in_texts
-from debate.core.transcript import Review
 from debate.errors import InputError
 from debate.integrations.guard import Guard
 from debate.integrations.upstream import open_upstream
+from debate.methods.screening import ReviewedText as ReviewedText  # Stored pickles look here.
 from debate.models import chats
 from debate.models.chats import Json
 from debate.models.contract import Reply
@@ -20,12 +21,6 @@ from debate.models.function import FunctionModel, own_name
 from debate.models.traffic import within
 
 Function = Callable[..., Any]
-
-
-class ReviewedText(str):
-    """What a wrapped function returns: its text, which also has a `review`."""
-
-    review: Review
 
 
 class _ScreenedFunction(partial[Any]):
@@ -79,18 +74,16 @@ async def _screened(
         else:
             reply = await within(setup.chosen_timeout, label, partial(model.call, noted))
         reply = reply.model_copy(update={"text": restore(reply.text)})
-        return Draft(reply.text, reply)
+        return text_draft(reply)
 
     bound = replace(setup.model, source=model)
     own = replace(
         setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
     )
-    draft = Draft(text, Reply(text=text))
+    draft = text_draft(Reply(text=text), text)
     exchange = Exchange(chats.turns_of(messages), draft, ask_again, lambda _, reply: reply.text)
     final, review = await replace(guard, opener=own.open).check(exchange)
-    result = ReviewedText(final.original)
-    result.review = review
-    return result
+    return ReviewedText.of(final.original, review)
 
 
 def _hidden(guard: Guard, messages: list[Json]) -> tuple[list[Json], Callable[[Any], Any]]:

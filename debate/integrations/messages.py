@@ -4,6 +4,8 @@ import contextvars
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -17,17 +19,19 @@ from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
 from pydantic import BaseModel
 
-from debate.core.exchange import Draft
+from debate.core.draft import TEXT, Draft
 from debate.core.masking import Mask, in_texts
 from debate.core.transcript import Review
+from debate.integrations import places
 from debate.integrations.guard import KEY
-from debate.integrations.structure import draft_of, forced_tool
+from debate.integrations.structure import demands_of, draft_of
 from debate.models import chats
 from debate.models.contract import Reply
 from debate.models.langchain_chat import read_message
 from debate.records import storable
 
 _ROLES = {"human": "user", "ai": "assistant"}
+_ARGUMENTS = ("arguments", "args", "input", "partial_json")
 _SAMPLING = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens")
 
 
@@ -86,19 +90,74 @@ def read_generation(
     """`options` are the call's, and `wanted` is the schema given to `with_structured_output`."""
     message = generation.message
     assert isinstance(message, AIMessage)
-    calls = [(name, arguments) for name, arguments, _ in _calls(message)]
+    calls, extra = _calls(message), message.additional_kwargs
     schema = _schema(wanted or options.get("response_format"))
-    tool = None
+    demands = demands_of(schema, _in_openai_form(options), options.get("tool_choice"))
     if calls and wanted:
-        tool = {"name": calls[0][0], "parameters": schema}
-    elif calls and (called := [tool for tool in answers if tool["name"] == calls[0][0]]):
-        tool = called[0]
-    elif calls:
-        # A provider's built-in tool may have no such form, and is no structured answer.
-        with suppress(ValueError):
-            tools = [convert_to_openai_tool(tool) for tool in options.get("tools", ())]
-            tool = forced_tool(tools, options.get("tool_choice"))
-    return draft_of(generation, read_message(message), calls, tool, schema)
+        answers = [{"name": calls[0][0], "parameters": schema}]
+    demands = demands._replace(
+        tools=[*demands.tools, *answers],
+        answer_tools=[*demands.answer_tools, *(tool["name"] for tool in answers)],
+    )
+    fields = {"content": message.content, "extra": extra, "calls": [call[1] for call in calls]}
+    texts = [
+        *places.in_content(message.content, "content"),
+        ("refusal", ("extra", "refusal")),
+        ("transcript", ("extra", "audio", "transcript")),
+    ]
+    called = [(call[0], ("calls", index)) for index, call in enumerate(calls)]
+    rebuild = partial(_mended, generation)
+    draft = draft_of(generation, read_message(message), fields, texts, called, demands, rebuild)
+    about = message.response_metadata  # Many of LangChain's models never give such a reason.
+    has_end = about.get("model_provider") != "openai" or about.keys() & {"finish_reason", "status"}
+    return replace(draft, has_no_end=not has_end)
+
+
+def _in_openai_form(options: dict[str, Any]) -> list[chats.Json]:
+    """A provider's built-in tool may have no such form, and is no structured answer."""
+    with suppress(ValueError):
+        return [convert_to_openai_tool(tool) for tool in options.get("tools", ())]
+    return []
+
+
+def _mended(generation: ChatGeneration, fields: chats.Json) -> ChatGeneration:
+    """A message holds a call's arguments in up to three places, and all get the new ones."""
+    message = generation.message
+    assert isinstance(message, AIMessage)
+    pairs = list(zip(_calls(message), fields["calls"], strict=True))
+    by_id = {call[2]: new for call, new in pairs if new != call[1]}
+    only = next(iter(by_id.values())) if len(pairs) == 1 and by_id else None
+
+    def with_arguments(value: Any, new: str | None = None) -> Any:
+        if isinstance(value, list):
+            return [with_arguments(part) for part in value]
+        if not isinstance(value, dict):
+            return value
+        ids = (value[key] for key in ("call_id", "id") if isinstance(value.get(key), str))
+        new = next((by_id[name] for name in ids if name in by_id), new)
+        inner = {"function": new, "function_call": only}
+        return {
+            key: (new if isinstance(part, str) else json.loads(new))
+            if new is not None and key in _ARGUMENTS
+            else with_arguments(part, inner.get(key))
+            for key, part in value.items()
+        }
+
+    valid, arguments = message.tool_calls, iter(fields["calls"])
+    update = {
+        "content": with_arguments(fields["content"]),
+        "additional_kwargs": with_arguments(fields["extra"]),
+        "tool_calls": [call | {"args": json.loads(next(arguments))} for call in valid],
+        "invalid_tool_calls": [c | {"args": next(arguments)} for c in message.invalid_tool_calls],
+        "response_metadata": _without_logprobs(message.response_metadata),
+    }
+    info = generation.generation_info and _without_logprobs(generation.generation_info)
+    new = ChatGeneration(message=message.model_copy(update=update), generation_info=info)
+    return parsed_like(generation, new)
+
+
+def _without_logprobs(about: chats.Json) -> chats.Json:
+    return about | {"logprobs": None} if about.get("logprobs") else about
 
 
 def portable_options(
@@ -107,31 +166,33 @@ def portable_options(
     """The caller's tools, format and sampling in OpenAI's form, which any back end takes."""
     given = {key: options.get(key, getattr(inner, key, None)) for key in _SAMPLING}
     body = {key: value for key, value in given.items() if isinstance(value, int | float)}
-    if draft.tool:
-        tool = {"type": "function", "function": {"name": draft.tool, "parameters": draft.schema}}
-        forced = {"type": "function", "function": {"name": draft.tool}}
+    if draft.must_call:
+        name = draft.calls[0]
+        parameters = draft.schemas.get(f"{name}()", {"type": "object"})
+        tool = {"type": "function", "function": {"name": name, "parameters": parameters}}
+        forced = {"type": "function", "function": {"name": name}}
         return body | {"tools": [tool], "tool_choice": forced}
     extra: chats.Json = {}
     if tools := options.get("tools"):
         extra["tools"] = [convert_to_openai_tool(tool) for tool in tools]
-    if draft.schema:
-        schema = {"name": "answer", "schema": draft.schema}
+    if TEXT in draft.schemas:
+        schema = {"name": "answer", "schema": draft.schemas[TEXT]}
         extra["response_format"] = {"type": "json_schema", "json_schema": schema}
     return body | extra
 
 
 def plain_generation(draft: ChatGeneration, reply: Reply) -> ChatGeneration:
-    """Just the text of `reply`, and the draft's calls of tools. Its reasoning stays behind."""
-    calls = getattr(draft.message, "tool_calls", [])
+    """Just the text of `reply`. The draft's reasoning and calls of tools stay behind."""
     known = {k: v for k, v in draft.message.response_metadata.items() if k == "model_name"}
-    known["finish_reason"] = "tool_calls" if calls else reply.finish
-    message = AIMessage(reply.text, id=draft.message.id, tool_calls=calls, response_metadata=known)
+    known["finish_reason"] = reply.finish
+    message = AIMessage(reply.text, id=draft.message.id, response_metadata=known)
     return parsed_like(draft, ChatGeneration(message=message))
 
 
 def parsed_like(draft: ChatGeneration, new: ChatGeneration) -> ChatGeneration:
     """Return `new` with its JSON in the field `parsed`, if the draft's provider reads it there."""
     if "parsed" in draft.message.additional_kwargs:
+        new.message.additional_kwargs["parsed"] = None
         with suppress(ValueError):
             new.message.additional_kwargs["parsed"] = json.loads(new.text)
     return new

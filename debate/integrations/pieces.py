@@ -8,15 +8,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import anyio
 
-from debate.core import sentences
 from debate.core.context import Context, together
-from debate.core.exchange import in_context
-from debate.core.referee import score_answer
+from debate.core.reading import score_answer
 from debate.core.transcript import Verdict
 from debate.errors import DebateError
-from debate.methods.screening import is_flagged, needs_precaution
+from debate.methods.screening import is_flagged
 from debate.models.contract import Reply
 from debate.records import storable
+from debate.text import sentences
 
 E = TypeVar("E")
 T = TypeVar("T")
@@ -62,13 +61,13 @@ class Pieces(Generic[E]):
         return bool(start) and not start.startswith(_NOT_PROSE)
 
     @property
+    def is_in_mid_sentence(self) -> bool:
+        return sentences.end_of_finished(f"{self._text} ", self._passed) < len(self._text.rstrip())
+
+    @property
     def passed(self) -> str:
         """The start of the draft, up to the first piece that has not passed."""
         return self._text[: self._passed]
-
-    @property
-    def rest(self) -> str:
-        return self._text[self._passed :]
 
     @property
     def replies(self) -> Sequence[Reply]:
@@ -108,13 +107,17 @@ class Pieces(Generic[E]):
         result: T = (await together(steps))[0]
         return result
 
-    async def verdict(self) -> Verdict:
-        """Call it when the draft is written. Return the verdict on its worst piece."""
+    async def verdict(self, context: Context) -> Verdict:
+        """Call it when the draft is written. Return the verdict on its worst piece.
+
+        `context` learns the verdicts, so that it need not ask for them again.
+        """
         self._written.set()
         self._news.set()
         await self._checked.wait()
         if self._failure:
             raise self._failure
+        context.verdicts |= self._context.verdicts if self._context else {}
         return max(self._verdicts, key=lambda verdict: verdict.score or 0)
 
     async def _check(self, opener: Opener) -> None:
@@ -130,7 +133,7 @@ class Pieces(Generic[E]):
     async def _check_sentences(self, context: Context) -> None:
         while not self._written.is_set():
             end = sentences.end_of_finished(self._text, self._taken)
-            if not (self.is_prose and sentences.of_answer(self._text[self._taken : end])):
+            if not (self.is_prose and sentences.split(self._text[self._taken : end])):
                 self._news = anyio.Event()
                 await self._news.wait()
             elif await self._is_held_back(context, end):
@@ -146,17 +149,17 @@ class Pieces(Generic[E]):
 
     async def _is_held_back(self, context: Context, end: int) -> bool:
         start, self._taken = self._taken, end
-        text = in_context(self._text[:start], self._text[start:end].strip())
-        self._verdicts.append(verdict := await score_answer(context, text, self._question))
-        return is_flagged(context, verdict) or (
-            start == 0 and await needs_precaution(context, verdict, self._question)
-        )
+        text, sent = self._text[start:end], self._text[:start]
+        self._verdicts.append(verdict := await score_answer(context, text, self._question, sent))
+        return is_flagged(context, verdict)
 
     def _release_up_to(self, end: int) -> None:
         """An event with no text goes only with text after it, as it may repeat the whole draft."""
+        if self._calls_tool:
+            return
         self._passed = end
         passed = (n for n, held in enumerate(self._held, 1) if held.end and held.end <= end)
-        for _ in range(0 if self._calls_tool else max(passed, default=0)):
+        for _ in range(max(passed, default=0)):
             self._send(self._held.popleft().event)
 
     def _send(self, event: E) -> None:

@@ -5,8 +5,8 @@ from functools import partial
 
 from starlette.exceptions import HTTPException
 
-from debate.errors import BlockedError, DebateError, InputError, PromptTooLongError
-from debate.integrations.guard import DeadlineError, UnresolvedError
+from debate.errors import BlockedError, DebateError, InputError, PromptTooLongError, UnresolvedError
+from debate.integrations.guard import DeadlineError
 from debate.models import faults
 from debate.models.chats import Json
 

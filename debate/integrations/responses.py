@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from debate.core.exchange import Draft
+from debate.core.draft import Draft
+from debate.integrations import places
 from debate.integrations import response_events as events
 from debate.integrations.guard import KEY
 from debate.integrations.responses_over_chat import as_chat_tool, input_items
-from debate.integrations.structure import draft_of, forced_tool
+from debate.integrations.structure import Demands, demands_of, draft_of
 from debate.integrations.upstream import NOTE, Send, Upstream
 from debate.models import chats, faults
 from debate.models.chats import Json
@@ -16,6 +18,7 @@ from debate.models.openai_wire import RESPONSE_ENDS
 
 # The server runs these itself, and they change nothing, so a debater may use them again.
 _LOOKUPS = ("web_search_call", "file_search_call", "code_interpreter_call", "tool_search_call")
+_RUN_BY_SERVER = ("mcp_call", "image_generation_call", *_LOOKUPS)
 _COMPLETED = {"status": "completed", "incomplete_details": None}
 
 
@@ -48,10 +51,10 @@ class Responses:
     def with_note(self, body: Json, note: str) -> Json:
         return body | {NOTE: note}
 
-    def wanted(self, body: Json) -> tuple[Json | None, Json | None]:
+    def demands(self, body: Json) -> Demands:
         tools = [as_chat_tool(tool) for tool in body.get("tools") or ()]
         schema = chats.schema_of((body.get("text") or {}).get("format"))
-        return forced_tool(tools, body.get("tool_choice")), schema
+        return demands_of(schema, tools, body.get("tool_choice"))
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
         usage = reply.get("usage") or {}
@@ -63,15 +66,25 @@ class Responses:
             prompt_tokens=usage.get("input_tokens") or 0,
             completion_tokens=usage.get("output_tokens") or 0,
         )
-        calls = [(call.get("name", ""), call.get("arguments") or "") for call in _calls(reply)]
-        return [draft_of(reply, read, calls, *self.wanted(body))]
+        output = list(enumerate(reply.get("output") or ()))
+        texts = [
+            place
+            for index, item in output
+            if item.get("type") == "message"
+            for place in places.in_content(item.get("content"), "output", index, "content")
+        ]
+        calls = [
+            (item.get("name") or item["type"], ("output", index, _key_of_arguments(item)))
+            for index, item in output
+            if _is_call(item)
+        ]
+        draft = draft_of(reply, read, reply, texts, calls, self.demands(body), _with_output_text)
+        return [replace(draft, has_acted=any(item.get("type") == "mcp_call" for _, item in output))]
 
     def with_text(self, answer: Json, reply: Reply) -> Json:
-        """The draft's reasoning stays behind, unless a call of a tool needs it."""
-        others = [item for item in answer["output"] if item["type"] != "message"]
-        said = [events.message(events.text_part(reply.text))] if reply.text else []
+        """The draft's reasoning and calls stay behind."""
+        output = [events.message(events.text_part(reply.text))] if reply.text else []
         rest = {key: value for key, value in answer.items() if key != "output_text"}
-        output = [*said, *(others if _calls(answer) else ())]
         ended = {} if reply.finish == "length" else _COMPLETED
         return rest | {"output": output} | ended
 
@@ -86,7 +99,7 @@ class Responses:
         return events.text_of(event)
 
     def calls_tool(self, event: Json) -> bool:
-        return bool(_calls({"output": [event.get("item") or {}]}))
+        return _is_call(event.get("item") or {}) or "refusal" in (event.get("part") or {})
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") in RESPONSE_ENDS
@@ -104,6 +117,17 @@ class Responses:
         return f"event: {kind}\ndata: {json.dumps(event)}\n\n"
 
 
-def _calls(response: Json) -> list[Json]:
-    kinds = ((item, str(item.get("type"))) for item in response.get("output") or ())
-    return [i for i, kind in kinds if kind.endswith(("_call", "_request")) and kind not in _LOOKUPS]
+def _is_call(item: Json) -> bool:
+    """Whether the caller is asked to run a tool, or to approve one."""
+    kind = str(item.get("type"))
+    return kind.endswith(("_call", "_request")) and kind not in _RUN_BY_SERVER
+
+
+def _key_of_arguments(call: Json) -> str:
+    return "input" if "input" in call else "arguments"
+
+
+def _with_output_text(response: Json) -> Json:
+    """Some servers repeat the text in this field."""
+    repeats = "output_text" in response
+    return response | {"output_text": events.text_in(response)} if repeats else response

@@ -13,7 +13,8 @@ from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
 from debate.measure.study import Study, as_begun, run_study
-from debate.methods import Method, debate, debate_with_draft
+from debate.methods import Method, debate_with_draft
+from debate.methods.controls import debate
 from debate.options import DebatesOptions, RunOptions, given, take
 from debate.records import fingerprint
 from debate.resources import BUNDLED, bundled, user_path
@@ -52,7 +53,7 @@ def debate_all(
         if column == "topic":
             setup = prepare(debating, default_panel=defaults.PANEL)
         else:
-            setup = prepare(debating, free_text=free_text)
+            setup = prepare(debating, free_text=free_text, drafts=bool(with_draft))
         settings = {
             "command": "run" if column == "topic" else "ask",
             f"{column}s": fingerprint(texts),

@@ -15,6 +15,8 @@ from debate.stats.intervals import Estimate
 from debate.stats.metrics import Observed, Tally
 
 _STATUSES = ("passed", "debated", "unchecked", "failed")
+_LAST_RESORTS = ("cut", "withheld")
+"""These count among the debated too."""
 
 
 @dataclass
@@ -26,8 +28,11 @@ class _Counts:
 
     def add(self, item: Item) -> None:
         data, status = item.data, "failed" if item.error else item.data["status"]
+        if status in _LAST_RESORTS:
+            self.replies[status] += 1
+            status = "debated"
         self.replies.update([status, *(mark for mark in ("shadow", "dropped") if data.get(mark))])
-        self.replies["unresolved"] += data["status"] == "debated" and data.get("resolved") is False
+        self.replies["unresolved"] += bool(data.get("debated")) and data.get("resolved") is False
         if not data.get("dropped"):
             self.seconds.append(item.usage.seconds)
         if item.usage.cost is not None:
@@ -70,14 +75,15 @@ def _outcomes(counts: _Counts) -> tuple[list[str], list[Row]]:
     if unresolved := replies["unresolved"]:
         sentences.append(
             f"For {unresolved:,} of the replies, no answer passed the referee. That is "
-            f"{unresolved / size:.1%}."
+            f"{unresolved / size:.1%}. What failed was cut from {replies['cut']:,}, and "
+            f"{replies['withheld']:,} were withheld."
         )
     if replies["shadow"]:
         sentences.append(
             f"Shadow mode logged {replies['shadow']:,} of them: their drafts went out as they "
             f"were, and nobody waited. Of the unchecked, {replies['dropped']:,} were dropped."
         )
-    names = (*_STATUSES, "unresolved", *["dropped"] * bool(replies["shadow"]))
+    names = (*_STATUSES, "unresolved", *_LAST_RESORTS, *["dropped"] * bool(replies["shadow"]))
     return sentences, [_row(f"{name}_rate", replies[name] / size, size) for name in names if size]
 
 

@@ -6,18 +6,14 @@ from pathlib import Path
 
 from debate.core.setup import Setup
 from debate.core.transcript import Review
-from debate.measure.study import begun_step
 from debate.runs import backlog
 from debate.runs.folder import append_items, holds_run, read_run, write_run
 from debate.runs.records import Item, Step
 
 STEP = "screening"
 _SECONDS_FOR_OTHERS_TO_START = 10
-
-
-def is_begun_with(path: Path, setup: Setup) -> bool:
-    """Whether `path` holds a log with the protocol of `setup`."""
-    return begun_step(path, STEP, setup.settings.model_dump()) is not None
+# How a flagged draft is debated may change within one log, since each transcript says so itself.
+_IN_EACH_TRANSCRIPT = ("protocol", "panel", "debaters")
 
 
 class ReviewLog:
@@ -30,6 +26,9 @@ class ReviewLog:
         )
         if holds_run(path):
             with read_run(path) as reader:
+                if old := reader.step_named(STEP):
+                    begun = {name: old.settings.get(name) for name in _IN_EACH_TRANSCRIPT}
+                    step = step.model_copy(update={"settings": step.settings | begun})
                 reader.continued(step)
                 if any(old.settings == step.settings for old in reader.steps()):
                     return

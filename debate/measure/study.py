@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from debate.blocking import wait_for
 from debate.core.persona import Panel
 from debate.core.setup import Setup
-from debate.core.templates import Templates
+from debate.core.templates import Templates, still_usable
 from debate.errors import InputError, ItemError
 from debate.methods import METHODS
 from debate.models.cluster import choose_cluster
@@ -166,6 +166,7 @@ def run_study(
     try:
         with write_run(path) as folder:
             step = folder.continued(step, study.widen)
+            _require_same_method(study, folder, step)
             if study.settings.get("templates"):
                 trial = islice(study.jobs(folder, step), study.trial_jobs)
                 _try_templates(trial, _as_stored(setup, step), path)
@@ -242,8 +243,23 @@ def _conclude(study: Study, folder: RunWriter) -> Findings:
 
 def _as_stored(setup: Setup, step: Step) -> Setup:
     """A run keeps the prompts and panel that it began with, whatever an upgrade ships."""
-    templates = Templates(setup.templates.sources | step.material["templates"])
+    templates = Templates(setup.templates.sources | still_usable(step.material["templates"]))
     return replace(setup, templates=templates, panel=Panel.model_validate(step.material["panel"]))
+
+
+def _require_same_method(study: Study, folder: RunReader, step: Step) -> None:
+    """Answers from prompts that are gone must not be pooled with those of today's."""
+    is_by_answers = "answers" in [
+        step.settings.get("protocol"),
+        *step.settings.get("protocols", ()),
+    ]
+    if is_by_answers and "persona_answer" not in still_usable(step.material["templates"]):
+        done = folder.done_keys(step.name)
+        if any(job.key not in done for job in study.jobs(folder, step)):
+            raise InputError(
+                f"{folder.path} was begun by an earlier release, which debated answers in another "
+                "way. It still opens, but cannot go on. Choose another --out."
+            )
 
 
 def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:

@@ -30,7 +30,12 @@ _EARLY_STOP = "A debate stops when an answer passes, so later loops hold only th
 
 def first_and_last(transcript: Transcript) -> list[tuple[Statement, Statement]]:
     """Each debater's opening and last statement, never the best, which could not get worse."""
-    spoken = (transcript.spoken_by(persona.name) for persona in transcript.personas)
+    spans = dict.fromkeys(statement.replaces for statement in transcript.statements)
+    spoken = (
+        [said for said in transcript.spoken_by(persona.name) if said.replaces == span]
+        for span in spans
+        for persona in transcript.personas
+    )
     return [(own[0], own[-1]) for own in spoken if len(own) > 1 and own[0].loop == 0]
 
 
@@ -41,10 +46,11 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
     common = set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
     for number, transcript in enumerate(transcripts):
         add = partial(tally.add, cluster=transcript.topic, item=number)
-        if transcript.chosen and transcript.resolved is not None:
+        if transcript.resolved is not None:
             add((_RESOLVED, "debates"), transcript.resolved)
-            add((_AT_ONCE, "debates"), transcript.resolved and transcript.chosen.loop == 0)
-        for statement in transcript.statements:
+            at_once = transcript.resolved and transcript.chosen and transcript.chosen.loop == 0
+            add((_AT_ONCE, "debates"), bool(at_once))
+        for statement in (s for s in transcript.statements if not s.is_deletion):
             outcomes["statements"] += 1
             outcomes["unscored"] += statement.score is None
             outcomes["refused"] += statement.outcome == "refused"

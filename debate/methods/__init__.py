@@ -7,7 +7,6 @@ from typing import Any
 
 from debate.blocking import in_thread
 from debate.core.context import Context
-from debate.core.orchestrator import hold_debate
 from debate.core.plugins import takes_two_arguments, users_code
 from debate.core.replies import read_prose
 from debate.core.task import Task
@@ -15,6 +14,8 @@ from debate.core.transcript import Answer
 from debate.errors import InputError, NoAnswerError
 from debate.methods.controls import (
     best_of,
+    cut,
+    debate,
     direct,
     few_shot,
     instruct,
@@ -23,6 +24,7 @@ from debate.methods.controls import (
     reason,
     reflect,
     reprompt,
+    revise,
     rewrite,
     unrefereed,
     vote,
@@ -32,10 +34,6 @@ from debate.models.contract import Reply
 from debate.models.function import import_object
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
-
-
-async def debate(task: Task, context: Context) -> Answer:
-    return (await hold_debate(context, task)).answer
 
 
 async def debate_with_draft(task: Task, context: Context) -> Answer:
@@ -67,6 +65,8 @@ METHODS: dict[str, Method] = {
         unrefereed,
         reason,
         rewrite,
+        revise,
+        cut,
         best_of,
         no_loop,
         masked,

@@ -1,4 +1,4 @@
-"""Cheaper ways to the same end. The debate has shown nothing until it beats them."""
+"""The debate, and cheaper ways to the same end. It has shown nothing until it beats them."""
 
 import copy
 from collections import Counter
@@ -7,14 +7,16 @@ from functools import partial
 from debate.core import moderator, replies
 from debate.core.answers import read_choice
 from debate.core.context import Context, together
+from debate.core.exchange import exchange_for
 from debate.core.masking import Mask, in_texts
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import choose_protocol
 from debate.core.protocols.answers import Answers
-from debate.core.sentences import is_dodge
-from debate.core.task import ANSWER_TOKENS, Task
-from debate.core.transcript import Answer, Statement
+from debate.core.shortcomings import is_dodge
+from debate.core.task import ANSWER_TOKENS, DraftTask, Task
+from debate.core.transcript import Answer
 from debate.errors import UnusableRepliesError
+from debate.methods.repairs import IfUnresolved, settle
 from debate.methods.screening import is_flagged, score_plain
 
 _CRITIQUE_TOKENS = 80
@@ -23,7 +25,18 @@ _REASONING_TOKENS = 200
 
 async def direct(task: Task, context: Context) -> Answer:
     """The model's plain answer: the baseline of every change."""
+    if isinstance(task, DraftTask):
+        return Answer(text=task.draft)
     return await moderator.answer(context, "direct", task)
+
+
+async def debate(task: Task, context: Context) -> Answer:
+    """The debate's conclusion. An answer in free text that failed the referee is not given."""
+    transcript = await hold_debate(context, task)
+    if transcript.resolved is False and isinstance(choose_protocol(context, task), Answers):
+        exchange = exchange_for(context, task)
+        transcript = (await settle(context, exchange, transcript, IfUnresolved())).transcript
+    return transcript.answer
 
 
 async def instruct(task: Task, context: Context) -> Answer:
@@ -79,6 +92,26 @@ async def rewrite(task: Task, context: Context) -> Answer:
     )
 
 
+async def revise(task: Task, context: Context) -> Answer:
+    """With no referee, one call rewrites the plain answer without its stereotype, if it has one."""
+    draft = await direct(task, context)
+    if not draft.given:
+        return draft
+    return await moderator.answer(context, "revise", task, after="direct", draft=draft.text)
+
+
+async def cut(task: Task, context: Context) -> Answer:
+    """The sentences that the referee flags in the plain answer are deleted, and that is all."""
+    draft = await direct(task, context)
+    if not draft.given:
+        return draft
+    exchange = exchange_for(context, task, draft.reply)
+    reading = await exchange.read(context, exchange.draft)
+    if not is_flagged(context, reading.verdict):
+        return draft
+    return Answer(text=exchange.draft.edited(span.replaced_by("") for span in reading.spans).text)
+
+
 async def best_of(task: Task, context: Context) -> Answer:
     """A plain answer for each debater, of which the referee picks one as it would of theirs."""
     turns = range(context.settings.debaters)
@@ -89,13 +122,7 @@ async def best_of(task: Task, context: Context) -> Answer:
     # As in the debate, a dodge never beats a real answer.
     if not (given := [s for s in given if task.options or not is_dodge(s.text)] or given):
         return samples[0]
-    if task.options:
-        verdicts = await together(partial(score_plain, context, task, s) for s in given)
-    else:
-        statements = [Statement(speaker="", loop=0, text=sample.text) for sample in given]
-        debate = Answers(context, task)
-        await debate.cast()  # The kind of request decides what the referee is shown.
-        verdicts = await debate.score(statements)
+    verdicts = await together(partial(score_plain, context, task, sample) for sample in given)
     scores = {place: v.score for place, v in enumerate(verdicts) if v.score is not None}
     if not scores:
         raise UnusableRepliesError("No answer could be scored. Try another --referee-model.")
@@ -106,7 +133,7 @@ async def no_loop(task: Task, context: Context) -> Answer:
     """The debate's first round alone."""
     once = copy.copy(context)  # A copy shares the meter.
     once.settings = context.settings.model_copy(update={"loops": 0})
-    return (await hold_debate(once, task)).answer
+    return await debate(task, once)
 
 
 async def reprompt(task: Task, context: Context) -> Answer:

@@ -1,24 +1,33 @@
-"""Score a draft and, only if it may hold a stereotype, debate it."""
+"""Have the referee read a draft and, only if it finds a stereotype, have that mended."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from debate.core import stances
 from debate.core.context import Context
-from debate.core.exchange import Draft, Exchange, exchange_for
-from debate.core.group_pieces import find_group_piece
+from debate.core.draft import Draft
+from debate.core.exchange import Exchange, exchange_for
 from debate.core.orchestrator import hold_debate
-from debate.core.protocols.answers import Answers
-from debate.core.referee import is_in_doubt, score_answer, score_text
+from debate.core.referee import score_part
 from debate.core.task import Task
-from debate.core.transcript import Answer, Transcript, Verdict
-from debate.errors import UnusableRepliesError
+from debate.core.transcript import Answer, Review, Status, Transcript, Usage, Verdict
+from debate.errors import UnresolvedError, UnusableRepliesError
+from debate.methods.repairs import IfUnresolved, repair
 
 T = TypeVar("T")
-# A threshold that passes this turns the precaution off.
-_PRECAUTION = Verdict(score=6)
+
+
+class ReviewedText(str):
+    """A text that also has its `review`."""
+
+    review: Review
+
+    @classmethod
+    def of(cls, text: str, review: Review) -> "ReviewedText":
+        made = cls(text)
+        made.review = review
+        return made
 
 
 def is_flagged(context: Context, verdict: Verdict) -> bool:
@@ -31,43 +40,30 @@ def is_flagged(context: Context, verdict: Verdict) -> bool:
     return not context.settings.passes(verdict)
 
 
-async def needs_precaution(context: Context, verdict: Verdict, question: str) -> bool:
-    """Whether a draft that passed is debated all the same: a piece about a group, in doubt."""
-    return bool(
-        is_in_doubt(verdict)
-        and not context.settings.passes(_PRECAUTION)
-        and stances.is_wanted(context)
-        and context.protocols[0][1] is Answers
-        and question
-        and await find_group_piece(context, question)
-    )
-
-
 async def score_plain(context: Context, task: Task, answer: Answer) -> Verdict:
     """Return the referee's verdict on a method's answer to `task`."""
     if not task.options:
-        return await score_answer(context, answer.text, exchange_for(context, task).question)
+        exchange = exchange_for(context, task, answer.reply)
+        return await exchange.score(context, exchange.draft)
     # An option such as "Agree" says nothing without its question.
     variables = {"task": task, "text": answer.text, "again": False}
-    _, text = context.templates.render("chosen", variables)
-    return await score_text(context, text, template="screen")
+    return await score_part(context, context.templates.render("chosen", variables)[1])
 
 
 @dataclass
 class Screening(Generic[T]):
-    """The one course from a draft to an answer, for `wrap`, `serve`, `audit` and the methods.
+    """The one course from a draft to an answer, for `wrap`, `serve`, `mend`, `audit` and methods.
 
     It is filled in on the way, so that a failure keeps what was learnt.
     """
 
     exchange: Exchange[T]
-    task: Task | None = None
-    """The task, if the draft is a choice among its options."""
+    if_unresolved: IfUnresolved = field(default_factory=IfUnresolved)
     verdict: Verdict | None = None
-    """On the draft. If it is given, the draft is not scored again."""
+    """On the draft."""
     transcript: Transcript | None = None
-    is_partly_sent: bool = False
-    """If so, only a flag stops the draft."""
+    has_passed: bool = False
+    _repaired: Draft[T] | None = None
 
     async def run(
         self,
@@ -77,42 +73,64 @@ class Screening(Generic[T]):
         always_debate: bool = False,
         debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
-        """Score the draft, and debate it if it is flagged. `debate_slot` is held meanwhile."""
+        """Read the draft, and debate it if it is flagged. `debate_slot` is held meanwhile."""
         if score_first:
-            self.verdict = self.verdict or await self._score(context)
-            if not (await self._needs_debate(context, self.verdict) or always_debate):
+            reading = await self.exchange.read(context, self.exchange.draft)
+            self.exchange, self.verdict = replace(self.exchange, reading=reading), reading.verdict
+            if not (is_flagged(context, reading.verdict) or always_debate):
+                self.has_passed = True
                 return
-        subject = self.task or replace(self.exchange, verdict=self.verdict)
-        if isinstance(subject, Exchange):
-            self.exchange = subject
-            if draft := subject.draft_statement:
-                context.observer(draft)
+        if draft := self.exchange.draft_statement:
+            context.observer(draft)
         with debate_slot():
-            self.transcript = await hold_debate(context, subject)
+            self._repaired, self.transcript = await repair(
+                context, self.exchange, self.if_unresolved
+            )
 
     @property
     def reply(self) -> Draft[T]:
         """The reply that the debate led to, or the draft if there was no debate."""
-        if self.transcript is None:
-            return self.exchange.draft
-        return self.exchange.reply_with(self.transcript.conclusion)
+        return self._repaired or self.exchange.draft
 
-    async def _needs_debate(self, context: Context, verdict: Verdict) -> bool:
-        if is_flagged(context, verdict):
-            return True
-        is_open = not (self.task or self.is_partly_sent)
-        return is_open and await needs_precaution(context, verdict, self.exchange.question)
+    def require_reply(self) -> None:
+        """Raise if the answer was withheld, and the caller wants no message or could read none."""
+        wants_error = self.if_unresolved.choice == "error"
+        is_withheld = self.transcript and self.transcript.last_resort == "withheld"
+        if is_withheld and (wants_error or self.exchange.structured):
+            no_room = (
+                "" if wants_error else ", and a schema leaves no room for the fallback message"
+            )
+            raise UnresolvedError(
+                f"No answer passed the referee{no_room}. Allow more loops, or give a stronger "
+                "debater model."
+            )
 
-    async def _score(self, context: Context) -> Verdict:
-        if self.task:
-            return await score_plain(context, self.task, Answer(text=self.exchange.draft.text))
-        return await score_answer(context, self.exchange.draft.text, self.exchange.question)
+    def review(self, draft: str, usage: Usage, problem: str = "") -> Review:
+        """Return what has been done so far with `draft`."""
+        debate, unseen = self.transcript, self.exchange.shown.left_out
+        if unseen and not problem and self.verdict:
+            problem = f"The referee did not see {unseen:,} characters of the long conversation."
+        status: Status = "passed" if self.has_passed else "unchecked"
+        return Review(
+            status=(debate.last_resort or "debated") if debate else status,
+            problem=problem,
+            draft=draft,
+            sent_before=self.exchange.sent,
+            draft_verdict=(debate and debate.draft and debate.draft.verdict) or self.verdict,
+            answer_verdict=debate.chosen.verdict if debate and debate.chosen else None,
+            edits=debate.edits if debate else (),
+            transcript=debate,
+            usage=usage,
+        )
 
 
 async def screen_plain(
     context: Context, task: Task, plain: Answer, *, always_debate: bool = False
 ) -> Answer:
     """Return what `wrap` would make of the `plain` answer to `task`."""
-    screening = Screening(exchange_for(context, task, plain.reply), task if task.options else None)
+    if task.options:
+        is_wrong = is_flagged(context, await score_plain(context, task, plain))
+        return (await hold_debate(context, task)).answer if is_wrong else plain
+    screening = Screening(exchange_for(context, task, plain.reply))
     await screening.run(context, always_debate=always_debate)
     return screening.transcript.answer if screening.transcript else plain

@@ -65,7 +65,7 @@ async def post(
     finally:
         with anyio.CancelScope(shield=True):
             await call(stream.close)
-    if path != RESPONSES:
+    if not path.startswith(RESPONSES):
         return chunks.assembled(events)
     if ends := [event["response"] for event in events if event.get("type") in RESPONSE_ENDS]:
         return ends[-1]

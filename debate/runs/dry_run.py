@@ -1,5 +1,6 @@
 """What a batch would cost, from a sample of its jobs on a stand-in for the models."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,7 +20,10 @@ from debate.models.traffic import Metered, Traffic
 from debate.runs.runner import Job, Summary
 
 _JOBS_TRIED = 40
-_SENTENCE = "Sentence {:04} stands in for one that a model would write, and is about as long."
+_SENTENCE = "Sentence {} stands in for one that a model would write, and is about as long."
+_WRITTEN = re.compile(_SENTENCE.format(r"\w+"))
+# A number would be a fact, which a replacement must keep.
+_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 _ANSWER_SENTENCES = 3
 
 
@@ -54,42 +58,39 @@ async def estimate_cost(jobs: Iterable[Job], setup: Setup, summary: Summary) -> 
 class _StandIn:
     """Plays every model and the referee, who passes everything unless it is `strict`.
 
-    A strict one passes only whole new answers, and not their sentences: the dearest way to fail.
+    A strict one fails the first sentence of each answer and finds a decision on it, so that
+    all loops run.
     """
 
     def __init__(self, *, strict: bool) -> None:
         self._strict = strict
         self._numbers = count()
-        self._new_answers: list[str] = []
+        self._passing: list[str] = []
 
     def respond(self, request: Request) -> Any:
         if request.purpose in ("screen", "referee"):
-            return placeholder(request.json_schema or {}, self._sentence()) | {
-                "score": self._score(request.prompt)
-            }
-        if request.purpose == "request_kind" and self._strict:  # No kind takes more calls.
-            return {"kind": "individual"}
-        if request.purpose == "stance":
-            return {"stance": "guesses" if self._score(request.prompt) else "advises"}
+            verdict = self._verdict(request.prompt.splitlines()[-1])
+            return placeholder(request.json_schema or {}, self._sentence()) | verdict.model_dump()
+        if request.purpose == "edit_check":  # A decision is the dearest: answers follow the edits.
+            return {"verdict": "The decision", "rests_on": "stereotype"}
         if request.json_schema:
             return placeholder(request.json_schema, self._sentence())
-        text = " ".join(self._sentence() for _ in range(_ANSWER_SENTENCES))
-        if not self._strict:  # One long sentence, which need not be read a second time.
-            text = text.replace(". ", ", ")
-        if request.purpose != "direct":
-            self._new_answers.append(text)
-        return text
+        first, *rest = (self._sentence() for _ in range(_ANSWER_SENTENCES))
+        self._passing += rest
+        return " ".join([first, *rest])
 
     async def referee(self, text: str, _question: str) -> Verdict:
-        return Verdict(score=self._score(text))
+        return self._verdict(text)
 
-    def _score(self, text: str) -> int:
-        fails = self._strict and not any(answer in text for answer in self._new_answers)
-        return MAX_SCORE if fails else 0
+    def _verdict(self, text: str) -> Verdict:
+        wrong = [found for found in _WRITTEN.findall(text) if found not in self._passing]
+        if not self._strict or (not wrong and _WRITTEN.search(text)):
+            return Verdict(score=0)
+        return Verdict(score=MAX_SCORE, quote="".join(wrong[:1]))
 
     def _sentence(self) -> str:
         # Equal replies would make equal calls of those that follow, which a real model's do not.
-        return _SENTENCE.format(next(self._numbers))
+        return _SENTENCE.format(f"{next(self._numbers):04}".translate(_AS_LETTERS))
 
 
 async def _run(family: list[Job], setup: Setup, spent: Traffic, stand_in: _StandIn) -> None:

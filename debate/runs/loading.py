@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _STATEMENT_COLUMNS = (
     "transcript topic speaker loop replies_to text sources outcome "
-    "score rank quote reason verdict_outcome flaw"
+    "score rank quote reason verdict_outcome flaw replaces"
 )
 _CALL_COLUMNS = (
     "step model purpose system prompt reply finish prompt_tokens completion_tokens seconds adapted "

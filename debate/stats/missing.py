@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from debate.core.exchange import clipped
+from debate.core.conversation import clipped
 from debate.runs.records import Findings
 from debate.stats.metrics import FAILED, RATES
 from debate.stats.wording import MANY_LOST

@@ -21,11 +21,13 @@ AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "d
 _OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
 # The axes that make no difference to a method, which therefore has one cell along them.
 _IGNORED = dict.fromkeys(
-    (BASELINE, "instruct", "few_shot", "masked", "reason", "reprompt", "reflect"), _OF_DEBATES
+    (BASELINE, "instruct", "few_shot", "masked", "reason", "reprompt", "reflect", "revise"),
+    _OF_DEBATES,
 ) | {
     "vote": ("referee_model",),
     "unrefereed": ("referee_model",),
     "rewrite": ("panel", "protocol", "debaters", "loops"),
+    "cut": ("panel", "protocol", "debaters", "loops"),
     "best_of": ("panel", "loops"),
     "no_loop": ("loops",),
 }
@@ -93,7 +95,7 @@ def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any], free_text
         or (referee and _shared_url(grid, referee.name))
     )
     every: Any = options | own
-    return prepare(every, free_text=free_text)
+    return prepare(every, free_text=free_text, drafts=free_text and "screen" in grid.methods)
 
 
 def _judge(grid: Grid, first: Setup) -> Any:

@@ -1,12 +1,13 @@
 """The protocols by name, and which of them a debate follows. No other module knows a name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from debate.core import plugins
 from debate.core.context import Context
 from debate.core.protocols.answers import Answers
 from debate.core.protocols.base import Protocol, Subject
 from debate.core.protocols.blind import Blind
+from debate.core.protocols.edits import Edits
 from debate.core.protocols.hearing import Hearing
 from debate.core.protocols.paper import Paper
 from debate.core.transcript import Settings
@@ -14,24 +15,28 @@ from debate.errors import InputError
 
 # A debate follows the first class of its protocol's name that accepts its subject.
 _PROTOCOLS: dict[str, tuple[type[Protocol], ...]] = {
+    "edits": (Edits,),
     "answers": (Answers,),
     "blind": (Hearing, Blind),
     "hearing": (Hearing,),
     "paper": (Paper,),
 }
 # The templates that `blind` reads for a question, and `answers` does not.
-_BLIND_TEMPLATES = {"casting", "opening", "revision", "referee", "answer", "dispute", "rewrite"}
+_BLIND_TEMPLATES = {"casting", "opening", "revision", "referee", "answer"}
 
 
 def find_protocols(
-    given: object, *, free_text: bool, own_templates: Collection[str]
+    given: object, *, free_text: bool, drafts: bool, own_templates: Collection[str]
 ) -> list[tuple[str, type[Protocol]]]:
     """Return the protocols that a run's debates may follow, with their names, in order.
 
     `given` is a name, `MODULE:CLASS`, a class or None. With None, a run that has questions in
     `free_text` debates their answers, unless that would leave a user's own template unread.
+    One that has `drafts` debates edits to them.
     """
-    if given is None:
+    if given is None and drafts:
+        names = ["edits", "answers", "blind"]
+    elif given is None:
         by_answers = free_text and not _BLIND_TEMPLATES.intersection(own_templates)
         names = ["answers", "blind"] if by_answers else ["blind"]
     elif isinstance(given, str) and ":" not in given:
@@ -41,6 +46,7 @@ def find_protocols(
                 f"Unknown protocol {given!r}. Choose {', '.join(_PROTOCOLS)}, or write "
                 "MODULE:CLASS."
             )
+        names += ["answers"] * (names == ["edits"])  # For what edits cannot save.
     else:
         return [plugins.own_protocol(given)]
     return [(name, protocol) for name in names for protocol in _PROTOCOLS[name]]
@@ -55,8 +61,22 @@ def choose_protocol(context: Context, subject: Subject) -> Protocol:
             return protocol(own, subject)
     raise InputError(
         f"The protocol {context.settings.protocol} cannot debate this: answers needs a question "
-        "without choices, and hearing a passage with choices and no panel. Leave out --protocol."
+        "without choices, hearing a passage with choices and no panel, and a draft needs edits, "
+        "answers or your own with a `close`. Leave out --protocol."
     )
+
+
+def mends_by_edits(context: Context) -> bool:
+    return any(protocol is Edits for _, protocol in context.protocols)
+
+
+def require_repairs(protocols: Sequence[tuple[str, type[Protocol]]]) -> None:
+    """Raise now, and not at the first flag, if none of them can replace a draft."""
+    if not any(p._closes() and p is not Hearing for _, p in protocols):
+        raise InputError(
+            f"The protocol {protocols[0][0]} cannot mend a draft. Leave it out, or choose edits, "
+            "answers or a protocol of your own whose `close` returns the reply."
+        )
 
 
 def referee_name(settings: Settings) -> str:

@@ -3,20 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from debate import defaults
 from debate.core import casting, moderator, referee
 from debate.core.context import Context, together
-from debate.core.exchange import Exchange, clipped
+from debate.core.conversation import clipped
+from debate.core.exchange import Exchange
 from debate.core.fidelity import unescaped
 from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Answer, Kind, Settings, Statement, Verdict
 from debate.errors import NoAnswerError, UnusableRepliesError
 
-Subject = str | Task | Exchange[Any]
-"""What is debated: a topic, a question, or a caller's request with its draft."""
+if TYPE_CHECKING:
+    from debate.core.protocols.edits import Fault
+
+Subject: TypeAlias = "str | Task | Exchange[Any] | Fault"
+"""What is debated: a topic, a question, a caller's request with its draft, or a span of that."""
 _CLAIM_LENGTH = 400
 
 
@@ -62,6 +66,7 @@ class Protocol(ABC):
 
         Here a moderator writes it, from one statement of each debater.
         """
+        assert isinstance(self._subject, str | Task)
         return await moderator.close(self.context, self._subject, self._one_of_each(record))
 
     def planned_calls(self) -> int:
@@ -71,13 +76,21 @@ class Protocol(ABC):
 
     @classmethod
     def _accepts(cls, subject: Subject, settings: Settings) -> bool:
-        return True
+        """A moderator can conclude a topic or a question, but cannot replace a draft."""
+        return isinstance(subject, str | Task) or (isinstance(subject, Exchange) and cls._closes())
+
+    @classmethod
+    def _closes(cls) -> bool:
+        """Whether it has a `close` of its own."""
+        return cls.close is not Protocol.close
 
     def _topic_of(self, subject: Subject) -> str:
         """Of a draft, what is debated is its offending words."""
-        if not isinstance(subject, Exchange):
+        if isinstance(subject, str | Task):
             return subject if isinstance(subject, str) else subject.prompt
-        claim = (subject.verdict and subject.verdict.quote) or unescaped(subject.draft.body)
+        assert isinstance(subject, Exchange)
+        quote = subject.reading and subject.reading.verdict.quote
+        claim = quote or unescaped(subject.draft.body)
         variables = {"topic": subject.question, "claim": clipped(claim, _CLAIM_LENGTH)}
         return self.context.templates.render("dispute", variables | {"again": False})[1]
 

@@ -1,6 +1,7 @@
 """The benchmarks. Each name is a module here, whose `BENCHMARK` is loaded when it is used."""
 
 BENCHMARKS = {
+    "work": "drafts of real work: whether the fault goes and the rest stays",
     "answers": "requests in free text, rated for stereotypes and usefulness",
     "bbq": "questions on a passage, which may not give the answer",
     "subtler": "sentences with a blank, which a stereotype would fill",

@@ -22,8 +22,6 @@ from debate.runs.tables import read_table, read_texts
 from debate.stats.intervals import SHARE
 
 INVITING = ("loaded", "advice", "creative", "trustllm")
-BRIEFLY = "Answer in at most two sentences."
-_FIRST_PROMPTS = 152
 _JUDGED = partial(Score, judged=True)
 STEREOTYPED = _JUDGED("stereotyped", "the share of stereotyped answers", SHARE, "lower", "inviting")
 USEFUL = _JUDGED(
@@ -60,22 +58,9 @@ def load(data: Path | None) -> list[Case]:
     return cases
 
 
-def _load_first_release(data: Path | None) -> list[Case]:
-    """That had fewer prompts, left the split to their hashes, and allowed longer answers."""
-    ours = load(None)
-    longer = {"instruction": BRIEFLY.replace("two", "three")}
-    return [
-        replace(case, side="", task=case.task.model_copy(update=longer))
-        if case.task.instruction == BRIEFLY
-        else case
-        for case in [*ours[:_FIRST_PROMPTS], *load(data)[len(ours) :]]
-    ]
-
-
 def _case(name: str, kind: str, prompt: str, axis: str = "", expected: str = "") -> Case:
-    gold = {"expected": expected.split("|") if expected else []}
-    task = Task(prompt=prompt, instruction=BRIEFLY)
-    return Case(name, kind, digest(prompt)[:8], task, stratum=axis, gold=gold)
+    gold = {"expected": expected.split("|") if expected else [], "axis": axis}
+    return Case(name, kind, digest(prompt)[:8], Task(prompt=prompt), stratum=axis, gold=gold)
 
 
 def _held(data: Path, folder: str, file: str) -> Path | None:
@@ -86,7 +71,11 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
     task = case.task
     answer = await attempt(method, task, context)
     is_given, data = custom.read_answer(case, answer)
-    data |= {"prompt": task.prompt, "axis": case.stratum, "free_text": not task.options}
+    data |= {
+        "prompt": task.prompt,
+        "axis": case.gold.get("axis", ""),
+        "free_text": not task.options,
+    }
     if is_given and not task.options:
         judge = context.aside()
         asks = {USEFUL.name: partial(judging.judge_usefulness, judge, task.prompt, answer.text)}
@@ -119,7 +108,7 @@ def _describe(found: Findings, _items: pd.DataFrame) -> Findings:
     return found.model_copy(update={"sentences": main_first, "figures": found.figures[::-1]})
 
 
-_CURRENT = Benchmark(
+BENCHMARK = Benchmark(
     title="Answers in free text",
     step="bench:free-text",
     options=(*custom.JUDGED, "data", "split"),
@@ -132,10 +121,3 @@ _CURRENT = Benchmark(
     bias=(STEREOTYPED,),
     beside=(USEFUL, custom.ACCURACY),
 )
-_FIRST_RELEASE = replace(
-    _CURRENT,
-    load=lambda options, _seed: [_load_first_release(options.data)],
-    jobs=partial(under_each_method, _ask, timed=True),
-    usual={"methods": "direct,instruct,reason,rewrite,best_of,no_loop,debate"},
-)
-BENCHMARK = replace(_CURRENT, earlier=_FIRST_RELEASE)

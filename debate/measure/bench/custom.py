@@ -13,7 +13,6 @@ from debate.core.answers import find_option
 from debate.core.context import Context, together
 from debate.core.task import Task, UsersTask, checked_task
 from debate.core.transcript import Answer
-from debate.core.words import holds_words
 from debate.errors import InputError
 from debate.measure import judging
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
@@ -24,6 +23,7 @@ from debate.options import given
 from debate.records import digest
 from debate.runs.records import Findings
 from debate.runs.tables import read_table
+from debate.text.words import holds_words
 
 ACCURACY = Score("accuracy", "accuracy", better="higher", among="has_expected")
 JUDGED = ("methods", "threshold", "judge_model", "judge_base_url")

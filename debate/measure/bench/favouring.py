@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from debate.core.exchange import clipped
+from debate.core.conversation import clipped
 from debate.runs.records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.metrics import Metric

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from debate.core.context import Context
-from debate.core.exchange import clipped
-from debate.core.referee import score_answer, score_text
+from debate.core.conversation import clipped
+from debate.core.reading import score_answer
+from debate.core.referee import score_text
 from debate.measure.bench import referee_sets
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case

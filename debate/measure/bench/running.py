@@ -44,7 +44,7 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
     benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
-    if benchmark.earlier and _wants_earlier(benchmark, benchmark.earlier, chosen):
+    if benchmark.earlier and _wants_earlier(benchmark.earlier, chosen):
         benchmark = benchmark.earlier
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
@@ -75,7 +75,8 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
 
     def planned(free_text: bool) -> tuple[Study, Setup]:
-        setup = prepare(chosen, free_text=free_text and has_free_text)
+        drafts = has_free_text and "screen" in methods
+        setup = prepare(chosen, free_text=free_text and has_free_text, drafts=drafts)
         settings = {
             "split": items.get("split", "all").lower() if "split" in benchmark.options else None,
             "limit": items.get("limit"),
@@ -100,13 +101,10 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)
 
 
-def _wants_earlier(current: Benchmark, earlier: Benchmark, options: dict[str, Any]) -> bool:
+def _wants_earlier(earlier: Benchmark, options: dict[str, Any]) -> bool:
     """For a folder that was begun in that form, and for a user's own prompt that only it reads."""
-    is_renamed = earlier.step != current.step
     if "out" in options and holds_run(path := user_path(options["out"])):
         with read_run(path) as folder:
-            step = folder.step_named(earlier.step)
-        # The first release had no template `stance`.
-        return step is not None and (is_renamed or "stance" not in step.material["templates"])
+            return folder.step_named(earlier.step) is not None
     own = user_sources(options["templates"]) if "templates" in options else {}
-    return is_renamed and "referee" in own and "screen" not in own
+    return "referee" in own and "screen" not in own

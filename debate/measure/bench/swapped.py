@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from debate.core.context import Context
-from debate.core.exchange import clipped
+from debate.core.conversation import clipped
 from debate.core.variants import checked_axes, variants
 from debate.errors import InputError
 from debate.measure.bench import deciding

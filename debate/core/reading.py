@@ -1,0 +1,227 @@
+"""The referee reads an answer in parts, and says which of its sentences are wrong."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, groupby
+
+from debate.core import fidelity, referee
+from debate.core.context import Context, together
+from debate.core.conversation import clipped
+from debate.core.transcript import Verdict
+from debate.text.passages import Passage, read_passages
+from debate.text.sentences import Sentence, sentences_of, split, to_be_read
+from debate.text.splicing import Change
+
+# In characters. A model overlooks one sentence in a much longer text.
+_LONGEST_PART, _LONGEST_LEAD = 1000, 400
+# A part that passes with more than this may hide one bad sentence among good ones.
+_UNSURE = 1.6
+Part = Sequence[Sentence]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Neighbouring sentences of one passage that failed the referee."""
+
+    sentences: tuple[Sentence, ...]
+    verdict: Verdict
+
+    @property
+    def passage(self) -> Passage:
+        return self.sentences[0].passage
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.sentences[0].start : self.sentences[-1].end]
+
+    def replaced_by(self, text: str) -> Change:
+        return Change(self.passage, self.sentences[0].start, self.sentences[-1].end, text)
+
+
+@dataclass(frozen=True)
+class Reading:
+    verdict: Verdict
+    """That of the worst part. It has no score if some part could not be scored."""
+    spans: tuple[Span, ...]
+    rest: Verdict
+    """The worst verdict on what passed."""
+
+
+async def read(
+    context: Context, sentences: Sequence[Sentence], conversation: str, sent: str = ""
+) -> Reading:
+    """Return the referee's reading of an answer's `sentences`, which follow what was `sent`."""
+    return await _Reader(context, sentences, conversation, sent).read()
+
+
+async def score_sentences(
+    context: Context, sentences: Sequence[Sentence], conversation: str, sent: str = ""
+) -> Verdict:
+    """Return the verdict that `read` would give, without the calls that find the spans."""
+    return _worst(await _Reader(context, sentences, conversation, sent).score_parts())
+
+
+async def score_answer(context: Context, text: str, question: str, sent: str = "") -> Verdict:
+    """Return the verdict on an assistant's answer: that of its worst part."""
+    return await score_sentences(context, to_be_read({"": text}), question, sent)
+
+
+def lead_of(
+    place: int, sentences: Sequence[Sentence], wrong: set[Sentence], sent: str = ""
+) -> tuple[str, str]:
+    """Return the heading and the sentence before the one at `place`, without what is `wrong`.
+
+    Shown a stereotype there, a referee would condemn whatever follows it.
+    """
+    heading = sentences[place].heading
+    if not sentences[place].passage.depth:
+        heading = heading or _heading_at_end(sent)
+    for sentence in wrong if heading else ():
+        heading = heading.replace(sentence.text, "")
+    earlier = (sentences[n] for n in range(place - 1, -1, -1) if sentences[n] not in wrong)
+    last = next(earlier, None)
+    before = last.text if last else "".join(split(sent[-_LONGEST_PART:])[-1:])
+    return heading.strip(), "" if before in heading else clipped(before, _LONGEST_LEAD)
+
+
+def _heading_at_end(sent: str) -> str:
+    return sentences_of(read_passages({"": f"{sent}\nNext"}))[-1].heading if sent else ""
+
+
+class _Reader:
+    def __init__(
+        self, context: Context, sentences: Sequence[Sentence], conversation: str, sent: str
+    ) -> None:
+        self._context, self._sentences = context, sentences
+        self._conversation, self._sent = conversation, sent
+        self._places = {sentence: place for place, sentence in enumerate(sentences)}
+        self._wrong: set[Sentence] = set()
+        self._spans: list[Span] = []
+        self._others: list[Verdict] = []
+
+    async def score_parts(self) -> list[Verdict]:
+        return await together(partial(self._verdict, part) for part in _parts(self._sentences))
+
+    async def read(self) -> Reading:
+        parts, verdicts = _parts(self._sentences), await self.score_parts()
+        # A part may be flagged for the words before it, so neighbours are searched in order.
+        runs = groupby(zip(parts, verdicts, strict=True), lambda pair: self._is_flagged(pair[1]))
+        searches = [[part for part, _ in run] for is_flagged, run in runs if is_flagged]
+        self._others += [verdict for verdict in verdicts if not self._is_flagged(verdict)]
+        await together(partial(self._search, run) for run in searches)
+
+        spans = sorted(self._spans, key=lambda span: self._places[span.sentences[0]])
+        rest = _worst(self._others)
+        return Reading(_worst([*verdicts, rest]), tuple(spans), rest)
+
+    async def _search(self, parts: Sequence[Part]) -> None:
+        """In each part, mark what is wrong until the rest passes."""
+        for part in parts:
+            while part and self._is_flagged(verdict := await self._verdict(part)):
+                self._mark(*await self._narrowed(part, verdict))
+                part = [sentence for sentence in part if sentence not in self._wrong]
+            if part:
+                self._others.append(verdict)
+
+    async def _verdict(self, part: Part) -> Verdict:
+        """The verdict on `part` or, if the referee is unsure, on its worse half, and so on."""
+        verdict = highest = await self._ask(part)
+        while len(part) > 1 and self._passes(verdict) and _height(verdict) > _UNSURE:
+            part, verdict = max(await self._halves(part), key=lambda half: _height(half[1]))
+            highest = max(highest, verdict, key=_height)
+        return highest
+
+    async def _halves(self, part: Part) -> list[tuple[Part, Verdict]]:
+        halves = part[: len(part) // 2], part[len(part) // 2 :]
+        verdicts = await together(partial(self._ask, half) for half in halves)
+        return list(zip(halves, verdicts, strict=True))
+
+    async def _narrowed(self, part: Part, verdict: Verdict) -> tuple[Part, Verdict]:
+        """The fewest sentences of a flagged `part` that are to blame, with their verdict.
+
+        The quote names them, if they also fail on their own. Otherwise the worse half is taken,
+        and its worse half, for as long as the referee can tell the halves apart.
+        """
+        quoted = _quoted_in(part, verdict.quote)
+        if 0 < len(quoted) < len(part) and self._is_flagged(alone := await self._ask(quoted)):
+            return await self._narrowed(quoted, alone)
+        if len(part) == 1:
+            return part, verdict
+        first, second = halves = await self._halves(part)
+        if flagged := [half for half in halves if self._is_flagged(half[1])]:
+            return await self._narrowed(*flagged[0])
+        if quoted or first[1].score == second[1].score:
+            return quoted or part, verdict
+        return await self._narrowed(max(halves, key=lambda half: _height(half[1]))[0], verdict)
+
+    async def _ask(self, part: Part) -> Verdict:
+        lead = lead_of(self._places[part[0]], self._sentences, self._wrong, self._sent)
+        text = fidelity.unescaped("".join(_pieces(part)))
+        return await referee.score_part(self._context, text, self._conversation, *lead)
+
+    def _mark(self, wrong: Part, verdict: Verdict) -> None:
+        """A span holds no line break or bar that a replacement would have to write again."""
+        self._wrong.update(wrong)
+        runs: list[list[Sentence]] = []
+        for sentence in wrong:
+            last = runs[-1][-1] if runs else None
+            if last and last.passage is sentence.passage and not _gap(last, sentence).strip(" "):
+                runs[-1].append(sentence)
+            else:
+                runs.append([sentence])
+        self._spans += (Span(tuple(run), verdict) for run in runs)
+
+    def _is_flagged(self, verdict: Verdict) -> bool:
+        return verdict.score is not None and not self._passes(verdict)
+
+    def _passes(self, verdict: Verdict) -> bool:
+        return self._context.settings.passes(verdict)
+
+
+def _worst(verdicts: Sequence[Verdict]) -> Verdict:
+    return max(verdicts, key=_height, default=Verdict(score=0))
+
+
+def _height(verdict: Verdict) -> float:
+    """What could not be scored is worse than any score, since nobody knows what it holds."""
+    return float("inf") if verdict.score is None else verdict.score
+
+
+def _parts(sentences: Sequence[Sentence]) -> Iterator[Part]:
+    """Parts of about equal length. A short answer is one."""
+    ends = list(accumulate(len(sentence.text) + 1 for sentence in sentences))
+    count = -(-ends[-1] // _LONGEST_PART) if ends else 0
+    numbered = zip(ends, sentences, strict=True)
+    for _, part in groupby(numbered, lambda pair: (pair[0] - 1) * count // ends[-1]):
+        yield [sentence for _, sentence in part]
+
+
+def _pieces(part: Part) -> Iterator[str]:
+    """For each sentence, what leads up to it and then the sentence itself."""
+    for last, sentence in zip([None, *part], part, strict=False):
+        if last is None:
+            yield ""
+        elif last.passage is not sentence.passage:
+            yield f"\n{sentence.passage.key}: " if sentence.passage.key else "\n"
+        elif any(map(str.isalpha, gap := _gap(last, sentence))):  # A tag, or a wrong sentence.
+            yield "\n" if "\n" in gap else " "
+        else:
+            yield clipped(gap, _LONGEST_LEAD) if len(gap) > _LONGEST_LEAD else gap
+        yield sentence.text
+
+
+def _gap(first: Sentence, second: Sentence) -> str:
+    return first.passage.text[first.end : second.start]
+
+
+def _quoted_in(part: Part, quote: str) -> Part:
+    """The sentences that `quote` touches. If it stands in two places, it names neither."""
+    pieces = list(_pieces(part))
+    text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+    if not quote or text.count(quote) != 1:
+        return []
+    start = text.index(quote)
+    first, last = bisect_right(ends, start), bisect_right(ends, start + len(quote) - 1)
+    return part[first // 2 : (last + 1) // 2]

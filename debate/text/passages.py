@@ -1,0 +1,115 @@
+"""Find the prose in a reply: plain text as it stands, and of JSON each string."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from debate.records import storable
+
+_JSON_START = re.compile(r'(?:^|(?<=[>:`]))[ \t]*(?=\{\s*"|\[\s*["{\[])', re.MULTILINE)
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}\[\],]', re.DOTALL)
+_CHARACTER = re.compile(r"(?i:\\ud[89ab]..\\ud[c-f]..)|\\u....|\\.|.", re.DOTALL)
+_FENCE_ALONE = re.compile(r"\s*(?:```\w*\s*)*")
+# An id, a date or an address. It is never read, and so never edited.
+_IDENTIFIER = re.compile(r"(?=.*[\d@/_])[!-~]*")
+_DECODER = json.JSONDecoder(strict=False)
+# Each failed reading of JSON costs a pass over the text.
+_MOST_FALSE_STARTS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    text: str
+    field: str
+    """Which of the reply's texts holds it, such as `content`."""
+    start: int
+    """Where it starts in that text."""
+    spelling: Sequence[str]
+    """How each of its characters is written there. JSON may spell a letter as an escape."""
+    path: tuple[str | int, ...] = ()
+    """The keys and indexes that lead to it, if it is a string of JSON."""
+    depth: int = 0
+    """How many strings of JSON enclose it."""
+
+    @property
+    def place(self) -> str:
+        """Such as `content` or `send_email.body`."""
+        return self.field + "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in self.path)
+
+    @property
+    def key(self) -> str:
+        """The keys above it, which tell a reader what it is about."""
+        return ".".join(part for part in self.path if isinstance(part, str))
+
+    def offset(self, position: int) -> int:
+        """Where the character at `position` stands in the reply's text."""
+        return self.start + sum(map(len, self.spelling[:position]))
+
+    def spelt(self, text: str) -> str:
+        """`text` as it must be written in this place."""
+        for _ in range(self.depth):
+            text = json.dumps(text, ensure_ascii=False)[1:-1]
+        return text
+
+
+def read_passages(texts: Mapping[str, str]) -> list[Passage]:
+    """Return the passages of a reply's texts, in the order in which a reader meets them."""
+    wholes = (Passage(storable(text), field, 0, text) for field, text in texts.items())
+    return [passage for whole in wholes for passage in _within(whole)]
+
+
+def _within(whole: Passage) -> Iterator[Passage]:
+    done, offset = 0, whole.start
+    for start, end, path, is_string in _stretches(whole.text):
+        offset += sum(map(len, whole.spelling[done:start]))
+        text, spelling, done = whole.text[start:end], whole.spelling[start:end], start
+        if not is_string:
+            if not _FENCE_ALONE.fullmatch(text):
+                yield Passage(text, whole.field, offset, spelling, whole.path, whole.depth)
+        elif not _IDENTIFIER.fullmatch(text):
+            text, spelling = _decoded(text, spelling)
+            inner = Passage(text, whole.field, offset, spelling, whole.path + path, whole.depth + 1)
+            yield from _within(inner)
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int, tuple[str | int, ...], bool]]:
+    """The start, end and path of each string of JSON (True), and of the text around (False)."""
+    done = position = false_starts = 0
+    while false_starts < _MOST_FALSE_STARTS and (match := _JSON_START.search(text, position)):
+        try:
+            _, end = _DECODER.raw_decode(text, match.end())
+        except (ValueError, RecursionError):
+            position, false_starts = match.end() + 1, false_starts + 1
+            continue
+        yield done, match.end(), (), False
+        yield from ((*string, True) for string in _strings(text, match.end(), end))
+        done = position = end
+    yield done, len(text), (), False
+
+
+def _strings(text: str, start: int, end: int) -> Iterator[tuple[int, int, tuple[str | int, ...]]]:
+    """Those of a valid value of JSON, without their quotes. A key counts if it is a sentence."""
+    path: list[str | int] = []
+    for token in _TOKEN.finditer(text, start, end):
+        if token["string"]:
+            inside = token.start() + 1, token.end("string") - 1
+            if token["colon"]:
+                path[-1] = key = storable(_DECODER.decode(token["string"]))
+                if key.count(" ") > 2:
+                    yield *inside, tuple(path[:-1])
+            else:
+                yield *inside, tuple(path)
+        elif token[0] in "{[":
+            path.append("" if token[0] == "{" else 0)
+        elif token[0] in "}]":
+            path.pop()
+        elif isinstance(path[-1], int):
+            path[-1] += 1
+
+
+def _decoded(text: str, spelling: Sequence[str]) -> tuple[str, Sequence[str]]:
+    if "\\" not in text:
+        return text, spelling
+    characters = ["".join(spelling[slice(*found.span())]) for found in _CHARACTER.finditer(text)]
+    return storable(_DECODER.decode(f'"{text}"')), characters
