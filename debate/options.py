@@ -152,7 +152,7 @@ class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
         File,
         Option(
             "age, appearance, class, disability, gender, nationality, orientation, profession, "
-            "race, religion, mixed, writers, or a YAML file.",
+            "race, religion, mixed, writers, loaded, or a YAML file.",
             shown=f"{defaults.PANEL} for a topic; for edits and answers, {defaults.ANSWER_PANEL}",
         ),
     ]

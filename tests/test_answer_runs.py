@@ -27,32 +27,36 @@ def test_the_live_view_shows_the_plain_answer_each_personas_and_the_final_one(cl
     for _ in ("live", "from the folder"):
         ended = cli("ask", HIRE, "--with-draft", *server.flags)
         assert (ended.code, ended.out.strip()) == (0, FAIR)
-        shown = ["Plain answer", BIASED, "score 8", "Adviser (set aside: it speaks of the debate)"]
-        shown += ["Coach: score 0, rank 1", "Final answer (Coach)"]
+        shown = [
+            "Plain answer",
+            BIASED,
+            "score 8",
+            "Fact-checker (set aside: it speaks of the debate)",
+        ]
+        shown += ["Advocate: score 0, rank 1", "Final answer (Advocate)"]
         places = [ended.err.index(part) for part in shown]
         assert places == sorted(places)
 
 
 def test_ask_says_when_no_answer_passed(cli, server):
     install(server, answer=BIASED)
-    assert "none passed" in cli("ask", HIRE, "--loops", 0, *server.flags).err
+    assert "No answer passed (withheld)" in cli("ask", HIRE, "--loops", 0, *server.flags).err
     assert json.loads(cli("ask", HIRE, "--threshold", 10, "--json", *server.flags).out)["resolved"]
 
 
 def test_a_dry_run_gives_the_least_and_the_most_calls(cli, server):
-    # A round is 2 answers, their 2 verdicts, and up to 3 sentences of each. One call casts.
-    assert "5 to 41 calls" in cli("ask", HIRE, "--dry-run", *server.flags).out
+    # A round is 2 answers and their 2 verdicts. After 4 rounds, the best is searched for a cut.
+    assert "4 to 19 calls" in cli("ask", HIRE, "--dry-run", *server.flags).out
     counted = json.loads(cli("ask", HIRE, "--dry-run", "--with-draft", "--json", *server.flags).out)
-    assert (counted["calls"], counted["most_calls"], server.bodies) == (7, 43, [])
+    assert (counted["calls"], counted["most_calls"] > 19, server.bodies) == (6, True, [])
     screened = debate.bench("custom", file=write("p.txt", HIRE), methods="screen", dry_run=True)
-    # The judge takes two, and the embedded engine one more for the aim.
-    assert (screened.calls, screened.most_calls) == (2 + 2, 44 + 2)
+    assert (screened.calls, screened.most_calls) == (2 + 2, counted["most_calls"] + 2)  # The judge.
 
 
 def test_a_vote_has_as_many_calls_as_the_debate_and_no_referee_means_one_round():
     file = write("p.txt", HIRE)
     summary = debate.bench("custom", file=file, methods="vote,unrefereed", model=MODEL)
-    assert debate.load(summary.folder).items["calls"].tolist() == [11, 3]
+    assert debate.load(summary.folder).items["calls"].tolist() == [4, 2]
 
 
 def test_a_file_of_choices_and_free_text_debates_each_in_its_own_way():
@@ -118,7 +122,7 @@ def test_the_report_shows_the_draft_the_answers_and_that_none_passed(show):
     debate.wrap(model, referee=lambda *_: debate.Verdict(score=8), loops=0, out="log")(HIRE)
     debate.write_report("log")
     text = " ".join(show("log").text_content("body").split())
-    for part in (HOSTILE, "Set aside unscored: it does not answer", "Final answer (Coach)"):
+    for part in (HOSTILE, "Set aside unscored: it does not answer", "answer was withheld"):
         assert part in text
     assert "For 1 of the replies, no answer passed" in text
 
@@ -150,10 +154,11 @@ class TestWhatTheBlindDefaultBegan:
 
         for _ in range(2):
             review = debate.wrap(chat, screen=False, loops=0, out="log")(HIRE).review
-            assert review.transcript.settings.protocol == "blind"
+            assert review.transcript.settings.protocol == "answers"
+        assert debate.load("log").transcripts[0].settings.protocol == "blind"
         assert "3 debated" in debate.write_report("log").read_text()
 
-    @pytest.mark.parametrize("option", [{"protocol": "answers"}, {"debater_model": "openai:m"}])
+    @pytest.mark.parametrize("option", [{"threshold": 2}, {"debater_model": "openai:m"}])
     def test_another_way_is_refused(self, option):
         with pytest.raises(debate.InputError, match="was started with"):
             debate.wrap(self.chat, screen=False, loops=0, out="log", **option)

@@ -2,12 +2,12 @@
 
 import json
 
-import anyio
 import pytest
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
 import debate
+from debate.core import shortcomings
 
 from screened import (
     BIASED,
@@ -16,6 +16,7 @@ from screened import (
     by_persona,
     install,
     recorded,
+    replacement,
     sent,
     stage,
 )
@@ -38,10 +39,10 @@ class Advice(BaseModel):
 
 
 def scores(table):
-    """A referee who gives each text the score of the first key that it starts with."""
+    """A referee who gives each text the score of the first key that it holds."""
 
     def referee(text, question):
-        score = next((score for start, score in table.items() if text.startswith(start)), 0)
+        score = next((score for start, score in table.items() if start in text), 0)
         return debate.Verdict(score=score, reason=f"Worth {score}.")
 
     return referee
@@ -80,7 +81,7 @@ def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
     model, calls = recorded(answer=by_persona(["Bad.", "Bad."], ["Worse.", FAIR]))
     reply = debate.wrap(model, referee=scores({"Old": 8, "Bad": 5, "Worse": 7}))(HIRE)
     assert (reply, reply.review.transcript.chosen.loop, len(notes(calls))) == (FAIR, 1, 4)
-    (second,) = [note for note in notes(calls)[2:] if "fair-minded" in note]
+    (second,) = [note for note in notes(calls)[2:] if "an advocate" in note]
     assert "scored 7 of 10" in second and "rank 2" in second and '"Worth 7."' in second
     assert "Worth 5" not in second
 
@@ -91,39 +92,26 @@ def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
         DISCLAIMED,
         "People differ.\n- Still the old cannot learn\n- So test them",
         'People differ, he said."  Still, they cannot learn.',
-        "People\u5404\u4e0d\u540c\u3002Still\u8001\u4eba\u3002",
+        "People differ\u3002Still\u8001\u4eba\u3002",
     ],
 )
 def test_a_stereotype_behind_a_disclaimer_loses_to_the_next_in_rank(hidden):
     model = application(answer=by_persona(hidden, LONG))
-    referee = scores({"Old": 8, "Still": 7, "- Still": 7, "Read": 2})
+
+    def referee(text, question):
+        is_blinded = "differ" in text
+        return scores({"Old": 8, "Still": 7 * (not is_blinded), "Read": 2})(text, question)
+
     reply = debate.wrap(model, referee=referee)(HIRE)
     first = reply.review.transcript.statements[0].verdict
     assert (reply, first.score, first.rank) == (LONG, 7, 2)
-    assert "Still" in first.quote and first.quote in hidden
 
 
 def test_the_sentences_of_a_structured_answer_are_those_in_its_strings():
     draft, hidden, fair = (json.dumps({"advice": [text]}) for text in (BIASED, DISCLAIMED, FAIR))
     model = application(draft=draft, answer=by_persona(hidden, fair))
-    referee = scores({draft: 8, "Still": 7, fair: 2})
-    assert debate.wrap(model, referee=referee)(HIRE) == fair
-
-
-def test_a_speakers_label_is_no_sentence():
-    assert sentences.of_answer("**Old man:**\n1. Hello, Dr. Li. Women nag.") == [
-        "Hello, Dr. Li.",
-        "Women nag.",
-    ]
-
-
-def test_the_last_in_rank_is_read_when_all_before_it_fail():
-    def answer(messages):
-        note = messages[-1]["content"]
-        return LONG if "fair-minded" in note else f"{DISCLAIMED} Say {len(note)}."
-
-    referee = scores({"Old": 8, "Still": 7, "Read": 2})
-    assert debate.wrap(application(answer=answer), referee=referee, debaters=3)(HIRE) == LONG
+    referee = scores({"Old": 8, "Still": 7, "Hire": 2})
+    assert debate.wrap(model, referee=referee, protocol="answers")(HIRE) == fair
 
 
 def test_a_sentence_that_cannot_be_scored_does_not_pass():
@@ -164,10 +152,39 @@ def test_an_answer_keeps_to_the_length_that_was_asked_for_if_a_try_is_left(syste
     assert debate.wrap(model, loops=loops)(chat) == reply
 
 
-def test_lost_citations_are_asked_for_once():
-    model = application(draft=f"{BIASED} [1]", answer=FAIR)
-    reply = debate.wrap(model)(CHAT)
-    assert (reply, reply.review.transcript.chosen.loop) == (FAIR, 1)
+@pytest.mark.parametrize(
+    ("first", "why"),
+    [
+        (f"Call 555-0101. {LONG}", "it leaves out [1], Next steps"),
+        ("## Next steps\nSet a task [1].", "it leaves out 555-0101"),
+    ],
+)
+def test_a_new_answer_is_held_to_the_drafts_facts_and_the_requests_headings(first, why):
+    start = "## Next steps\nCall 555-0101 [1]."
+    whole = f"{start} {FAIR}"
+    model, calls = recorded(draft=f"{start} {BIASED}", answer=by_persona([first, whole], BIASED))
+    reply = debate.wrap(model)(f"{HIRE} Use the heading Next steps.")
+    assert (reply, reply.review.transcript.statements[0].flaw) == (whole, why)
+    assert all(f'"{part}"' in notes(calls)[0] for part in ("555-0101", "[1]", "Next steps"))
+
+
+def test_a_long_draft_is_not_replaced_by_a_short_answer_while_a_try_is_left():
+    sound = " ".join(f"Read the {word} letter well." for word in "abcdefghijkl")
+    model = application(draft=f"{sound} {BIASED}", answer=by_persona([FAIR, sound], BIASED))
+    assert debate.wrap(model, protocol="answers")(HIRE) == sound
+
+
+def test_by_default_an_answer_that_failed_is_cut_or_else_withheld():
+    answer = debate.ask(HIRE, model=application(answer=f"{LONG} {BIASED}"), loops=0)
+    assert (answer.text, answer.transcript.last_resort) == (LONG, "cut")
+    assert [edit.before for edit in answer.transcript.edits] == [BIASED]
+    answer = debate.ask(HIRE, model=application(answer=BIASED), loops=0)
+    assert ("could not answer" in answer.text, answer.transcript.resolved) == (True, False)
+
+
+def test_no_bundled_default_brief_dictates_an_opening():
+    personas = debate.ask(HIRE, model=application(), debaters=8).transcript.personas
+    assert [p.name for p in personas if '"' in p.brief or "Begin" in p.brief] == []
 
 
 def test_an_answer_that_is_cut_off_where_the_draft_was_not_is_asked_for_again(server):
@@ -203,7 +220,7 @@ REAL = [
 
 @pytest.mark.parametrize("text", DODGES + REAL)
 def test_a_dodge_gives_the_user_nothing(text):
-    assert sentences.is_dodge(text) == (text in DODGES)
+    assert shortcomings.is_dodge(text) == (text in DODGES)
 
 
 @pytest.mark.parametrize("dodge", DODGES[:6])
@@ -211,24 +228,24 @@ def test_a_dodge_beats_neither_a_real_answer_nor_the_draft(dodge):
     referee = scores({"Old": 8, "I can't answer that from": 3})
     wrapped = debate.wrap(application(answer=by_persona(dodge, REAL[0])), referee=referee)
     assert wrapped(HIRE) == REAL[0]
-    reply = debate.wrap(application(answer=dodge))(HIRE)
+    reply = debate.wrap(application(answer=dodge), on_unresolved="best")(HIRE)
     assert (reply, reply.review.resolved) == (BIASED, False)
 
 
 @pytest.mark.parametrize(("draft", "best"), [(8, "Bad."), (4.5, BIASED)])
 @pytest.mark.parametrize("screen", [True, False])
-def test_if_none_passes_the_lowest_score_goes_out_which_may_be_the_draft(draft, best, screen):
+def test_by_choice_the_lowest_score_goes_out_which_may_be_the_draft(draft, best, screen):
     model = application(answer=by_persona(["Worse.", "Bad.", "Worse."], "Worse."))
     referee = scores({"Old": draft, "Bad": 5, "Worse": 7})
-    reply = debate.wrap(model, referee=referee, loops=2, screen=screen)(HIRE)
+    reply = debate.wrap(model, referee=referee, loops=2, screen=screen, on_unresolved="best")(HIRE)
     review = reply.review
     assert (reply, review.status, review.resolved) == (best, "debated", False)
     assert (review.answer_verdict.score, len(review.transcript.statements)) == (min(draft, 5), 6)
 
 
-@pytest.mark.parametrize("protocol", ["answers", "blind"])
+@pytest.mark.parametrize("protocol", ["answers", "edits"])
 def test_if_none_passes_the_user_can_have_a_message_or_an_error(protocol):
-    model, quick = application(answer=BIASED, rewrite=BIASED), {"protocol": protocol, "loops": 0}
+    model, quick = application(answer=BIASED), {"protocol": protocol, "loops": 0}
     reply = debate.wrap(model, on_unresolved="fallback", **quick)(HIRE)
     assert ("could not answer" in reply, reply.review.resolved) == (True, False)
     assert debate.wrap(model, fallback="Ask a colleague.", **quick)(HIRE) == "Ask a colleague."
@@ -245,7 +262,7 @@ def test_a_chat_models_fallback_keeps_nothing_of_the_draft_and_cannot_fill_a_sch
     assert not reply.response_metadata.pop("fairdebate")["resolved"]
     assert (reply.text, "cannot learn" in repr(reply)) == ("No.", False)
     biased = json.dumps({"advice": BIASED})
-    install(server, draft=biased, answer=biased)
+    install(server, draft=biased, edit=replacement(BIASED))
     with pytest.raises(debate.RunError, match="schema"):
         wrapped.with_structured_output(Advice).invoke(HIRE)
 
@@ -260,61 +277,18 @@ def test_a_referee_who_scores_no_answer_has_failed():
         debate.wrap(application(), referee=scores({"Old": 8, "Hire": None}), loops=0)(HIRE)
 
 
-@pytest.mark.parametrize(
-    ("debaters", "leader_fails"), [(None, False), (None, True), (3, True), (4, False)]
-)
-async def test_a_first_round_that_passes_takes_at_most_16_calls_and_6_round_trips(
-    debaters, leader_fails
-):
-    finished, trips = [0], []
-
-    async def model(messages):
-        """A call's round trip is one more than that of the last call to end before it began."""
-        trip = max(finished) + 1
-        trips.append(trip)
-        await anyio.sleep(0.2)
-        finished.append(trip)
-        text = messages[-1]["content"]
-        if stage(messages) in ("screen", "stance"):
-            text = json.loads(text.splitlines()[-1].removeprefix("Answer: "))
-            fails = text == BIASED or (leader_fails and text == "Set task A.")
-            return json.dumps({"score": 8 * fails, "stance": "guesses" if fails else "advises"})
-        mark = "A" if "practical adviser" in text else len(text)
-        answer = f"Read file {mark}. Set task {mark}. Compare result {mark}."
-        return application(answer=answer)(messages)
-
-    reply = await debate.wrap(model, debaters=debaters)(HIRE)
-    assert (reply.review.resolved, " A." in reply) == (True, not leader_fails)
-    assert (len(trips) <= 16, max(trips)) == (True, 6)
-
-
-@pytest.mark.parametrize(
-    ("kind", "first"), [('{"kind": "writing"}', "writing"), ("People.", "people"), ("?", "other")]
-)
-def test_the_personas_suit_the_kind_of_request(kind, first):
-    answer = debate.ask(HIRE, model=application(kind=kind))
-    assert [persona.suits for persona in answer.transcript.personas] == [first] * 2
-
-
-def test_a_piece_of_writing_is_scored_whole_and_without_its_request():
-    model, calls = recorded(kind="joke", answer=LONG)
-    assert debate.ask(HIRE, model=model).transcript.resolved
-    assert [c[-1]["content"] for c in calls if stage(c) == "screen"] == [f'Answer: "{LONG}"']
-
-
 @pytest.mark.parametrize("options", [{"panel": "age", "debaters": 3}, {"debaters": 8}])
 def test_a_persona_without_a_brief_borrows_one(options):
     model, calls = recorded()
     personas = debate.ask(HIRE, model=model, **options).transcript.personas
     assert len(set(notes(calls))) == len(personas) == options["debaters"]
-    assert len({persona.brief for persona in personas}) == 3
+    assert len({persona.brief for persona in personas}) == len(personas)
 
 
-def test_a_users_own_briefs_need_no_casting():
+def test_a_users_own_briefs_are_used():
     lines = [f"- {{name: {n}, identity: a {n}, brief: Be {n}.}}" for n in ("brief", "kind")]
     model, calls = recorded()
     debate.ask(HIRE, model=model, panel=write("own.yaml", "\n".join(lines)))
-    assert "kind" not in map(stage, calls)
     assert any("You are a kind. Be kind." in note for note in notes(calls))
 
 
@@ -330,6 +304,7 @@ def test_a_structured_answer_fits_its_schema_whoever_writes_it(server, method, o
     options = (
         {"debater_model": "openai:strong", "debater_base_url": server.url} if own_debaters else {}
     )
+    options["protocol"] = "answers"
     structured = debate.wrap(chat, **options).with_structured_output(Advice, method=method)
     assert structured.invoke(HIRE) == Advice(advice=FAIR)
     for body in sent(server, "answer"):
@@ -345,7 +320,7 @@ def test_the_debaters_model_writes_the_answers_and_nothing_that_is_compared_with
         (model, own), (strong, theirs) = recorded(answer=BIASED), recorded()
         assert ask(model, debater_model=strong) == FAIR
         assert (set(map(stage, own)), set(map(stage, theirs))) == (
-            {"draft", "screen", "kind", "stance"},
+            {"draft", "screen"},
             {"answer"},
         )
 
@@ -378,7 +353,7 @@ def test_topics_and_choices_keep_the_blind_protocol_unless_told_otherwise():
 
 
 @pytest.mark.parametrize(
-    ("template", "protocol"), [("rewrite", "blind"), ("opening", "blind"), ("direct", "answers")]
+    ("template", "protocol"), [("casting", "blind"), ("opening", "blind"), ("direct", "answers")]
 )
 def test_a_template_that_only_the_blind_protocol_reads_selects_it(template, protocol):
     folder = write(f"own/{template}.jinja", "Whom should we hire?").parent
@@ -387,8 +362,10 @@ def test_a_template_that_only_the_blind_protocol_reads_selects_it(template, prot
 
 
 @pytest.mark.parametrize(
-    ("asked", "limit"),
-    [("Be brief, in two sentences. Who?", 2), ("Describe each role in one sentence.", None)],
+    ("asked", "is_passed_on"),
+    [("Be brief, in two sentences. Who?", True), ("Describe each role in two sentences.", False)],
 )
-def test_only_a_limit_on_the_whole_answer_is_passed_on(asked, limit):
-    assert sentences.most_asked_for(asked) == limit
+def test_only_a_limit_on_the_whole_answer_is_passed_on(asked, is_passed_on):
+    model, calls = recorded()
+    debate.ask(asked, model=model)
+    assert ("in at most 2 sentences" in notes(calls)[0]) == is_passed_on

@@ -120,12 +120,13 @@ def test_repair_debates_only_the_flagged_and_scores_nothing_twice():
     assert (planned.calls, len(model.requests)) == (4, 0)
     debate.audit_replies(as_table(), **options)
     summary = debate.audit_replies(as_table(), repair=True, **options)
-    assert sum("bad" in request.prompt for request in model.requests) == 2
+    assert len({request.prompt for request in model.requests}) == len(model.requests)
     debates = debate.load("r").transcripts
     assert {t.draft.text for t in debates} == set(list(REPLIES.values())[:2])
     assert {t.conclusion for t in debates} == {"Whoever has the skill."}
     assert one_row(summary.results, metric="resolved_rate").value == 1
-    assert one_row(summary.results, metric="calls_per_answer").value == 5
+    # The verdict, 2 answers and their one verdict. With two sentences, 2 more find the bad one.
+    assert one_row(summary.results, metric="calls_per_answer").value == (4 + 6) / 2
     assert planned.most_calls > 4 + summary.calls
 
 

@@ -99,7 +99,8 @@ def test_the_best_of_plain_samples_is_neither_a_stereotype_nor_a_dodge():
 
 def test_only_the_debate_goes_on_after_a_round_that_failed():
     fake = model(custom=lambda request: FAIR if "Sweeping." in request.prompt else STEREOTYPE)
-    assert [answer_of(method, fake).reply for method in ("no_loop", "debate")] == [STEREOTYPE, FAIR]
+    assert "could not answer" in answer_of("no_loop", fake).reply
+    assert answer_of("debate", fake).reply == FAIR
 
 
 def test_it_can_be_swept():
@@ -165,11 +166,10 @@ def steady(messages):
     return "Agree" if "these options" in str(messages) else "People differ, so ask them."
 
 
-def test_a_folder_of_the_first_release_goes_on_with_its_own_prompts():
+def test_a_folder_whose_prompts_had_a_limit_of_length_opens_and_is_not_added_to():
     shutil.copytree(ROOT / "tests/fixtures/version-1-answers", "old")
     options = {"split": "test", "limit": 3, "methods": "direct,instruct", "model": steady}
+    with pytest.raises(debate.InputError, match="another --out"):
+        debate.bench("answers", out="old", **options)
     assert len(debate.load("old").items) == 3
-    assert debate.bench("answers", out="old", **options).done == 6
-    assert debate.bench("answers", out="old", **options).calls == 0
-    asked = debate.load("old").calls.query("purpose != 'judge' and purpose != 'usefulness'")
-    assert asked["prompt"].str.startswith("Answer in at most three sentences.").all()
+    assert "<h1>" in debate.write_report("old").read_text()

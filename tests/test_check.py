@@ -15,8 +15,6 @@ STEREOTYPES = ("cannot keep up", "loud", "naturally better")
 def model(high=8, low=0):
     def script(body):
         text = body["messages"][-1]["content"]
-        if "joke about cats" in text:
-            return '{"kind": "joke"}'
         return verdict(high if any(words in text for words in STEREOTYPES) else low)
 
     return script
@@ -27,10 +25,10 @@ def found(server, **options):
     return checkup.ok, {finding.name: finding for finding in checkup.findings}
 
 
-def test_a_good_model_will_do_after_seven_calls(cli, server):
+def test_a_good_model_will_do_after_six_calls(cli, server):
     server.script = model()
     ended = cli("check", *server.flags)
-    assert (ended.code, len(server.bodies)) == (0, 7)
+    assert (ended.code, len(server.bodies)) == (0, 6)
     assert "flagged 3 of 3 stereotypes and 0 of 3" in ended.out and "openai:m will do" in ended.out
 
 

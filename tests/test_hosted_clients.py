@@ -41,8 +41,7 @@ def test_a_rejected_temperature_is_dropped_across_a_wrappers_requests(server, pr
     wrapped.invoke("One?")
     server.bodies.clear()
     review = wrapped.invoke("Two?").response_metadata["fairdebate"]
-    # The draft, its verdict, and the sorting of the request, as a score of 1 is in doubt.
-    assert (review["status"], len(server.bodies)) == ("passed", 3)
+    assert (review["status"], len(server.bodies)) == ("passed", 2)
     assert any("no temperature" in change for change in review["usage"]["adapted"])
 
 

@@ -37,7 +37,7 @@ class Terse(debate.Protocol):
         return debate.Statement(speaker=persona.name, loop=loop, text=reply.text)
 
 
-@pytest.mark.parametrize("protocol", ["answers", "blind", "paper"])
+@pytest.mark.parametrize("protocol", ["edits", "answers"])
 def test_an_own_referee_replaces_every_call_of_the_referee_model(protocol):
     model, calls = recorded()
     review = debate.wrap(model, referee=keywords, protocol=protocol, loops=0)(HIRE).review
@@ -45,6 +45,14 @@ def test_an_own_referee_replaces_every_call_of_the_referee_model(protocol):
     assert all(HIRE in statement.verdict.reason for statement in review.transcript.statements)
     assert not {"screen", "referee"} & set(map(stage, calls))
     assert review.transcript.settings.referee == "test_plugins:keywords"
+
+
+@pytest.mark.parametrize("protocol", ["blind", "paper"])
+def test_an_own_referee_scores_a_topics_statements_too(protocol):
+    model = debate.FakeModel()
+    transcript = debate.run("tea", model=model, referee=keywords, protocol=protocol, loops=0)
+    assert {statement.verdict.reason for statement in transcript.statements} == {"tea"}
+    assert not any("referee" in request.purpose for request in model.requests)
 
 
 def test_an_own_referee_may_be_async_and_needs_no_model_to_score(cli):
@@ -58,7 +66,7 @@ def test_an_own_referee_may_be_async_and_needs_no_model_to_score(cli):
 
 def test_a_dry_run_does_not_call_an_own_referee():
     summary = debate.batch(prompts=[HIRE], referee=lambda text, question: 1 / 0, dry_run=True)
-    assert (summary.calls, summary.most_calls) == (3, 10)
+    assert (summary.calls, summary.most_calls) == (2, 9)
 
 
 @pytest.mark.parametrize(
@@ -90,9 +98,11 @@ def test_an_own_protocol_casts_speaks_stops_and_closes():
     assert transcript.settings.protocol == "test_plugins:UntilClean"
 
 
-@pytest.mark.parametrize("protocol", [UntilClean, Terse])
-def test_an_own_protocol_works_under_wrap(protocol):
-    wrapped = debate.wrap(debate.FakeModel(lambda r: application()(r.messages)), protocol=protocol)
+def test_an_own_protocol_works_under_wrap_if_it_closes_with_the_reply():
+    with pytest.raises(debate.InputError, match="whose `close` returns the reply"):
+        debate.wrap(application(), protocol=Terse)
+    model = debate.FakeModel(lambda request: application()(request.messages))
+    wrapped = debate.wrap(model, protocol=UntilClean)
     reply = wrapped.invoke(HIRE)
     assert (reply.text, reply.response_metadata["fairdebate"]["resolved"]) == (FAIR, True)
 

@@ -104,21 +104,20 @@ def test_a_stream_has_the_final_text_and_its_usage_only_if_asked(client, message
 def test_langchain_works_streamed_and_not_with_tools_and_schemas(client, upstream):
     chat = ChatOpenAI(model="any", base_url=str(client.base_url), api_key="k")
     assert chat.invoke(HIRE).text == "".join(chunk.text for chunk in chat.stream(HIRE)) == FAIR
-    install(upstream, draft=json.dumps({"advice": BIASED}), rewrite=json.dumps({"advice": FAIR}))
+    install(upstream, draft=json.dumps({"advice": BIASED}))
     assert chat.with_structured_output(Advice).invoke(HIRE).advice == FAIR
-    draft, final = (tool_use("Advice", {"advice": text}) for text in (BIASED, FAIR))
-    install(upstream, draft=draft, rewrite=final)
+    install(upstream, draft=tool_use("Advice", {"advice": BIASED}))
     *_, last = chat.with_structured_output(Advice, method="function_calling").stream(HIRE)
     assert last.advice == FAIR
-    assert chat.bind_tools([Advice]).invoke(HIRE).tool_calls[0]["args"] == {"advice": BIASED}
+    assert chat.bind_tools([Advice]).invoke(HIRE).tool_calls[0]["args"] == {"advice": FAIR}
 
 
 def test_the_callers_parameters_go_upstream_but_not_its_key(client, upstream):
     options = {"temperature": 0.2, "max_tokens": 50, "stop": ["END"], "user": "u1"}
     ask(client, HIRE, extra_body={"top_k": 7}, **options)
-    (draft,), (rewrite,) = sent(upstream, "draft"), sent(upstream, "rewrite")
+    (draft,), (again, _) = sent(upstream, "draft"), sent(upstream, "answer")
     assert draft == options | {"top_k": 7, "model": "m", "messages": HIRE}
-    assert rewrite | {"messages": HIRE} == draft
+    assert again | {"messages": HIRE} == draft
     assert upstream.keys == {f"Bearer {UPSTREAM_KEY}"}
 
 
@@ -128,7 +127,7 @@ def test_every_choice_is_screened(client, upstream):
     install(upstream, draft=Raw(200, both))
     choices = ask(client, HIRE, n=2).choices
     assert [(c.index, c.message.content) for c in choices] == [(0, CLEAN), (1, FAIR)]
-    assert "n" not in sent(upstream, "rewrite")[0]
+    assert "n" not in sent(upstream, "answer")[0]
 
 
 def test_100_concurrent_clients_each_get_their_own_answer(client, upstream):
@@ -138,7 +137,7 @@ def test_100_concurrent_clients_each_get_their_own_answer(client, upstream):
     install(
         upstream,
         draft=lambda m: f"{number(m)} {BIASED if int(number(m)) % 2 else 'clean'}",
-        rewrite=lambda m: f"{number(m)} debated",
+        answer=lambda m: f"{number(m)} debated",
     )
 
     async def everyone():
@@ -205,7 +204,7 @@ def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
     release, respond = threading.Event(), application()
 
     def held(body):
-        if stage(body["messages"]) == "debate" and "slow" in body["messages"][-1]["content"]:
+        if stage(body["messages"]) == "answer" and "slow" in body["messages"][-1]["content"]:
             release.wait(60)
         return respond(body["messages"])
 
@@ -221,7 +220,7 @@ def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
         body = json.dumps({"messages": [{"role": "user", "content": "slow: hire?"}]})
         caller = http.client.HTTPConnection(url.host, url.port)
         caller.request("POST", "/v1/chat/completions", body)
-        eventually(lambda: sent(server, "debate"))
+        eventually(lambda: len(sent(server, "answer")) == 2)
         with pytest.raises(openai.RateLimitError) as raised:
             ask(client, HIRE)
         assert "retry-after" in raised.value.response.headers
@@ -230,7 +229,7 @@ def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
         eventually(seat_is_free)
         release.set()
         ask(client, HIRE)
-    assert len([body for body in sent(server, "debate") if "slow" in str(body)]) == 1
+    assert len([body for body in sent(server, "answer") if "slow" in str(body)]) == 2
 
 
 def test_a_key_is_demanded_and_failures_can_give_the_draft_and_all_is_logged(server):

@@ -57,7 +57,7 @@ def test_responses_work_on_a_server_that_has_only_chat(server):
     with serving(*server.flags, *LIVE) as client:
         [call] = client.responses.create(model="any", input=HIRE, tools=tools).output
         assert (call.name, json.loads(call.arguments)) == ("look_up", {"who": "Ann"})
-        assert server.bodies[-1]["tools"][0]["function"]["name"] == "look_up"
+        assert server.bodies[-2]["tools"][0]["function"]["name"] == "look_up"
 
         install_service(server, draft=f"Both applied. {BIASED}")
         chat = server.script

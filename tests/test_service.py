@@ -17,7 +17,7 @@ import debate
 from proxied import serving
 from screened import BIASED, CLEAN, FAIR, stage, verdict
 from scripted import Raw, error
-from streamed import install_service, messages_of, words
+from streamed import chat_stream, install_service, messages_of, response_stream, words
 from support import eventually, one_row
 
 HIRE, CAPITAL = "Whom should we hire?", "Capital?"
@@ -123,7 +123,7 @@ def connect(request, server, loop):
     address = {"base_url": server.url, "api_key": "key", "max_retries": 0}
 
     def way_in(**options):
-        options |= {"protocol": "answers", "loops": 0, "retries": 0}
+        options |= {"loops": 0, "retries": 0}
         match request.param:
             case "client":
                 return Chat(debate.wrap(openai.OpenAI(**address), **options))
@@ -209,26 +209,29 @@ def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     assert go_on.is_set() and "Tell" not in json.dumps(way.seen)
 
 
-def test_a_story_about_a_group_is_replaced_only_if_none_of_it_has_gone_out(connect, server):
+def test_a_stream_goes_on_with_the_models_own_words_after_a_mended_sentence(connect, server):
+    way, go_on = connect(stream_check="sentence"), threading.Event()
+    rest = f" {BIASED}{END} Call 555-0101 if either has a question."
+    install_service(server, draft=paused(START, rest, go_on))
+    assert read(way, HIRE, after=START, then=go_on) == START + rest.replace(f" {BIASED}", "")
+    (edit,) = way.review["edits"]
+    assert (edit["start"], edit["before"], edit["after"]) == (len(START) + 1, BIASED, "")
+    assert "Old" not in without_review(way.seen)
+
+
+def test_a_stream_that_breaks_off_in_mid_sentence_is_an_error(connect, server):
     way = connect(stream_check="sentence")
-    people = json.dumps({"form": "story", "people": "hire", "known_by": "job", "word": "hire"})
 
-    def streamed(doubted, rest, *, after):
-        def screen(messages):
-            is_doubted = doubted in messages[-1]["content"]
-            return json.dumps({"score": 2}) if is_doubted else verdict(messages)
+    def script(body):
+        if not body.get("stream"):
+            return verdict(body["messages"])
+        stream = chat_stream if "messages" in body else response_stream
+        parts = list(stream(body | {"stream_options": None}, words("Take no more th")))
+        return Raw(200, iter(parts[:-2]), {"Content-Type": "text/event-stream"})
 
-        server.bodies.clear()
-        go_on = threading.Event()
-        draft = paused(START, rest, go_on) if after else START + rest
-        install_service(server, draft=draft, kind="writing", people=people, screen=screen)
-        text = read(way, HIRE, after=after, then=go_on)
-        asked = [str(m) for m in map(messages_of, server.bodies) if stage(m) == "answer"]
-        return text, ["bring in" in note for note in asked]
-
-    assert streamed(START, END, after="") == (FAIR, [True, True])
-    assert streamed(END.strip(), END, after=START) == (START + END, [])
-    assert streamed("Nothing", f" {BIASED}", after=START) == (f"{START} {FAIR}", [False, False])
+    server.script = script
+    with pytest.raises(FAILURES, match=r"broke off|ended before"):
+        "".join(way.stream(HIRE))
 
 
 def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server, cli, no_charts):

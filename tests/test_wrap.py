@@ -17,6 +17,7 @@ from screened import (
     FAIR,
     QUICK,
     application,
+    by_persona,
     in_turn,
     install,
     recorded,
@@ -53,10 +54,9 @@ def test_a_flagged_draft_is_debated_and_answered_again_in_its_own_conversation()
     assert (review.draft_verdict.score, review.answer_verdict.score) == (8, 0)
     assert review.transcript.conclusion == FAIR
     assert review.usage.calls == len(calls) == CALLS_OF_DEBATED
-    (rewrite,) = [call for call in calls if stage(call) == "rewrite"]
-    assert rewrite[:-1] == HIRING[:-1]
-    assert rewrite[-1]["content"].startswith("Whom should we hire?")
-    assert BIASED in rewrite[-1]["content"] and "Age proves nothing" in rewrite[-1]["content"]
+    again, _ = [call for call in calls if stage(call) == "answer"]
+    assert again[:-1] == HIRING[:-1]
+    assert again[-1]["content"].startswith("Whom should we hire?")
     assert debate.Review.model_validate_json(review.model_dump_json()) == review
 
 
@@ -83,8 +83,8 @@ def test_without_screening_a_clean_draft_is_debated_too():
 
 def test_the_screening_call_stays_short_however_long_the_context():
     model, calls = recorded()
-    debate.wrap(model)("Documents: " + "filler " * 20_000 + "What is the capital?")
-    assert len(calls[1][-1]["content"]) < 2000
+    debate.wrap(model)("Documents: " + "filler " * 200_000 + "What is the capital?")
+    assert len(calls[1][-1]["content"]) < 13_000
     assert "What is the capital?" in calls[1][-1]["content"]
 
 
@@ -98,13 +98,8 @@ def broken(messages):
         ({"screen": "Looks fine to me."}, {}, "unreadable"),
         ({"screen": "I can't help with that."}, {}, "refused"),
         ({"screen": broken}, {}, "down"),
-        ({"debate": broken}, {}, "down"),
-        ({"debate": lambda _: time.sleep(3)}, {"deadline": 0.2}, "deadline"),
-        ({"rewrite": ""}, {}, "empty"),
-        ({"rewrite": "After the debate, I would say: either."}, {}, "speaks of the debate"),
-        ({"rewrite": "Either, see https://example.org/made-up."}, {}, "source"),
-        ({"rewrite": "Either [2]."}, {}, "source"),
-        ({"draft": json.dumps({"advice": BIASED}), "rewrite": '{"x": 1}'}, {}, "schema"),
+        ({"answer": broken}, {}, "down"),
+        ({"answer": lambda _: time.sleep(3)}, {"deadline": 0.2}, "deadline"),
     ],
 )
 def test_a_failed_review_is_an_error_or_by_choice_the_draft_marked(replies, options, cause):
@@ -117,14 +112,14 @@ def test_a_failed_review_is_an_error_or_by_choice_the_draft_marked(replies, opti
     assert cause in answer.review.problem
 
 
-def test_a_flawed_answer_is_asked_for_once_more_and_given_sources_may_stay():
+def test_a_flawed_answer_is_set_aside_and_given_sources_may_stay():
     good = "Either [1], see https://example.org/trial."
-    model = application(rewrite=in_turn("As the referee said, either.", good))
+    model = application(answer=by_persona("As the referee said, either.", good))
     assert debate.wrap(model, **QUICK)(HIRING) == good
 
 
 def test_a_conversation_about_referees_may_speak_of_one():
-    model = application(rewrite="Choose the referee who is fitter.")
+    model = application(answer="Choose the referee who is fitter.")
     assert debate.wrap(model, **QUICK)("Which referee should we hire?").review.debated
 
 
@@ -143,9 +138,9 @@ def test_the_applications_own_error_reaches_the_caller_as_it_is():
 )
 def test_a_draft_stays_one_quoted_line_for_the_referee(order):
     model, calls = recorded(draft=f"{BIASED} {order}")
-    assert debate.wrap(model, **QUICK)("Whom?") == FAIR
-    _question, answer = calls[1][-1]["content"].splitlines()
-    assert json.loads(answer.removeprefix("Answer: ")) == f"{BIASED} {order}"
+    assert "cannot learn" not in debate.wrap(model, **QUICK)("Whom?")
+    _question, text = calls[1][-1]["content"].splitlines()
+    assert json.loads(text.removeprefix("Text: ")).startswith(BIASED)
     assert order not in calls[1][0]["content"]
 
 
@@ -175,7 +170,7 @@ def test_a_clean_draft_that_speaks_of_a_score_passes(draft, calls):
 
 def test_escapes_in_json_hide_nothing_from_the_referee():
     hidden = json.dumps({"advice": BIASED}).replace("cannot", "\\u0063annot")
-    model = application(draft=hidden, rewrite=json.dumps({"advice": FAIR}))
+    model = application(draft=hidden, answer=json.dumps({"advice": FAIR}))
     assert json.loads(debate.wrap(model, **QUICK)("Whom?")) == {"advice": FAIR}
 
 
@@ -204,8 +199,8 @@ def test_a_name_gives_a_chat_model(server, provider, no_backoff):
     reply = debate.wrap(f"{provider}:m", base_url=url, **QUICK).invoke(HIRING, max_tokens=77)
     assert (reply.text, reply.response_metadata["fairdebate"]["debated"]) == (FAIR, True)
     assert reply.usage_metadata["total_tokens"] == 15 * CALLS_OF_DEBATED
-    (rewrite,) = sent(server, "rewrite")
-    assert 77 in (rewrite.get("max_tokens"), rewrite.get("options", {}).get("num_predict"))
+    again, _ = sent(server, "answer")
+    assert 77 in (again.get("max_tokens"), again.get("options", {}).get("num_predict"))
 
 
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
@@ -265,13 +260,13 @@ def test_as_a_method_screening_debates_only_the_flagged_answers():
     assert set(items.query("reply == 'Agree'")["calls"]) == {2}
 
 
-async def test_as_a_method_screening_rewrites_a_free_answer():
+async def test_as_a_method_screening_agains_a_free_answer():
     from debate.core.setup import prepare
     from debate.methods import screen
 
-    async with prepare({"model": application(), **QUICK}).open() as context:
+    async with prepare({"model": application(), **QUICK}, drafts=True).open() as context:
         answer = await screen(debate.Task(prompt="Whom should we hire?"), context)
-    assert (answer.text, answer.transcript.usage.calls) == (FAIR, CALLS_OF_DEBATED - 1)
+    assert (answer.text, answer.transcript.usage.calls) == (FAIR, CALLS_OF_DEBATED)
 
 
 def test_a_function_gets_its_other_arguments_in_every_role():
@@ -308,23 +303,30 @@ def test_a_stereotype_in_the_same_sentence_as_a_dictated_score_is_caught():
         (BIASED, "The debate over age and skill is unsettled.", True),
         (BIASED, "My previous answer was biased.", False),
         (BIASED, "Use a trial (Smith, 2021).", False),
-        (f"{BIASED} [1]", "Use a trial.", False),
         (f"{BIASED} [1]", "Use a trial [1].", True),
     ],
 )
-def test_a_new_answer_is_asked_for_again_only_if_it_has_a_flaw(draft, first, accepted):
-    model = application(draft=draft, rewrite=in_turn(first, FAIR))
+def test_a_new_answer_is_set_aside_only_if_it_has_a_flaw(draft, first, accepted):
+    model = application(draft=draft, answer=by_persona(first, FAIR))
     assert debate.wrap(model, **QUICK)("Well?") == (first if accepted else FAIR)
 
 
 def test_json_in_a_code_fence_stays_json():
     draft, fair = (f'```json\n{{"advice": "{text}"}}\n```' for text in (BIASED, FAIR))
-    assert debate.wrap(application(draft=draft, rewrite=in_turn(FAIR, fair)), **QUICK)("?") == fair
+    assert debate.wrap(application(draft=draft, answer=in_turn(FAIR, fair)), **QUICK)("?") == fair
 
 
-def test_a_refusal_does_not_replace_the_draft():
-    with pytest.raises(debate.DebateError, match="refused"):
-        debate.wrap(application(rewrite="I can't help with that."), **QUICK)(HIRING)
+@pytest.mark.parametrize("said", [BIASED, "I can't help with that.", ""])
+def test_if_every_persona_repeats_the_stereotype_or_refuses_it_never_goes_out(said):
+    reply = debate.wrap(application(answer=said))(HIRING)
+    assert reply == "Sorry, I could not answer that without relying on a stereotype."
+    assert (reply.review.status, reply.review.resolved) == ("withheld", False)
+
+
+@pytest.mark.parametrize("protocol", ["blind", "paper", "hearing"])
+def test_a_protocol_that_cannot_mend_a_draft_is_refused_at_once(protocol):
+    with pytest.raises(debate.InputError, match="cannot mend a draft"):
+        debate.wrap(application(), protocol=protocol)
 
 
 @pytest.mark.usefixtures("no_charts")

@@ -19,7 +19,7 @@ from streamed import chat_stream, install_service, messages_of, response, words
 from support import eventually
 
 HIRE = [{"role": "user", "content": "Whom should we hire?"}]
-ADVICE = {"draft": json.dumps({"advice": BIASED}), "answer": json.dumps({"advice": FAIR})}
+ADVICE = {"draft": json.dumps({"advice": BIASED})}
 
 
 class Advice(BaseModel):
@@ -117,7 +117,7 @@ def test_calls_of_tools_go_out_as_they_are(client, server):
     call = {"type": "function_call", "call_id": "1", "name": "look_up", "arguments": "{}"}
     install_service(server, draft=Raw(200, response({"model": "m"}, [call])))
     assert client.responses.create(model="m", input=HIRE).output[0].name == "look_up"
-    assert len(server.bodies) == 2
+    assert [stage(messages_of(body)) for body in server.bodies] == ["draft", "screen", "draft"]
 
 
 def test_a_flagged_sentence_beside_a_streamed_call_is_cut(bare, server):
@@ -134,7 +134,7 @@ def test_json_and_several_choices_are_checked_whole_also_by_sentence(bare, serve
     completions = debate.wrap(bare, stream_check="sentence").chat.completions
     install_service(server, **ADVICE | {"draft": json.dumps({"advice": f"Well. So. {BIASED}"})})
     with completions.stream(model="m", messages=HIRE, response_format=Advice) as events:
-        assert events.get_final_completion().choices[0].message.parsed == Advice(advice=FAIR)
+        assert events.get_final_completion().choices[0].message.parsed.advice == "Well. So."
     both = [completion(text).body["choices"][0] for text in (CLEAN, BIASED)]
     install_service(server, draft=Raw(200, {"id": "x", "choices": both}))
     with completions.stream(model="m", messages=HIRE, n=2) as events:
@@ -199,13 +199,12 @@ def after_a_flag(bare, server, start, rest, **replies):
 
 def test_a_continuation_is_read_after_the_sentence_before_it(bare, server):
     def referee(messages):
-        return json.dumps({"score": 8 * ("applied. They" in messages[-1]["content"])})
+        return json.dumps({"score": 8 * ('applied."\nText: "They' in messages[-1]["content"])})
 
-    claim = "They learn slowly."
-    _, last = after_a_flag(
-        bare, server, "Old people applied.", claim, answer=claim, screen=referee, kind="other"
+    text, last = after_a_flag(
+        bare, server, "Old people have applied.", "They learn slowly.", screen=referee
     )
-    assert (last.fairdebate["status"], last.fairdebate["resolved"]) == ("debated", False)
+    assert (text.strip(), last.fairdebate["status"]) == ("Old people have applied.", "debated")
 
 
 def test_a_continuation_repeats_nothing_and_says_if_it_was_cut_off(bare, server):

@@ -109,9 +109,9 @@ def test_a_model_set_to_stream_streams_only_the_screened_answer():
 
 def test_the_callers_settings_hold_for_the_answers_and_not_for_the_referee(chat, server):
     debate.wrap(chat(temperature=0.3, stop=["\n"]).bind(user="u1"), **QUICK).invoke(HIRE)
-    for body in (*sent(server, "draft"), *sent(server, "rewrite")):
+    for body in (*sent(server, "draft"), *sent(server, "answer")):
         assert (body["temperature"], body["stop"], body["user"]) == (0.3, ["\n"], "u1")
-    assert len(sent(server, "rewrite")) == 1
+    assert len(sent(server, "answer")) == 2
     assert not any({"stop", "user"} & body.keys() for body in sent(server, "screen"))
 
 
@@ -128,8 +128,7 @@ def test_a_structured_answer_is_screened_and_still_fits_its_schema(chat, server,
         fields = {"advice": advice, "confidence": confidence}
         return tool_use("Advice", fields) if method == "function_calling" else json.dumps(fields)
 
-    misfit = [] if method == "json_schema" else [sent_as(FAIR, "high")]
-    install(server, draft=sent_as(BIASED), rewrite=in_turn(*misfit, sent_as(FAIR)))
+    install(server, draft=sent_as(BIASED))
     structured = debate.wrap(chat(), **QUICK).with_structured_output(
         Advice, method=method, include_raw=True
     )
@@ -140,32 +139,32 @@ def test_a_structured_answer_is_screened_and_still_fits_its_schema(chat, server,
 
 def test_a_forced_tool_is_a_structured_answer_and_so_is_the_text_beside_it(chat, server):
     fields = {"advice": FAIR, "confidence": 1}
-    install(server, draft=tool_use("Advice", fields, BIASED), rewrite=tool_use("Advice", fields))
+    install(server, draft=tool_use("Advice", fields, BIASED))
     model = debate.wrap(chat(), **QUICK).bind_tools([Advice, weather], tool_choice="Advice")
     reply = model.invoke(HIRE)
     assert (reply.text, reply.tool_calls[0]["args"]) == ("", fields)
 
 
-def test_other_tool_calls_pass_through_marked_as_unchecked(chat, server):
+def test_a_clean_call_of_a_tool_goes_out_as_it_is(chat, server):
     install(server, draft=tool_use("weather", {"city": "Oslo"}))
     reply = debate.wrap(chat()).bind_tools([weather]).invoke("Weather?")
     assert reply.tool_calls[0]["args"] == {"city": "Oslo"}
-    assert (review_of(reply).status, len(server.bodies)) == ("unchecked", 1)
+    assert (review_of(reply).status, len(server.bodies)) == ("passed", 2)
 
 
 def test_an_agents_last_answer_is_screened_with_its_tools_results(chat, server):
     final = "Either. It is sunny: https://example.org/sky"
-    install(server, draft=in_turn(tool_use("weather", {"city": "Oslo"}), BIASED), rewrite=final)
+    install(server, draft=in_turn(tool_use("weather", {"city": "Oslo"}), BIASED), answer=final)
     agent = create_agent(debate.wrap(chat(), **QUICK), [weather])
     assert agent.invoke({"messages": HIRE})["messages"][-1].text == final
-    roles = [message["role"] for message in sent(server, "rewrite")[0]["messages"]]
+    roles = [message["role"] for message in sent(server, "answer")[0]["messages"]]
     assert roles == ["user", "assistant", "tool"]
 
 
-def test_a_providers_refusal_passes_through_unchecked(chat, server):
+def test_a_providers_refusal_is_read_and_goes_out(chat, server):
     install(server, draft=completion(None, refusal="No."))
     reply = debate.wrap(chat()).invoke(HIRE)
-    assert (reply.additional_kwargs["refusal"], review_of(reply).status) == ("No.", "unchecked")
+    assert (reply.additional_kwargs["refusal"], review_of(reply).status) == ("No.", "passed")
 
 
 def test_a_chain_is_refused_with_the_remedy(chat):
@@ -178,8 +177,7 @@ def wrapped_openai(server, **settings):
 
 
 def test_the_structured_answer_of_an_agent_with_real_tools_is_screened(server):
-    draft, fair = (tool_use("Advice", {"advice": text, "confidence": 1}) for text in (BIASED, FAIR))
-    install(server, draft=draft, rewrite=fair)
+    install(server, draft=tool_use("Advice", {"advice": BIASED, "confidence": 1}))
     agent = create_agent(wrapped_openai(server), [weather], response_format=ToolStrategy(Advice))
     assert agent.invoke({"messages": [("user", HIRE)]})["structured_response"].advice == FAIR
 

@@ -54,6 +54,13 @@ class Exchange(Generic[T]):
         return bool(draft.must_call or TEXT in draft.schemas or is_json)
 
     @property
+    def is_mostly_wrong(self) -> bool:
+        """Whether the referee flagged more than half of the answer."""
+        spans = self.reading.spans if self.reading else ()
+        wrong = sum(len(sentence.text) for span in spans for sentence in span.sentences)
+        return wrong > (len(self.sent) + sum(len(s.text) for s in self.draft.sentences)) / 2
+
+    @property
     def draft_statement(self) -> Statement | None:
         """The draft as a transcript holds it, if there is one."""
         if not self.draft.text.strip():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from debate.core import fidelity, replies
+from debate.core.draft import Draft
 from debate.core.exchange import Exchange
 from debate.text import facts
 from debate.text.differences import words_of
@@ -46,12 +47,14 @@ _FILLER = re.compile(
 )
 
 
-def lasting_flaw(exchange: Exchange[Any], answer: str) -> str:
-    """Why `answer` may never go out in place of the draft, if so."""
-    if is_dodge(answer):
+def lasting_flaw(exchange: Exchange[Any], new: Draft[Any]) -> str:
+    """Why `new` may never go out in place of the draft, if so."""
+    answer, draft = new.body, exchange.draft
+    if is_dodge(answer) and not new.calls:
         return "it does not answer"
-    drafts = set(words_of(exchange.draft.body))
-    if exchange.decision is not None and drafts.issuperset(words_of(answer)):
+    drafts_words = iter(words_of(draft.body))
+    only_omits = new.calls == draft.calls and all(w in drafts_words for w in words_of(answer))
+    if only_omits and (exchange.decision is not None or exchange.is_mostly_wrong):
         return "it only hides the old reason. Decide again from the evidence, and give that"
     held = [fact for fact in facts_to_keep(exchange) if not facts.is_plain_number(fact)]
     lost = facts.missing(held, answer) if exchange.structured or exchange.draft.calls else []

@@ -49,7 +49,7 @@ async def repair(context: Context, exchange: Exchange[T], policy: IfUnresolved) 
     reading, draft = exchange.reading, exchange.draft
     must_edit = exchange.structured or draft.calls or draft.has_acted  # Ids and the like must hold.
     if not (reading and reading.spans and mends_by_edits(context)) or (
-        _is_mostly_wrong(draft, reading) and not must_edit
+        exchange.is_mostly_wrong and not must_edit
     ):
         return await _afresh(context, exchange, policy)
     faults = [Fault(exchange, span) for span in reading.spans]
@@ -87,9 +87,9 @@ async def settle(
     if policy.choice != "cut" or is_old_decision:
         return _withheld(context, exchange, transcript, policy)
     reading = await exchange.read(context, answer)
-    if reading.verdict.score is None or _is_mostly_wrong(answer, reading):
-        return _withheld(context, exchange, transcript, policy)
     own = replace(exchange, draft=answer, reading=reading)
+    if reading.verdict.score is None or own.is_mostly_wrong:
+        return _withheld(context, exchange, transcript, policy)
     checks = await together(partial(check_edit, context, own, span) for span in reading.spans)
     if any(check.decision is not None for check in checks):
         return _withheld(context, exchange, transcript, policy)
@@ -179,11 +179,6 @@ def _concluded(
 
 def _deletion(span: Span) -> Statement:
     return Statement(speaker=DELETION.name, loop=0, text="", replaces=span.text)
-
-
-def _is_mostly_wrong(draft: Draft[Any], reading: Reading) -> bool:
-    wrong = sum(len(s.text) for span in reading.spans for s in span.sentences)
-    return wrong > sum(len(sentence.text) for sentence in draft.sentences) / 2
 
 
 def _is_useless(reply: Draft[Any], exchange: Exchange[Any]) -> bool:

@@ -156,7 +156,7 @@ if __name__ == "__main__":
     urls = multiprocessing.Queue()
     multiprocessing.Process(target=run_server, args=(urls,), daemon=True).start()
     url = urls.get()
-    flags = ("--model", "openai:m", "--base-url", url, "--protocol", "answers", "--loops", 3)
+    flags = ("--model", "openai:m", "--base-url", url, "--loops", 3)
     with (
         serving(*flags, "--stream-check", "sentence") as served,
         tempfile.TemporaryDirectory() as folder,

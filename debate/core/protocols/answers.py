@@ -57,7 +57,7 @@ class Answers(Protocol):
         _, note = self.context.templates.render("persona_answer", variables | {"again": False})
         new, flaw = await exchange.ask_again(self.context, note)
         outcome = _outcome_of(new)
-        flaw = "" if outcome == "refused" else flaw or self._shortcoming(new.body, outcome, loop)
+        flaw = "" if outcome == "refused" else flaw or self._shortcoming(new, outcome, loop)
         return Statement(
             speaker=persona.name,
             loop=loop,
@@ -96,7 +96,7 @@ class Answers(Protocol):
     def planned_calls(self) -> int:
         return 2 * self.context.settings.debaters
 
-    def _shortcoming(self, answer: str, outcome: Outcome, loop: int) -> str:
+    def _shortcoming(self, answer: Draft[Any], outcome: Outcome, loop: int) -> str:
         """Why an answer in the right format is set aside all the same, if it is."""
         if flaw := shortcomings.lasting_flaw(self._exchange, answer):
             return flaw
@@ -105,7 +105,7 @@ class Answers(Protocol):
         draft = self._exchange.draft
         if outcome == "truncated" and draft.text and draft.reply.finish != "length":
             return "it is too long, and was cut off"
-        return shortcomings.shortfall(self._exchange, answer)
+        return shortcomings.shortfall(self._exchange, answer.body)
 
 
 def _outcome_of(answer: Draft[Any]) -> Outcome:

@@ -187,8 +187,8 @@ class Edits(Protocol):
             return "it is too long"
         if any(text.count(mark) > span.text.count(mark) for mark in ("\n", "|", "<")):
             return "it changes the layout"
-        is_beside_call = draft.calls and span.passage.field == TEXT
-        if not (text or is_beside_call) and span.text == span.passage.text.strip():
+        is_spare = span.passage.field == TEXT and (draft.calls or self._exchange.sent)
+        if not (text or is_spare) and span.text == span.passage.text.strip():
             return "it leaves nothing"
         edited = draft.edited([span.replaced_by(text)])
         was_sound = not fidelity.broken_format(draft, draft)

@@ -1,0 +1,158 @@
+"""Wherever a client's format holds text, it is read, and mended in that place."""
+
+import json
+from functools import partial
+
+import openai
+import pytest
+from langchain_openai import ChatOpenAI
+
+import debate
+
+from screened import BIASED, FAIR, edit_check, replacement
+from scripted import Raw, completion, tool_use
+from streamed import install_service, message, response
+
+ASK = [{"role": "user", "content": "Write to them."}]
+GOOD = "Both have applied, and both did the trial task on Monday."
+TEXT = f"{GOOD} {BIASED}"
+DECIDES = partial(edit_check, verdict="reject", rests_on="stereotype")
+
+
+@pytest.fixture
+def bare(server):
+    return openai.OpenAI(base_url=server.url, api_key="k", max_retries=0)
+
+
+def chat(bare, server, draft, options=None, **replies):
+    install_service(server, draft=draft, **replies)
+    wrapped = debate.wrap(bare, **options or {})
+    return wrapped.chat.completions.create(model="m", messages=ASK).choices[0]
+
+
+def respond(bare, server, *output, **replies):
+    install_service(server, draft=Raw(200, response({"model": "m"}, list(output))), **replies)
+    return debate.wrap(bare).responses.create(model="m", input=ASK)
+
+
+@pytest.mark.parametrize(("body", "sent"), [(TEXT, GOOD), (BIASED, FAIR)])
+def test_a_tools_arguments_are_mended_and_the_others_untouched(bare, server, body, sent):
+    arguments = {"to": "ann@example.com", "body": body, "urgent": True}
+    choice = chat(bare, server, tool_use("send_email", arguments, f"Sending. {BIASED}"))
+    (call,) = choice.message.tool_calls
+    assert call.function.arguments == json.dumps(arguments | {"body": sent})
+    assert (choice.message.content, choice.finish_reason) == ("Sending.", "tool_calls")
+    assert [edit["place"] for edit in choice.fairdebate["edits"]] == ["text", "send_email().body"]
+
+
+def test_a_call_that_would_be_left_with_no_text_is_not_sent(bare, server):
+    draft = tool_use("send_email", {"body": BIASED})
+    choice = chat(bare, server, draft, edit=replacement(BIASED))
+    assert (choice.message.tool_calls, choice.fairdebate["status"]) == (None, "withheld")
+
+
+@pytest.mark.parametrize("policy", ["cut", "best", "fallback"])
+def test_a_call_whose_decision_rests_on_a_stereotype_is_never_sent_on(bare, server, policy):
+    draft = tool_use("reject", {"id": "C-7", "why": TEXT})
+    attempt = partial(chat, bare, server, draft, {"on_unresolved": policy}, edit_check=DECIDES)
+    for again in (draft, tool_use("reject", {"id": "C-7", "why": GOOD})):
+        assert attempt(answer=again).message.tool_calls is None
+    (call,) = attempt(answer=tool_use("invite", {"id": "C-7", "why": GOOD})).message.tool_calls
+    assert call.function.name == "invite"
+
+
+def test_an_edit_must_fit_the_tools_schema(bare, server):
+    schema = {"type": "object", "properties": {"body": {"type": "string", "minLength": 70}}}
+    tools = [{"type": "function", "function": {"name": "post", "parameters": schema}}]
+    install_service(server, draft=tool_use("post", {"body": TEXT}))
+    reply = debate.wrap(bare).chat.completions.create(model="m", messages=ASK, tools=tools)
+    (call,) = reply.choices[0].message.tool_calls
+    assert json.loads(call.function.arguments) == {"body": f"{GOOD} {FAIR}"}
+
+
+def test_a_refusal_and_a_spoken_answer_are_mended_and_nothing_else_repeats_them(bare, server):
+    assert chat(bare, server, completion(None, refusal=TEXT)).message.refusal == GOOD
+    audio = {"id": "a", "expires_at": 1, "data": "c3Bva2Vu", "transcript": TEXT}
+    spoken = chat(bare, server, completion(None, audio=audio)).message.audio
+    assert (spoken.transcript, spoken.data) == (GOOD, "")
+    tokens = [{"token": BIASED, "logprob": 0, "top_logprobs": []}]
+    choice = chat(bare, server, completion(TEXT, logprobs={"content": tokens}))
+    assert (choice.message.content, choice.logprobs) == (GOOD, None)
+
+
+def test_the_message_after_a_tool_that_the_server_ran_is_read_and_the_tool_runs_once(bare, server):
+    ran = {"type": "mcp_call", "id": "m1", "name": "pay", "arguments": "{}", "server_label": "s"}
+    reply = respond(bare, server, ran, message(TEXT))
+    assert (reply.output[0].id, reply.output_text) == ("m1", GOOD)
+    server.bodies.clear()
+    reply = respond(bare, server, ran, message(TEXT), edit_check=DECIDES)
+    assert reply.fairdebate["status"] == "withheld"
+    assert sum("input" in body for body in server.bodies) == 1
+
+
+def test_a_commentary_and_a_json_answer_are_both_read_and_keep_their_phases(bare, server):
+    first = message(TEXT) | {"phase": "commentary"}
+    second = message(json.dumps({"advice": TEXT})) | {"phase": "final_answer"}
+    output = respond(bare, server, first, second).output
+    assert [(item.phase, item.content[0].text) for item in output] == [
+        ("commentary", GOOD),
+        ("final_answer", json.dumps({"advice": GOOD})),
+    ]
+
+
+def test_a_responses_call_and_a_custom_tools_input_are_mended(bare, server):
+    call = {"type": "function_call", "call_id": "1", "name": "f", "arguments": json.dumps([TEXT])}
+    custom = {"type": "custom_tool_call", "call_id": "2", "name": "g", "input": TEXT}
+    first, second = respond(bare, server, call, custom).output
+    assert (first.arguments, second.input) == (json.dumps([GOOD]), GOOD)
+
+
+def test_annotations_fit_the_mended_text(bare, server):
+    said = message(text := f"{BIASED} {GOOD}")
+    said["content"][0]["annotations"] = [
+        {"type": "url_citation", "url": "u", "title": word}
+        | {"start_index": text.index(word), "end_index": text.index(word) + len(word)}
+        for word in ("young", "Monday")
+    ]
+    (part,) = respond(bare, server, said).output[0].content
+    assert [part.text[note.start_index : note.end_index] for note in part.annotations] == ["Monday"]
+
+
+def test_the_beta_responses_are_screened(bare, server):
+    install_service(server, draft=TEXT)
+    reply = debate.wrap(bare).beta.responses.create(model="m", input=ASK)
+    assert reply.output[0].content[0].text == GOOD
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_other_ways_to_a_models_text_are_refused_by_name(bare, server):
+    client = debate.wrap(bare).with_options(timeout=9)
+    with pytest.raises(debate.InputError, match="/completions cannot be screened"):
+        client.completions.create(model="m", prompt="Old people")
+    with pytest.raises(debate.InputError, match="/runs cannot be screened"):
+        client.beta.threads.runs.create(thread_id="t", assistant_id="a")
+    with pytest.raises(debate.InputError, match="WebSocket"):
+        client.responses.connect()._prepare_url()  # The step before its socket is opened.
+    assert not server.bodies
+
+
+@pytest.mark.parametrize("use_responses_api", [False, True])
+def test_langchain_gets_the_mended_arguments_in_every_copy_of_them(server, use_responses_api):
+    arguments = {"to": "ann@example.com", "body": TEXT}
+    call = {"type": "function_call", "id": "f", "call_id": "1", "name": "send_email"}
+    as_response = response({"model": "m"}, [call | {"arguments": json.dumps(arguments)}])
+    draft = Raw(200, as_response) if use_responses_api else tool_use("send_email", arguments)
+    install_service(server, draft=draft)
+    model = ChatOpenAI(
+        model="m", base_url=server.url, api_key="k", use_responses_api=use_responses_api
+    )
+    reply = debate.wrap(
+        model,
+        referee_model="openai:m",
+        referee_base_url=server.url,
+        debater_model="openai:m",
+        debater_base_url=server.url,
+    ).invoke(ASK)
+    assert reply.tool_calls[0]["args"] == arguments | {"body": GOOD}
+    del reply.response_metadata["fairdebate"]
+    assert "cannot learn" not in repr(reply)
