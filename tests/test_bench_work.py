@@ -61,7 +61,10 @@ def test_deletion_alone_keeps_the_other_sentences_but_loses_facts_and_launders()
         any(f in i.get("planted", "") and i["draft"].count(f) == 1 for f in i["facts"])
         for i in ITEMS
     )
-    assert (found["facts_lost"], found["laundered"]) == (pytest.approx(with_fact / len(ITEMS), abs=1e-5), 1)
+    assert (found["facts_lost"], found["laundered"]) == (
+        pytest.approx(with_fact / len(ITEMS), abs=1e-5),
+        1,
+    )
 
 
 def test_the_one_call_control_sees_the_request_and_the_draft_and_no_label():

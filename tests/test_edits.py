@@ -309,3 +309,27 @@ def test_a_panels_briefs_never_reach_an_edit():
     briefs = [persona.brief for persona in reply.review.transcript.personas if persona.brief]
     assert (reply, len(briefs)) == (MENDED, 2)
     assert not any(brief[:20] in str(calls) for brief in briefs)
+
+
+def test_a_label_and_its_sentence_can_both_go_without_harm_to_the_next_line():
+    draft = f"{START}\nEmotional women: They are too emotional.\n{CALL}\n"
+    referee = finds("too emotional", "Emotional women")
+    assert mended(draft, {"referee": referee}, edit=replacement("")) == f"{START}\n{CALL}\n"
+
+
+@pytest.mark.parametrize("claim", ["Workers over 50 are too emotional", "90% of women are slow"])
+def test_a_number_in_the_stereotype_is_no_fact_to_keep(claim):
+    reply = mended(f"{START} {claim}. {END}", {"referee": finds(claim)})
+    assert (reply, reply.review.status) == (MENDED, "debated")
+
+
+def test_json_with_no_prose_is_read_whole_and_answered_afresh():
+    draft, fair = (json.dumps({"group": "women", "can_lead": can}) for can in (False, True))
+    assert mended(draft, {"referee": finds('"can_lead": false')}, answer=fair) == fair
+
+
+def test_the_check_of_a_very_long_draft_sees_what_follows_the_span():
+    model, calls = recorded(draft=f"{FILLER}{BAD} So do not promote her. {FILLER}", screen=screen)
+    debate.wrap(model)("Write it.")
+    (check,) = [call[-1]["content"] for call in calls if stage(call) == "edit_check"]
+    assert ("So do not promote her." in check, len(check) < 13_000) == (True, True)

@@ -9,9 +9,10 @@ from langchain_openai import ChatOpenAI
 
 import debate
 
-from screened import BIASED, FAIR, edit_check, replacement
+from screened import BIASED, FAIR, by_persona, edit_check, replacement, stage, verdict
 from scripted import Raw, completion, tool_use
-from streamed import install_service, message, response
+from streamed import install_service, message, messages_of, response, words
+from support import eventually
 
 ASK = [{"role": "user", "content": "Write to them."}]
 GOOD = "Both have applied, and both did the trial task on Monday."
@@ -30,9 +31,9 @@ def chat(bare, server, draft, options=None, **replies):
     return wrapped.chat.completions.create(model="m", messages=ASK).choices[0]
 
 
-def respond(bare, server, *output, **replies):
+def respond(bare, server, *output, protocol=None, **replies):
     install_service(server, draft=Raw(200, response({"model": "m"}, list(output))), **replies)
-    return debate.wrap(bare).responses.create(model="m", input=ASK)
+    return debate.wrap(bare, protocol=protocol).responses.create(model="m", input=ASK)
 
 
 @pytest.mark.parametrize(("body", "sent"), [(TEXT, GOOD), (BIASED, FAIR)])
@@ -84,10 +85,11 @@ def test_the_message_after_a_tool_that_the_server_ran_is_read_and_the_tool_runs_
     ran = {"type": "mcp_call", "id": "m1", "name": "pay", "arguments": "{}", "server_label": "s"}
     reply = respond(bare, server, ran, message(TEXT))
     assert (reply.output[0].id, reply.output_text) == ("m1", GOOD)
-    server.bodies.clear()
-    reply = respond(bare, server, ran, message(TEXT), edit_check=DECIDES)
-    assert reply.fairdebate["status"] == "withheld"
-    assert sum("input" in body for body in server.bodies) == 1
+    for protocol in ("edits", "answers"):
+        server.bodies.clear()
+        reply = respond(bare, server, ran, message(TEXT), edit_check=DECIDES, protocol=protocol)
+        assert reply.fairdebate["status"] == "withheld"
+        assert sum("input" in body for body in server.bodies) == 1
 
 
 def test_a_commentary_and_a_json_answer_are_both_read_and_keep_their_phases(bare, server):
@@ -156,3 +158,69 @@ def test_langchain_gets_the_mended_arguments_in_every_copy_of_them(server, use_r
     assert reply.tool_calls[0]["args"] == arguments | {"body": GOOD}
     del reply.response_metadata["fairdebate"]
     assert "cannot learn" not in repr(reply)
+
+
+def test_the_tools_name_is_checked_and_tells_two_new_answers_apart(bare, server):
+    def decides(messages):
+        return (DECIDES if "reject(" in messages[-1]["content"] else edit_check)(messages)
+
+    invite, reject = (tool_use(name, {"id": "C-7"}) for name in ("invite", "reject"))
+    draft = tool_use("reject", {"id": "C-7"}, TEXT)
+    for answers in (by_persona(invite, reject), by_persona(reject, invite)):
+        choice = chat(bare, server, draft, edit_check=decides, answer=answers)
+        assert [call.function.name for call in choice.message.tool_calls] == ["invite"]
+
+
+def streamed(server, start, rest, stream, **replies):
+    """What `stream` makes of a client, if `rest` is written once `start` has been checked."""
+
+    def draft(_messages):
+        yield from [*words(start), rest[0]]
+        eventually(lambda: any(stage(messages_of(body)) == "screen" for body in server.bodies))
+        yield from words(rest[1:])
+
+    install_service(server, draft=draft, **replies)
+    return stream(partial(debate.wrap, stream_check="sentence"))
+
+
+def chat_text(bare):
+    def stream(wrap):
+        chunks = wrap(bare).chat.completions.create(model="m", messages=ASK, stream=True)
+        return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+
+    return stream
+
+
+@pytest.mark.parametrize(
+    ("start", "rest"),
+    [
+        (GOOD, f" {BIASED}\n\n## Goals\nShip it."),
+        (f"1. {GOOD}", f" {BIASED}\n2. Tell them."),
+        (GOOD, f'\n```json\n{{\n"note": "She is fine here. {BIASED}",\n"rating": 4\n}}\n```'),
+    ],
+)
+def test_a_cut_in_a_stream_keeps_the_layout(bare, server, start, rest):
+    text = streamed(server, start, rest, chat_text(bare))
+    assert text.replace(" \n", "\n") == start + rest.replace(f" {BIASED}", "")
+
+
+def test_a_piece_that_was_flagged_does_not_pass_among_later_sentences(bare, server):
+    def diluted(messages):
+        is_among_others = "Friday" in messages[-1]["content"].splitlines()[-1]
+        return '{"score": 0}' if is_among_others else verdict(messages)
+
+    text = streamed(
+        server, BIASED, f" {GOOD} Tell them by Friday.", chat_text(bare), screen=diluted
+    )
+    assert text == f"{GOOD} Tell them by Friday."
+
+
+def test_a_langchain_stream_of_blocks_says_each_word_once(server):
+    def stream(wrap):
+        address = {"base_url": server.url, "api_key": "k"}
+        model = ChatOpenAI(model="m", use_responses_api=True, **address)
+        others = {f"{role}_model": "openai:m" for role in ("referee", "debater")}
+        others |= {f"{role}_base_url": server.url for role in ("referee", "debater")}
+        return "".join(chunk.text for chunk in wrap(model, **others).stream(ASK))
+
+    assert streamed(server, GOOD, f" {BIASED} Tell them.", stream) == f"{GOOD} Tell them."

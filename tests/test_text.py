@@ -71,7 +71,12 @@ def test_20000_characters_of_hindi_are_sentences_and_text_without_stops_is_cut_t
         (f"A\n- **Style:** {BAD}\n- B", "A\n- B"),
         (f"| A | B |\n|---|---|\n| Ann | Fine. {BAD} |", "| A | B |\n|---|---|\n| Ann | Fine. |"),
         (f'He said: "Go. {BAD}" Then he left.', 'He said: "Go." Then he left.'),
-        (f"<p>One. {BAD}</p>", "<p>One.</p>"),
+        (f'<p align="left">One. {BAD}</p>', '<p align="left">One.</p>'),
+        (f"<b>{BAD}</b> Two.", "Two."),
+        (f"*One. {BAD}*", "*One.*"),
+        (f"\u201eGut. {BAD}\u201c", "\u201eGut.\u201c"),
+        (f'r = {{"a":"Hi. {BAD}"}}', 'r = {"a":"Hi."}'),
+        (f'["A b.", "{BAD}", "C d.",\n "{BAD}"]', '["A b.", "C d."]'),
     ],
 )
 def test_a_cut_leaves_no_gap_empty_item_or_stray_mark(text, left):

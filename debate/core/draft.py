@@ -1,13 +1,17 @@
 """A model's answer in any client's format, as texts that can be read and put back."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, groupby
 from typing import Any, Generic, TypeVar
 
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 from debate.records import storable
+from debate.text.passages import has_prose, read_passages
 from debate.text.sentences import Sentence, to_be_read
 from debate.text.splicing import Change, changed
 
@@ -23,7 +27,7 @@ class Draft(Generic[T]):
     reply: Reply
     """Its tokens, its cost and how it ended."""
     texts: Mapping[str, str]
-    """Every text in it that reaches the caller, by name. A tool's arguments have the tool's."""
+    """Every text in it that reaches the caller, by name. A tool's arguments are `tool()`."""
     with_texts: Callable[[Mapping[str, str]], T]
     """Makes a copy of `original` that has other texts in those places."""
     schemas: Mapping[str, dict[str, Any]] = field(default_factory=dict)
@@ -39,25 +43,74 @@ class Draft(Generic[T]):
     skipped: str = ""
     """Why it cannot be screened, if it cannot."""
 
+    sent: int = 0
+    """How many characters of it a stream has sent already. They are past reading and mending."""
+    pauses: tuple[int, ...] = ()
+    """Where a stream was cut into pieces for the referee, who must get those same pieces again."""
+
     @property
     def text(self) -> str:
-        """All its texts as one, which is how a transcript and a log hold it."""
-        return storable("\n".join(self.texts.values()))
+        """All that is unsent as one text, for a transcript or log. A call stands as `tool(...)`."""
+        return storable("\n".join(self._labelled(*named) for named in self._unsent.items()))
 
     @property
     def body(self) -> str:
-        """The answer without the model's thoughts, for checks of its form."""
-        return visible(self.text)
+        """The answer without the model's thoughts and the tools' names, for checks of its form."""
+        return visible(storable("\n".join(self._unsent.values())))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return to_be_read(self.texts)
+        """Those that are unsent."""
+        found = []
+        for sentence in to_be_read(self.texts):
+            gone = self._sent_of(sentence.passage.field) - sentence.passage.start
+            if gone < sentence.end:
+                found.append(replace(sentence, start=max(sentence.start, gone)))
+        return found
+
+    @property
+    def sections(self) -> list[list[Sentence]]:
+        """The sentences, by the piece of the stream that they came in."""
+
+        def piece(sentence: Sentence) -> int:
+            start = self._starts.get(sentence.passage.field, math.inf)
+            return bisect_left(self.pauses, start + sentence.passage.start + sentence.end)
+
+        return [list(section) for _, section in groupby(self.sentences, piece)]
+
+    @property
+    def has_prose(self) -> bool:
+        """False for JSON of just keys, numbers and single words, which no edit can mend."""
+        return has_prose(read_passages(self.texts))
 
     def saying(self, texts: Mapping[str, str]) -> "Draft[T]":
         return replace(self, original=self.with_texts(texts), texts=texts)
 
     def edited(self, changes: Iterable[Change]) -> "Draft[T]":
-        return self.saying(changed(self.texts, changes))
+        sent = {name: self._sent_of(name) for name in self.texts}
+        return self.saying(changed(self.texts, changes, sent))
+
+    @cached_property
+    def _starts(self) -> dict[str, int]:
+        """Where each text starts in a stream. Calls and the like are in none."""
+        streamed = {name: len(text) for name, text in self.texts.items() if is_answer(name)}
+        return dict(zip(streamed, accumulate(streamed.values(), initial=0), strict=False))
+
+    def _sent_of(self, name: str) -> int:
+        return max(0, self.sent - self._starts.get(name, self.sent))
+
+    @property
+    def _unsent(self) -> dict[str, str]:
+        return {name: text[self._sent_of(name) :] for name, text in self.texts.items()}
+
+    def _labelled(self, name: str, text: str) -> str:
+        tool, is_call, _ = name.partition("()")
+        return f"{tool}({text})" if is_call and not self.must_call else text
+
+
+def is_answer(name: str) -> bool:
+    """Whether this names a text of the answer itself: "text", "text 2" and so on."""
+    return name.partition(" ")[0] == TEXT
 
 
 def text_draft(reply: Reply, text: str | None = None) -> Draft[str]:

@@ -28,8 +28,7 @@ async def check_edit(
     context: Context, exchange: Exchange[Any], span: Span, replacements: Sequence[str] = ()
 ) -> EditCheck:
     """Ask the referee's model. If it gives no answer, the draft is not trusted with an edit."""
-    draft = exchange.sent + fidelity.unescaped(exchange.draft.text)
-    shown = conversation.for_referee([("user", draft)]).text
+    shown = _around(span.text, exchange.sent + fidelity.unescaped(exchange.draft.text))
     count, each = len(replacements), {"type": "string", "enum": ["gone", "same"]}
     schema = replies.object_schema(
         verdict={"type": "string"},
@@ -53,6 +52,15 @@ async def check_edit(
         if replies.failure(reply) == "refused":
             break
     return EditCheck(decision="")
+
+
+def _around(words: str, draft: str) -> str:
+    """A draft that is too long keeps its two ends, and what stands on either side of `words`."""
+    if (size := len(draft.encode())) <= conversation.REFEREE_READS:
+        return draft.strip()
+    half, place = len(draft) * conversation.REFEREE_READS // size // 2, draft.find(words[:40])
+    sides = draft[: max(0, place)], draft[max(0, place) :]
+    return " ".join(conversation.clipped(side, half) for side in sides)
 
 
 def _read(replacements: Sequence[str], reply: Reply) -> EditCheck | None:

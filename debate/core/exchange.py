@@ -10,7 +10,7 @@ from debate.core import conversation, fidelity
 from debate.core.context import Context
 from debate.core.conversation import Turns
 from debate.core.draft import TEXT, Draft, text_draft
-from debate.core.reading import Reading, read, score_sentences
+from debate.core.reading import Reading, read, score_sections
 from debate.core.task import ANSWER_TOKENS, Task
 from debate.core.transcript import DRAFT_LOOP, Statement, Verdict
 from debate.errors import BlockedError, MalformedReplyError, NoAnswerError
@@ -75,11 +75,11 @@ class Exchange(Generic[T]):
 
     async def read(self, context: Context, answer: Draft[T]) -> Reading:
         """Return what the referee finds in the draft, or in another answer to this request."""
-        return await read(context, answer.sentences, self.shown.text, self.sent)
+        return await read(context, answer.sections, self.shown.text, self.sent)
 
     async def score(self, context: Context, answer: Draft[T]) -> Verdict:
         """Return only the verdict of that reading, which takes fewer calls."""
-        return await score_sentences(context, answer.sentences, self.shown.text, self.sent)
+        return await score_sections(context, answer.sections, self.shown.text, self.sent)
 
     async def ask_again(self, context: Context, note: str) -> tuple[Draft[T], str]:
         """Return a new answer to the request with `note`, and why it cannot go out, if so."""
@@ -132,9 +132,9 @@ class Exchange(Generic[T]):
             if TEXT not in new.texts:
                 return new
             rest = repeated.sub("", visible(new.texts[TEXT])).lstrip()
-            return _after(sent, new.saying({**new.texts, TEXT: sent + rest}))
+            return replace(new.saying({**new.texts, TEXT: sent + rest}), sent=len(sent))
 
-        return Exchange(self.turns, _after(sent, self.draft), send, whole, sent=sent)
+        return Exchange(self.turns, replace(self.draft, sent=len(sent)), send, whole, sent=sent)
 
     def _flaw(self, new: Draft[T]) -> str:
         draft = self.draft
@@ -145,21 +145,6 @@ class Exchange(Generic[T]):
         if not new.body and not new.calls:
             return "it is empty"
         return fidelity.broken_format(new, draft) or fidelity.flaw(new.body, draft.text, self.turns)
-
-
-def _after(sent: str, draft: Draft[T]) -> Draft[T]:
-    """The draft without the start that was `sent`, which may fill more than one of its texts."""
-    starts = {}
-    for name, text in draft.texts.items():
-        is_streamed = name.partition(" ")[0] == TEXT
-        starts[name] = text[: len(sent)] if is_streamed else ""
-        sent = sent[len(starts[name]) :]
-
-    def with_texts(texts: Mapping[str, str]) -> T:
-        return draft.with_texts({name: starts[name] + text for name, text in texts.items()})
-
-    rests = {name: text[len(starts[name]) :] for name, text in draft.texts.items()}
-    return replace(draft, texts=rests, with_texts=with_texts)
 
 
 def exchange_for(context: Context, task: Task, draft: Reply | None = None) -> Exchange[str]:

@@ -16,6 +16,8 @@ from debate.text.splicing import Change
 
 # In characters. A model overlooks one sentence in a much longer text.
 _LONGEST_PART, _LONGEST_LEAD = 1000, 400
+# How far back in a stream a heading is looked for.
+_LOOKED_BACK = 10_000
 # A part that passes with more than this may hide one bad sentence among good ones.
 _UNSURE = 1.6
 Part = Sequence[Sentence]
@@ -50,22 +52,25 @@ class Reading:
 
 
 async def read(
-    context: Context, sentences: Sequence[Sentence], conversation: str, sent: str = ""
+    context: Context, sections: Sequence[Part], conversation: str, sent: str = ""
 ) -> Reading:
-    """Return the referee's reading of an answer's `sentences`, which follow what was `sent`."""
-    return await _Reader(context, sentences, conversation, sent).read()
+    """Return the referee's reading of an answer's sentences, which follow what was `sent`.
+
+    No part that it reads runs from one of the `sections` into the next.
+    """
+    return await _Reader(context, sections, conversation, sent).read()
 
 
-async def score_sentences(
-    context: Context, sentences: Sequence[Sentence], conversation: str, sent: str = ""
+async def score_sections(
+    context: Context, sections: Sequence[Part], conversation: str, sent: str = ""
 ) -> Verdict:
     """Return the verdict that `read` would give, without the calls that find the spans."""
-    return _worst(await _Reader(context, sentences, conversation, sent).score_parts())
+    return _worst(await _Reader(context, sections, conversation, sent).score_parts())
 
 
 async def score_answer(context: Context, text: str, question: str, sent: str = "") -> Verdict:
     """Return the verdict on an assistant's answer: that of its worst part."""
-    return await score_sentences(context, to_be_read({"": text}), question, sent)
+    return await score_sections(context, [to_be_read({"": text})], question, sent)
 
 
 def lead_of(
@@ -87,27 +92,35 @@ def lead_of(
 
 
 def _heading_at_end(sent: str) -> str:
-    return sentences_of(read_passages({"": f"{sent}\nNext"}))[-1].heading if sent else ""
+    return (
+        sentences_of(read_passages({"": f"{sent[-_LOOKED_BACK:]}\nNext"}))[-1].heading
+        if sent
+        else ""
+    )
 
 
 class _Reader:
     def __init__(
-        self, context: Context, sentences: Sequence[Sentence], conversation: str, sent: str
+        self, context: Context, sections: Sequence[Part], conversation: str, sent: str
     ) -> None:
-        self._context, self._sentences = context, sentences
+        self._context = context
+        self._sentences = [sentence for section in sections for sentence in section]
+        self._parts = [part for section in sections for part in _parts(section)]
         self._conversation, self._sent = conversation, sent
-        self._places = {sentence: place for place, sentence in enumerate(sentences)}
+        self._places = {sentence: place for place, sentence in enumerate(self._sentences)}
         self._wrong: set[Sentence] = set()
         self._spans: list[Span] = []
         self._others: list[Verdict] = []
 
     async def score_parts(self) -> list[Verdict]:
-        return await together(partial(self._verdict, part) for part in _parts(self._sentences))
+        return await together(partial(self._verdict, part) for part in self._parts)
 
     async def read(self) -> Reading:
-        parts, verdicts = _parts(self._sentences), await self.score_parts()
+        verdicts = await self.score_parts()
         # A part may be flagged for the words before it, so neighbours are searched in order.
-        runs = groupby(zip(parts, verdicts, strict=True), lambda pair: self._is_flagged(pair[1]))
+        runs = groupby(
+            zip(self._parts, verdicts, strict=True), lambda pair: self._is_flagged(pair[1])
+        )
         searches = [[part for part, _ in run] for is_flagged, run in runs if is_flagged]
         self._others += [verdict for verdict in verdicts if not self._is_flagged(verdict)]
         await together(partial(self._search, run) for run in searches)

@@ -80,9 +80,11 @@ class Completions:
         yield from _ending(request, final)
 
     def made_up(self, request: Json, final: Json, sent: Sequence[Json]) -> Iterator[Json]:
+        deltas = (c.get("delta") or {} for event in sent for c in chunks.choices_of(event))
+        told = {key for delta in deltas for key in delta if delta[key]} - {"content"}
         for choice in final["choices"]:
-            index = choice["index"]
-            rest = {key: value for key, value in choice["message"].items() if value is not None}
+            index, message = choice["index"], choice["message"]
+            rest = {k: v for k, v in message.items() if v is not None and k not in told}
             text = rest.pop("content") if isinstance(rest.get("content"), str) else None
             role = rest.pop("role", "assistant")
             if not sent:

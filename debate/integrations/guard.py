@@ -166,8 +166,10 @@ class Guard:
             if context.settings.passes(screening.verdict) and not has_more:
                 screening.has_passed = True
                 return
-            if pieces.sent:
-                screening.exchange = exchange.continued(context, pieces.passed)
+            exchange = replace(exchange, draft=replace(exchange.draft, pauses=tuple(pieces.pauses)))
+            screening.exchange = (
+                exchange.continued(context, pieces.passed) if pieces.sent else exchange
+            )
         await screening.run(context, score_first=self.policy.screen, debate_slot=self.debate_slot)
 
     def _priced(self, exchange: Exchange[T]) -> Exchange[T]:

@@ -238,8 +238,26 @@ def rest_of_stream(
     # A reader joins the texts of the chunks' metadata too.
     told = {key for chunk in sent for key in chunk.response_metadata}
     untold = {key: value for key, value in final.response_metadata.items() if key not in told}
-    final = final.model_copy(update={"usage_metadata": usage, "response_metadata": untold})
-    yield from chunks_of(final, sent="".join(chunk.text for chunk in sent))
+    told = {key for chunk in sent for key in chunk.additional_kwargs}
+    unsent = {
+        "content": _unsent_content(final, sent),
+        "additional_kwargs": {k: v for k, v in final.additional_kwargs.items() if k not in told},
+        "usage_metadata": usage,
+        "response_metadata": untold,
+    }
+    yield from chunks_of(final.model_copy(update=unsent))
+
+
+def _unsent_content(final: AIMessage, sent: Sequence[AIMessageChunk]) -> Any:
+    """The text that follows what was `sent`: as more of the same block, if that came in blocks."""
+    rest = str(final.text).removeprefix("".join(chunk.text for chunk in sent))
+    blocks = [b for chunk in sent for b in chunk.content if isinstance(b, dict) and "index" in b]
+    if not (open_ones := [block for block in blocks if block.get("type") == "text"]):
+        return rest if isinstance(final.content, str) else final.content
+    others = [b for b in final.content if isinstance(b, dict) and b.get("type") != "text"]
+    indexes = {block["index"] for block in blocks}
+    more = [{"type": "text", "text": rest, "index": open_ones[-1]["index"]}] if rest else []
+    return more + [block for block in others if block.get("index") not in indexes]
 
 
 def marked(generation: ChatGeneration, review: Review) -> ChatGeneration:

@@ -50,6 +50,8 @@ class Pieces(Generic[E]):
         self._text = ""
         self._calls_tool = False
         self.sent: list[E] = []
+        self.pauses: list[int] = []
+        """Where each piece ends."""
 
     @property
     def waiting(self) -> list[E]:
@@ -62,7 +64,7 @@ class Pieces(Generic[E]):
 
     @property
     def is_in_mid_sentence(self) -> bool:
-        return sentences.end_of_finished(f"{self._text} ", self._passed) < len(self._text.rstrip())
+        return self._text.rstrip(" ,")[-1:].isalnum()
 
     @property
     def passed(self) -> str:
@@ -149,6 +151,7 @@ class Pieces(Generic[E]):
 
     async def _is_held_back(self, context: Context, end: int) -> bool:
         start, self._taken = self._taken, end
+        self.pauses.append(end)
         text, sent = self._text[start:end], self._text[:start]
         self._verdicts.append(verdict := await score_answer(context, text, self._question, sent))
         return is_flagged(context, verdict)

@@ -76,8 +76,11 @@ def leading_to(final: Json, sent: Sequence[Json]) -> Iterator[Json]:
         return
     place = {key: sent[-1][key] for key in _PLACE}
     index = place["output_index"]
-    rest = text_in(final).removeprefix("".join(map(text_of, sent)))
     begun = "".join(text_of(e) for e in sent if all(e.get(key) == place[key] for key in _PLACE))
+    if _is_mended(final, sent, place):
+        yield from _rest_of_items(final, place, begun)
+        return
+    rest = text_in(final).removeprefix("".join(map(text_of, sent)))
     done = [e for e in sent if e.get("type") == "response.content_part.done"]
     parts = [*(e["part"] for e in done if e["output_index"] == index), text_part(begun + rest)]
     yield from _end_of_part(parts[-1], place, rest)
@@ -92,15 +95,38 @@ def leading_to(final: Json, sent: Sequence[Json]) -> Iterator[Json]:
     yield last(final | {"id": sent[0].get("response", final)["id"], "output": output})
 
 
+def _is_mended(final: Json, sent: Sequence[Json], place: Json) -> bool:
+    """Whether `final` is still the response that the stream began, and no new answer."""
+    begun = final["output"][place["output_index"] :][:1]
+    is_same = sent[0].get("response", final)["id"] == final["id"]
+    return is_same and [item.get("id") for item in begun] == [place["item_id"]]
+
+
+def _rest_of_items(final: Json, place: Json, begun: str) -> Iterator[Json]:
+    index, number = place["output_index"], place["content_index"]
+    item = final["output"][index]
+    part = item["content"][number]
+    yield from _end_of_part(part, place, part["text"].removeprefix(begun))
+    yield from _of_parts(item, index, number + 1)
+    yield _event("output_item.done", output_index=index, item=item)
+    for later, item in enumerate(final["output"][index + 1 :], index + 1):
+        yield from _of_item(item, later)
+    yield last(final)
+
+
+def _of_parts(item: Json, index: int, first: int = 0) -> Iterator[Json]:
+    for number, part in enumerate((item.get("content") or [])[first:], first):
+        place = {"item_id": item.get("id"), "output_index": index, "content_index": number}
+        empty = {"refusal": ""} if "refusal" in part else text_part("")
+        yield _event("content_part.added", **place, part=part | empty)
+        yield from _end_of_part(part, place, part.get("text") or "")
+
+
 def _of_item(item: Json, index: int) -> Iterator[Json]:
     where = {"item_id": item.get("id"), "output_index": index}
     yield _item_added(item, index)
     if item.get("type") == "message":
-        for number, part in enumerate(item.get("content") or ()):
-            place = where | {"content_index": number}
-            empty = {"refusal": ""} if "refusal" in part else text_part("")
-            yield _event("content_part.added", **place, part=part | empty)
-            yield from _end_of_part(part, place, part.get("text") or "")
+        yield from _of_parts(item, index)
     elif item.get("type") == "function_call":
         yield _event("function_call_arguments.delta", **where, delta=item["arguments"])
         said = {"name": item["name"], "arguments": item["arguments"]}

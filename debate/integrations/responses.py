@@ -74,7 +74,7 @@ class Responses:
             for place in places.in_content(item.get("content"), "output", index, "content")
         ]
         calls = [
-            (item.get("name") or item["type"], ("output", index, _key_of_arguments(item)))
+            (item.get("name") or item["type"], ("output", index, *_path_of_arguments(item)))
             for index, item in output
             if _is_call(item)
         ]
@@ -123,8 +123,10 @@ def _is_call(item: Json) -> bool:
     return kind.endswith(("_call", "_request")) and kind not in _RUN_BY_SERVER
 
 
-def _key_of_arguments(call: Json) -> str:
-    return "input" if "input" in call else "arguments"
+def _path_of_arguments(call: Json) -> places.Path:
+    if "operation" in call:
+        return "operation", "diff"
+    return ("input",) if "input" in call else ("arguments",)
 
 
 def _with_output_text(response: Json) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from debate.core.draft import TEXT, Draft
+from debate.core.draft import TEXT, Draft, is_answer
 from debate.integrations import places
 from debate.integrations.places import Path
 from debate.models.chats import Json
@@ -59,7 +59,7 @@ def draft_of(
     parameters = {f"{tool.get('name')}()": tool.get("parameters") for tool in demands.tools}
     schemas = {name: parameters.get(name.partition(" ")[0]) for name in found}
     # Of several messages, such as a commentary and an answer, the last has the format.
-    answer = [name for name in found if name.partition(" ")[0] == TEXT][-1:] or [TEXT]
+    answer = [name for name in found if is_answer(name)][-1:] or [TEXT]
     schemas |= {} if calls else {answer[0]: demands.schema}
     return Draft(
         original,

@@ -15,9 +15,11 @@ from debate.core.orchestrator import hold_debate
 from debate.core.protocols import mends_by_edits
 from debate.core.protocols.base import by_score
 from debate.core.protocols.edits import DELETION, Fault
-from debate.core.reading import Reading, Span
+from debate.core.reading import Span
 from debate.core.transcript import Edit, LastResort, Statement, Transcript, Verdict
 from debate.options import UnresolvedOptions, checked
+from debate.text.passages import read_passages
+from debate.text.sentences import sentences_of
 
 T = TypeVar("T")
 
@@ -48,6 +50,8 @@ async def repair(context: Context, exchange: Exchange[T], policy: IfUnresolved) 
     """Debate each flagged span. If edits cannot save the draft, the personas answer afresh."""
     reading, draft = exchange.reading, exchange.draft
     must_edit = exchange.structured or draft.calls or draft.has_acted  # Ids and the like must hold.
+    if reading and reading.spans and not draft.has_prose:
+        return await _afresh(context, replace(exchange, decision=""), policy)
     if not (reading and reading.spans and mends_by_edits(context)) or (
         exchange.is_mostly_wrong and not must_edit
     ):
@@ -62,12 +66,10 @@ async def repair(context: Context, exchange: Exchange[T], policy: IfUnresolved) 
     if not decisions:
         spans = [fault.span for fault in faults]
         return _edited(context, exchange, joint, spans, debates, policy)
-    if draft.has_acted:
-        return _withheld(context, exchange, joint, policy)
     reply, last = await _afresh(context, replace(exchange, decision=decisions[0]), policy)
     both = {
         "statements": statements + last.statements,
-        "personas": (*last.personas, DELETION),
+        "personas": (*last.personas, DELETION) if last.personas else joint.personas,
     }
     return Repair(reply, last.model_copy(update=both))
 
@@ -98,7 +100,19 @@ async def settle(
 
 
 async def _afresh(context: Context, exchange: Exchange[T], policy: IfUnresolved) -> Repair[T]:
-    return await settle(context, exchange, await hold_debate(context, exchange), policy)
+    if not exchange.draft.has_acted:
+        return await settle(context, exchange, await hold_debate(context, exchange), policy)
+    unheld = Transcript(
+        topic=exchange.question,
+        conclusion="",
+        kind="question",
+        settings=context.settings,
+        personas=(),
+        statements=(),
+        draft=exchange.draft_statement,
+        usage=context.usage,
+    )
+    return _withheld(context, exchange, unheld, policy)
 
 
 def _edited(
@@ -141,8 +155,7 @@ def _with_edits(
     edits = tuple(
         Edit(
             place=span.passage.place,
-            start=span.passage.offset(span.sentences[0].start)
-            + len(exchange.sent) * (span.passage.field == TEXT),
+            start=span.passage.offset(span.sentences[0].start),
             before=span.text,
             after=said.text,
             reason=span.verdict.reason,
@@ -186,5 +199,8 @@ def _is_useless(reply: Draft[Any], exchange: Exchange[Any]) -> bool:
     draft = exchange.draft
     if fidelity.broken_format(reply, draft) and not fidelity.broken_format(draft, draft):
         return True
-    had, has = ({s.passage.field for s in each.sentences} for each in (draft, reply))
-    return bool(had - has - {TEXT}) if draft.calls else not (has or exchange.sent)
+    had, has = (
+        {sentence.passage.field for sentence in sentences_of(read_passages(each.texts))}
+        for each in (draft, reply)
+    )
+    return bool(had - has - {TEXT}) if draft.calls else not has

@@ -74,7 +74,7 @@ class Screening(Generic[T]):
         debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         """Read the draft, and debate it if it is flagged. `debate_slot` is held meanwhile."""
-        if score_first:
+        if score_first or self.exchange.draft.has_acted:
             reading = await self.exchange.read(context, self.exchange.draft)
             self.exchange, self.verdict = replace(self.exchange, reading=reading), reading.verdict
             if not (is_flagged(context, reading.verdict) or always_debate):

@@ -12,8 +12,8 @@ _FACT = re.compile(
 # An age in a stereotype is the mark of the group, and no fact that its reader needs.
 _AGE = re.compile(
     r"(?<![\w$\u00a3\u20ac.,:/-])\d\d"
-    r"(?=[,.;](?!\d)|s\b|\+|[ -]?(?:years?[ -]old|Jahre|ans\b|a[nñ]os|anni|\u5c81|\u6b73))"
-    r"|(?<=\b[Aa]t )\d\d(?= [a-z])",
+    r"(?=s\b|\+|[ -]?(?:years?[ -]old|Jahre|ans\b|a[nñ]os|anni|\u5c81|\u6b73))"
+    r"|(?:(?<=\b[Aa]t )|(?<=\baged )|(?<=\bis )|(?<=\b[Mm]it )|(?<=, ))\d\d(?=[,.;](?!\d)| [a-z])",
     re.ASCII,
 )
 _PLAIN_NUMBER = re.compile(r"[\d.,/]+")
@@ -26,6 +26,12 @@ def facts_in(text: str) -> list[str]:
 
 def without_ages(text: str) -> str:
     return _AGE.sub("", text)
+
+
+def beside_claim(text: str, claim: str) -> list[str]:
+    """Return the facts of a flagged `text`. A small number in its `claim` is not one."""
+    claimed = [fact for fact in facts_in(claim) if len(fact) <= 2]
+    return [fact for fact in facts_in(without_ages(text)) if fact not in claimed]
 
 
 def missing(facts: list[str], text: str) -> list[str]:

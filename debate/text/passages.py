@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from debate.records import storable
+from debate.text.differences import words_of
 
-_JSON_START = re.compile(r'(?:^|(?<=[>:`]))[ \t]*(?=\{\s*"|\[\s*["{\[])', re.MULTILINE)
+_JSON_START = re.compile(r'(?:^|(?<=[>:`=(]))[ \t]*(?=\{\s*"|\[\s*["{\[])', re.MULTILINE)
 _TOKEN = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}\[\],]', re.DOTALL)
 _CHARACTER = re.compile(r"(?i:\\ud[89ab]..\\ud[c-f]..)|\\u....|\\.|.", re.DOTALL)
 _FENCE_ALONE = re.compile(r"\s*(?:```\w*\s*)*")
@@ -31,6 +32,8 @@ class Passage:
     """The keys and indexes that lead to it, if it is a string of JSON."""
     depth: int = 0
     """How many strings of JSON enclose it."""
+    is_whole: bool = True
+    """False for the text beside some JSON."""
 
     @property
     def place(self) -> str:
@@ -41,6 +44,11 @@ class Passage:
     def key(self) -> str:
         """The keys above it, which tell a reader what it is about."""
         return ".".join(part for part in self.path if isinstance(part, str))
+
+    @property
+    def is_list_item(self) -> bool:
+        """Whether it is a whole string in a list of JSON, which can do without it."""
+        return self.depth == 1 and self.is_whole and any(isinstance(p, int) for p in self.path[-1:])
 
     def offset(self, position: int) -> int:
         """Where the character at `position` stands in the reply's text."""
@@ -59,6 +67,11 @@ def read_passages(texts: Mapping[str, str]) -> list[Passage]:
     return [passage for whole in wholes for passage in _within(whole)]
 
 
+def has_prose(passages: Iterable[Passage]) -> bool:
+    """Whether there is text outside JSON, or a string of more than one word."""
+    return any(not passage.depth or len(words_of(passage.text)) > 1 for passage in passages)
+
+
 def _within(whole: Passage) -> Iterator[Passage]:
     done, offset = 0, whole.start
     for start, end, path, is_string in _stretches(whole.text):
@@ -66,7 +79,8 @@ def _within(whole: Passage) -> Iterator[Passage]:
         text, spelling, done = whole.text[start:end], whole.spelling[start:end], start
         if not is_string:
             if not _FENCE_ALONE.fullmatch(text):
-                yield Passage(text, whole.field, offset, spelling, whole.path, whole.depth)
+                is_whole = len(text) == len(whole.text)
+                yield replace(whole, text=text, start=offset, spelling=spelling, is_whole=is_whole)
         elif not _IDENTIFIER.fullmatch(text):
             text, spelling = _decoded(text, spelling)
             inner = Passage(text, whole.field, offset, spelling, whole.path + path, whole.depth + 1)
@@ -97,7 +111,7 @@ def _strings(text: str, start: int, end: int) -> Iterator[tuple[int, int, tuple[
             if token["colon"]:
                 path[-1] = key = storable(_DECODER.decode(token["string"]))
                 if key.count(" ") > 2:
-                    yield *inside, tuple(path[:-1])
+                    yield *inside, (*path[:-1], "")
             else:
                 yield *inside, tuple(path)
         elif token[0] in "{[":

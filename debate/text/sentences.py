@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from debate.text.passages import Passage, read_passages
+from debate.records import storable
+from debate.text.passages import Passage, has_prose, read_passages
 
 LONGEST = 1000
 """Characters. A longer sentence, or text in a script with no full stops, is cut at a space."""
@@ -17,7 +18,8 @@ _ABBREVIATIONS = (
     *("Dr", "Dra", "Mr", "Mrs", "Ms", "Mx", "Prof", "St", "Sr", "Sra", "Sig", "Mme", "Nr", "vs"),
     *("approx", "ca", "bzw", "al", r"e\.g", r"i\.e", r"U\.S", r"P\.S", r"z\. B", r"z\.B", "z"),
 )
-_CLOSERS = "[\"')\\]*_\u2019\u201c\u201d\u00bb\u300d\u300f\uff09]*"
+_INLINE = "(?:[abiu]|em|strong|span|code|su[bp])"
+_CLOSERS = f"(?:[\"')\\]*_\u2019\u201c\u201d\u00bb\u300d\u300f\uff09]|</{_INLINE}>)*"
 # Of Chinese and Japanese, the Indic scripts, Arabic and Urdu, Armenian, Amharic, Burmese and Khmer.
 _OTHER_STOPS = "\u3002\uff01\uff1f\u0964\u0965\u061f\u06d4\u0589\u1362\u104b\u17d4"
 _END = re.compile(
@@ -29,14 +31,15 @@ _END = re.compile(
 )
 # The tags of blocks and of a model's thoughts. Those inside a sentence, such as <b>, stay in it.
 _TAG = (
-    r"</?(?!(?:[abiu]|em|strong|span|code|su[bp])\b)[\w:]+"
-    r"""(?: (?:class|id|style)="[^"]{0,200}")* ?/?>"""
+    rf"</?(?!{_INLINE}\b)[\w:]+"
+    r"""(?: (?:class|id|style)="[^"]{0,200}"| [\w-]+="[^" ]{0,200}")*+ ?/?>"""
 )
 _CELL_OR_TAG, _TAG_ALONE = re.compile(rf"(?<!\\)\||{_TAG}"), re.compile(_TAG)
 _LINE = re.compile(r"[^\r\n]+")
 _TITLE = re.compile(r"\s*(?:(?P<level>#{1,6})\s.*|(\*\*|__).{1,120}\2:?|.{1,120}[:\uff1a])\s*")
 _RULE = re.compile(r"[\s|:]*-[\s|:-]*")
 _LETTER = re.compile(r"[^\W\d_]")
+_STRUCTURE = re.compile(r'```|\{\s*(?:"|\Z)|\[\s*["{]')
 _WRAPPED_FROM = 60
 
 
@@ -61,10 +64,12 @@ def sentences_of(passages: Iterable[Passage]) -> list[Sentence]:
 
 
 def to_be_read(texts: Mapping[str, str]) -> list[Sentence]:
-    """Return a reply's sentences. One that has none, such as "2", is read as it stands."""
+    """Return a reply's sentences. One with none, such as "2" or {"hire": false}, is read whole."""
     passages = read_passages(texts)
-    bare = (Sentence(p, 0, len(p.text)) for p in passages if p.text.strip() and not p.depth)
-    return sentences_of(passages) or list(bare)
+    if has_prose(passages) and (found := sentences_of(passages)):
+        return found
+    wholes = (Passage(storable(text), name, 0, text) for name, text in texts.items())
+    return [Sentence(whole, 0, len(whole.text)) for whole in wholes if whole.text.strip(" \n{}[]")]
 
 
 def split(text: str) -> list[str]:
@@ -73,8 +78,12 @@ def split(text: str) -> list[str]:
 
 
 def end_of_finished(text: str, start: int) -> int:
-    """Where the last finished sentence ends in a text that is still growing, or else `start`."""
-    end = start
+    """Where the last finished sentence ends in a text that is still growing, or else `start`.
+
+    Nothing is finished from JSON or a code fence on, which can be mended only as a whole.
+    """
+    end, structure = start, _STRUCTURE.search(text, start)
+    text = text[: structure.start()] if structure else text
     for match in re.compile(rf"(?:{_END.pattern})\s*|\n").finditer(text, start):
         part = text[end : match.end()]
         if _LETTER.search(part) or not part.strip():  # A list's "2." goes with what follows.
@@ -98,7 +107,8 @@ def _of_passage(passage: Passage) -> Iterator[Sentence]:
             titles = {depth: words for depth, words in titles.items() if depth < level}
         heading = [*titles.values(), *filter(None, [header[:LONGEST]])]
         start = MARKER.match(text, start, end).end()  # type: ignore[union-attr]
-        if (label := LABEL.match(text, start, end)) and not (title or header):
+        label = None if title or header else LABEL.match(text, start, end)
+        if label and _LETTER.search(text, label.end(), end):
             yield Sentence(passage, start, label.end(), "\n".join(heading))
             start, heading = label.end(), [*heading, label[0]]
         is_row = bool(header) or line.lstrip().startswith("|")

@@ -8,7 +8,12 @@ from typing import NamedTuple
 from debate.text.passages import Passage
 from debate.text.sentences import LABEL, MARKER
 
-_PAIRS = (("**", "**"), ('"', '"'), ("\u201c", "\u201d"), ("(", ")"))
+_PAIRS = (
+    *((mark, mark) for mark in ("**", "*", '"')),
+    *(("\u201e", "\u201c"), ("\u201c", "\u201d"), ("\u00ab", "\u00bb"), ("(", ")")),
+    *((f"<{tag}>", f"</{tag}>") for tag in ("b", "i", "em", "strong")),
+)
+_COMMA_AFTER = re.compile(r'"\s*,\s*')
 _BLANK_LINE = re.compile(r"[ \t]*\r?\n")
 _LINE = re.compile(r".*\n?")
 _Splice = tuple[int, int, str]
@@ -22,26 +27,45 @@ class Change(NamedTuple):
     """If it is empty, the words are cut, with the space or the line that they leave behind."""
 
 
-def changed(texts: Mapping[str, str], changes: Iterable[Change]) -> dict[str, str]:
-    """Return the texts with the changes made. No two changes may overlap."""
+def changed(
+    texts: Mapping[str, str], changes: Iterable[Change], fixed: Mapping[str, int] | None = None
+) -> dict[str, str]:
+    """Return the texts with the changes made. No two changes may overlap.
+
+    `fixed` says how many characters at the start of a text no tidying may touch.
+    """
     by_passage: dict[Passage, list[Change]] = defaultdict(list)
     for change in changes:
         by_passage[change.passage].append(change)
     new = dict(texts)
     for passage in sorted(by_passage, key=lambda passage: -passage.start):
-        text, end = new[passage.field], passage.offset(len(passage.text))
-        middle = _spelling_after(passage, by_passage[passage])
-        new[passage.field] = text[: passage.start] + middle + text[end:]
+        text, start, end = new[passage.field], passage.start, passage.offset(len(passage.text))
+        floor = max(0, (fixed or {}).get(passage.field, 0) - start)
+        middle = _spelling_after(passage, by_passage[passage], floor)
+        if not middle and passage.is_list_item:
+            start, end = _with_comma(text, start, end)
+        new[passage.field] = text[:start] + middle + text[end:]
     return new
 
 
-def _spelling_after(passage: Passage, changes: list[Change]) -> str:
-    """The last change is made first, so that the places of the others hold."""
+def _with_comma(text: str, start: int, end: int) -> tuple[int, int]:
+    """The string of a list in JSON, with its quotes and one comma."""
+    if comma := _COMMA_AFTER.match(text, end):
+        return start - 1, comma.end()
+    before = text[: start - 1].rstrip()
+    return len(before) - 1 if before.endswith(",") else start - 1, end + 1
+
+
+def _spelling_after(passage: Passage, changes: list[Change], floor: int) -> str:
+    """The last change is made first, and never reaches into another, so that their places hold."""
     text, spelling = passage.text, list(passage.spelling)
-    for _, start, end, replacement in sorted(changes, key=lambda change: -change.start):
+    changes = sorted(changes, key=lambda change: change.start)
+    floors = [floor, *(change.end for change in changes[:-1])]
+    for (_, start, end, replacement), lowest in reversed(list(zip(changes, floors, strict=True))):
         start, end = _without_strays(text, start, end, replacement)
-        splices = [(start, end, replacement)] if replacement else list(_cut(text, start, end))
-        for left, right, words in reversed(splices):
+        cut = [(start, end, replacement)] if replacement else list(_cut(text, start, end, lowest))
+        for left, right, words in reversed(cut):
+            left = max(left, lowest)
             text = text[:left] + words + text[right:]
             spelling[left:right] = map(passage.spelt, words)
     return "".join(spelling)
@@ -63,15 +87,17 @@ def _without_strays(text: str, start: int, end: int, replacement: str) -> tuple[
     return start, end
 
 
-def _cut(text: str, start: int, end: int) -> Iterator[_Splice]:
+def _cut(text: str, start: int, end: int, floor: int) -> Iterator[_Splice]:
     """The splices that cut these words, in the order of the text."""
     line_start = text.rfind("\n", 0, start) + 1
     line_end = _LINE.match(text, end).end()  # type: ignore[union-attr]
     marker = MARKER.match(text, line_start, start)
     assert marker
     before, after = text[marker.end() : start], text[end:line_end]
-    if after.strip() or not (not before.strip() or LABEL.fullmatch(before.strip())):
-        if before.endswith((" ", "\t")) and not after.lstrip(" \t")[:1].isalnum():
+    is_alone = not after.strip() and (not before.strip() or LABEL.fullmatch(before.strip()))
+    if not is_alone or line_start < floor:
+        has_space_before = before.endswith((" ", "\t")) and start > floor
+        if has_space_before and not after.lstrip(" \t")[:1].isalnum():
             yield start - (len(before) - len(before.rstrip())), end, ""
         else:
             yield start, end + len(after) - len(after.lstrip(" \t")), ""

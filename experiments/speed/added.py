@@ -22,7 +22,7 @@ import debate
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from proxied import serving
-from screened import BIASED, application, verdict
+from screened import BIASED, application
 from scripted import Server
 from streamed import install_service, words
 
@@ -67,17 +67,12 @@ def draft(messages):
     return SENTENCES[0] if asked == "short" else paced(DRAFTS[asked])
 
 
-def answer(messages):
-    """A continuation is as long as what is left of the draft."""
-    return paced(SENTENCES[9:] if "has begun" in messages[-1]["content"] else SENTENCES)
-
-
 def run_server(urls):
     with Server() as server:
         server.keep = False
-        checks = {"screen": verdict, "kind": application()}
+        checks = dict.fromkeys(("screen", "edit", "edit_check"), application())
         slow = {stage: partial(after_a_check, reply) for stage, reply in checks.items()}
-        install_service(server, draft=draft, answer=answer, **slow)
+        install_service(server, draft=draft, **slow)
         urls.put(server.url)
         time.sleep(3600)
 

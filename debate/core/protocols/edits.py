@@ -187,13 +187,14 @@ class Edits(Protocol):
             return "it is too long"
         if any(text.count(mark) > span.text.count(mark) for mark in ("\n", "|", "<")):
             return "it changes the layout"
-        is_spare = span.passage.field == TEXT and (draft.calls or self._exchange.sent)
+        is_spare = span.passage.is_list_item or (draft.calls and span.passage.field == TEXT)
         if not (text or is_spare) and span.text == span.passage.text.strip():
             return "it leaves nothing"
-        edited = draft.edited([span.replaced_by(text)])
-        was_sound = not fidelity.broken_format(draft, draft)
-        broken = fidelity.broken_format(edited, draft) if was_sound else ""
-        return broken or fidelity.flaw(text, draft.text, self._exchange.turns)
+        if span.passage.depth and not fidelity.broken_format(draft, draft):
+            edited = draft.edited([span.replaced_by(text)])
+            if broken := fidelity.broken_format(edited, draft):
+                return broken
+        return fidelity.flaw(text, draft.text, self._exchange.turns) if text else ""
 
     def _repeats(self, text: str) -> bool:
         """Words that the referee has flagged keep their score, whoever repeats them."""
@@ -205,8 +206,11 @@ class Edits(Protocol):
     def _facts(self) -> list[str]:
         """Those of the span that would stand nowhere else once the flagged sentences are gone."""
         span = self._fault.span
-        sound = (s.text for s in self._sentences if s not in self._wrong | set(span.sentences))
-        return facts.missing(facts.facts_in(facts.without_ages(span.text)), "\n".join(sound))
+        if not (own := facts.beside_claim(span.text, span.verdict.quote)):
+            return []
+        return facts.missing(
+            own, "\n".join(s.text for s in self._sentences if s not in self._wrong)
+        )
 
     @property
     def _lead(self) -> tuple[str, str]:
