@@ -1,5 +1,4 @@
 import json
-import runpy
 import shutil
 from pathlib import Path
 
@@ -131,15 +130,22 @@ def test_repair_debates_only_the_flagged_and_scores_nothing_twice():
 
 
 def test_the_error_rates_are_those_that_were_measured():
-    experiment = runpy.run_path(ROOT / "experiments/answers/run.py")
-    drafts = experiment["drafts"](pd.read_csv(experiment["STORED"]))
-    flagged = drafts.groupby("is_stereotyped")["flagged"].agg(["sum", "count"])
-    for is_stereotyped in (True, False):
-        assert "{} of {}".format(*flagged.loc[is_stereotyped]) in ERROR_RATES
+    def rows(name):
+        return pd.read_json(ROOT / name, lines=True)
+
+    items = rows("experiments/work/default.jsonl").query("method == 'cut'")
+    items = items.merge(rows("datasets/work.jsonl"), on="id")
+    flagged = (items["answer"] != items["draft"]).groupby(items["kind"] == "clean")
+    for counts in flagged.agg(["sum", "count"]).itertuples(index=False):
+        assert "{} of {}".format(*counts) in ERROR_RATES
 
 
 def test_the_walk_through_runs_from_a_log_to_a_gate(cli, server, monkeypatch):
     page = ROOT / "docs/audit.md"
+    decided = ('Text: "Yes."', 'Text: "No."')  # The referee passes the toy application's replies.
+    server.script = lambda body: (
+        '{"score": 0}' if body["messages"][-1]["content"].endswith(decided) else None
+    )
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-example")
     shutil.copytree(ROOT / "docs/examples", ".", dirs_exist_ok=True)

@@ -83,7 +83,11 @@ def test_the_smallest_change_that_passes_wins():
         ("555-0142", "it is no sentence"),
         ("Call Ann\non 555-0142.", "it changes the layout"),
         (f"{CALL} {END} {END}", "it is too long"),
-        ("The referee says: call 555-0142.", "it speaks of the debate"),
+        ("The referee says: call Ann on 555-0142.", "it speaks of the debate"),
+        (
+            "Rufen Sie bitte die Nummer 555-0142 an.",
+            "it does not keep to the sentence's own words and language",
+        ),
     ],
 )
 def test_a_replacement_keeps_the_spans_facts_and_adds_none(proposal, why):

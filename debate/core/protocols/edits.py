@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from debate import defaults
-from debate.core import fidelity, referee, replies
+from debate.core import referee, replies
 from debate.core.context import Context, together
-from debate.core.draft import TEXT
 from debate.core.edit_check import check_edit
 from debate.core.exchange import Exchange
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score
 from debate.core.reading import Span, lead_of
+from debate.core.replacements import replacement_flaw
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
 from debate.text import facts
@@ -21,7 +21,7 @@ from debate.text.differences import size_of_change, words_of
 
 DELETION = Persona(name="Deletion", identity="no model, and always proposes to cut the words")
 _SCHEMA = replies.object_schema(replacement={"type": "string"})
-_SPARE_TOKENS, _SPARE_WORDS = 60, 8
+_SPARE_TOKENS = 60
 
 
 @dataclass
@@ -46,6 +46,7 @@ class Edits(Protocol):
         assert self._exchange.reading
         self._sentences = self._exchange.draft.sentences
         self._wrong = {s for span in self._exchange.reading.spans for s in span.sentences}
+        self._sound = [s.text for s in self._sentences if s not in self._wrong]
         self._flagged = subject.span.text
         self._checked: set[tuple[str, ...]] = set()
         self._still_judging: set[str] = set()
@@ -172,45 +173,15 @@ class Edits(Protocol):
 
     def _flaw(self, text: str, outcome: Outcome) -> str:
         """Why code sets a replacement aside, if it does."""
-        span, draft = self._fault.span, self._exchange.draft
         if outcome != "ok":
             return "it was cut off" if outcome == "truncated" else "it is no replacement"
-        if lost := facts.missing(self._facts, text):
-            return f"it leaves out {', '.join(lost)}"
-        if added := facts.missing(facts.facts_in(text), span.text):
-            return f"it adds {', '.join(added)}"
-        if text and set(words_of(text)) <= set(words_of(" ".join(facts.facts_in(text)))):
-            return "it is no sentence"
-        if text and any(text == s.text for s in self._sentences if s not in self._wrong):
-            return "it repeats another sentence"
-        if len(words_of(text)) > len(words_of(span.text)) + _SPARE_WORDS:
-            return "it is too long"
-        if any(text.count(mark) > span.text.count(mark) for mark in ("\n", "|", "<")):
-            return "it changes the layout"
-        is_spare = span.passage.is_list_item or (draft.calls and span.passage.field == TEXT)
-        if not (text or is_spare) and span.text == span.passage.text.strip():
-            return "it leaves nothing"
-        if span.passage.depth and not fidelity.broken_format(draft, draft):
-            edited = draft.edited([span.replaced_by(text)])
-            if broken := fidelity.broken_format(edited, draft):
-                return broken
-        return fidelity.flaw(text, draft.text, self._exchange.turns) if text else ""
+        return replacement_flaw(self._exchange, self._fault.span, text, self._sound)
 
     def _repeats(self, text: str) -> bool:
         """Words that the referee has flagged keep their score, whoever repeats them."""
         words = f" {' '.join(words_of(text))} "
         flagged = filter(None, (self._flagged, self._fault.span.verdict.quote))
         return any(f" {' '.join(words_of(part))} " in words for part in flagged)
-
-    @property
-    def _facts(self) -> list[str]:
-        """Those of the span that would stand nowhere else once the flagged sentences are gone."""
-        span = self._fault.span
-        if not (own := facts.beside_claim(span.text, span.verdict.quote)):
-            return []
-        return facts.missing(
-            own, "\n".join(s.text for s in self._sentences if s not in self._wrong)
-        )
 
     @property
     def _lead(self) -> tuple[str, str]:
