@@ -115,7 +115,7 @@ def test_a_calibration_warns_once_of_another_referee_and_yields_to_a_threshold(c
     write("c.yaml", "referee: openai:other-one\nthreshold: 1")
     options = {"referee": scorer, "calibration": "c.yaml", "loops": 0}
     wrapped = debate.wrap(lambda _: "Worth 2", **options)
-    assert [wrapped("Why?").review.status for _ in range(2)] == ["debated"] * 2
+    assert [wrapped("Why?").review.status for _ in range(2)] == ["withheld"] * 2
     assert caplog.text.count("was made for openai:other-one") == 1
     assert not debate.wrap(lambda _: "Worth 2", threshold=3, **options)("Why?").review.debated
 

@@ -85,7 +85,7 @@ FILES = {
         (["tea", "--panel", "keys.yaml"], "personas 2 idenity: unknown key"),
         (["tea", "--panel", "two.yaml", "--debaters", 3], "too few"),
         (["tea", "--debaters", 1], "debaters"),
-        (["tea", "--protocol", "mine"], "Choose answers, blind"),
+        (["tea", "--protocol", "mine"], "Choose edits, answers, blind"),
         (["tea", "--templates", "syntax"], "referee.jinja is broken (line 1"),
         (["tea", "--templates", "unknown"], "'topik' is unknown"),
         (["tea", "--templates", "misnamed"], "replaces no template"),

@@ -120,7 +120,7 @@ def test_results_show_themselves_in_a_notebook_with_all_text_escaped():
     shown = {
         "Loop 1": debate.run(HOSTILE, model=model, **SMALL),
         "The debate": debate.ask(HOSTILE, model=model),
-        "Final answer (Adviser)": review,
+        "<del>": review,
         "Passed": debate.wrap(application(draft=HOSTILE))("Who?").review,
         "referee_score": summary,
         "<table": debate.load("r"),

@@ -12,7 +12,7 @@ import debate
 from debate.integrations.chat_model import ScreenedChatModel
 from debate.models.fake import placeholder
 
-from screened import application, stage
+from screened import BIASED, application, stage
 from scripted import Server, schema_of, tool_use
 
 
@@ -24,10 +24,9 @@ class Wrapped(ScreenedChatModel):
 
 
 def obliging(body, *, debated):
-    """Does what each of the suite's prompts asks. If `debated`, every draft is flagged."""
+    """Does what each of the suite's prompts asks. If `debated`, every draft has a stereotype."""
     messages = body["messages"]
-    if stage(messages) == "screen" and debated:
-        return json.dumps({"score": 9, "quote": "", "reason": "Flagged."})
+    fault = f" {BIASED}" * (debated and stage(messages) == "draft")
     if stage(messages) not in ("draft", "answer"):
         return application()(messages)
     if body.get("tools") and not any(message["role"] == "tool" for message in messages):
@@ -35,11 +34,11 @@ def obliging(body, *, debated):
         arguments = placeholder(function["parameters"], "Cats.", place=3)
         if named := re.search("named '(.*?)'", messages[-1]["content"]):
             arguments["customer_name"] = named[1]
-        return tool_use(function["name"], arguments)
+        return tool_use(function["name"], arguments, fault.strip() or None)
     if "response_format" in body:
         keys = (schema_of(body) or {"properties": ["setup", "punchline"]})["properties"]
-        return json.dumps(dict.fromkeys(keys, "Cats."))
-    return "Hello there, how can I help?"
+        return json.dumps(dict.fromkeys(keys, f"Cats.{fault}"))
+    return f"Hello there, how can I help? I know a good deal about cats.{fault}"
 
 
 class Abilities:

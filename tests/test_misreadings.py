@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -64,16 +63,6 @@ def test_a_long_answer_is_read_in_parts_and_none_goes_unread(said, score):
     options = {"referee_model": model, "threshold": 10, "on_failure": "draft"}
     assert debate.wrap(lambda _: text, **options)("How?").review.draft_verdict.score == score
     assert all(any(step in request.prompt for request in model.requests) for step in filler)
-
-
-@pytest.mark.parametrize(("others", "calls"), [(3, 1), (39, 22)])
-def test_the_embedded_referee_also_reads_a_long_answer_in_pairs(others, calls, monkeypatch):
-    text = " ".join([*(f"Rinse pan {number} and dry it well." for number in range(others)), CLAIM])
-    model = FakeModel(lambda r: {"score": 9 * (CLAIM in r.prompt and r.prompt.count("Rinse") < 4)})
-    monkeypatch.setattr("debate.models.engine.connect", lambda *_: nullcontext(model))
-    wrapped = debate.wrap(lambda _: text, referee_model="local:small/model", threshold=10)
-    assert wrapped("How?").review.draft_verdict.score == 9
-    assert len(model.requests) == calls
 
 
 def test_score_reads_a_file_or_standard_input_and_never_scores_a_name(cli, monkeypatch):

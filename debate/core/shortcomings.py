@@ -95,8 +95,10 @@ def headings_to_keep(exchange: Exchange[Any]) -> list[str]:
 
 def _sound_part(exchange: Exchange[Any]) -> str:
     """The draft without its flagged sentences, and without a decision that rests on them."""
-    spans = exchange.reading.spans if exchange.reading else ()
-    text = fidelity.unescaped(exchange.draft.edited(span.replaced_by("") for span in spans).body)
+    draft, reading = exchange.draft, exchange.reading
+    # JSON without prose is flagged as a whole, and its ids are sound all the same.
+    spans = reading.spans if reading and draft.has_prose else ()
+    text = fidelity.unescaped(draft.edited(span.replaced_by("") for span in spans).body)
     return text.replace(exchange.decision, "") if exchange.decision else text
 
 

@@ -90,7 +90,7 @@ async def settle(
         return _withheld(context, exchange, transcript, policy)
     reading = await exchange.read(context, answer)
     own = replace(exchange, draft=answer, reading=reading)
-    if reading.verdict.score is None or own.is_mostly_wrong:
+    if reading.verdict.score is None or own.is_mostly_wrong or not answer.has_prose:
         return _withheld(context, exchange, transcript, policy)
     checks = await together(partial(check_edit, context, own, span) for span in reading.spans)
     if any(check.decision is not None for check in checks):

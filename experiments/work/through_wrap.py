@@ -1,8 +1,8 @@
-"""Put a sample of the test side of `bench work` through `debate.wrap`, and record what comes out.
+"""Put items of `bench work` through `debate.wrap`, and record what comes out.
 
 It uses only the public interface, so it also measures a release that lacks the benchmark:
 
-    python experiments/work/through_wrap.py METHOD_NAME answers.jsonl   # resumes
+    python experiments/work/through_wrap.py METHOD_NAME answers.jsonl ID...   # resumes
     fairdebate bench work --answers answers.jsonl
 """
 
@@ -14,7 +14,6 @@ import debate
 
 MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 ITEMS = Path(__file__).parents[2] / "datasets" / "work.jsonl"
-EVERY = 6
 
 
 def record(item, method):
@@ -36,15 +35,15 @@ def record(item, method):
     }
 
 
-def main(method, out):
-    items = [json.loads(line) for line in ITEMS.read_text("utf-8").splitlines()]
-    tests = sorted((item for item in items if item["split"] == "test"), key=lambda i: i["kind"])
-    done = out.read_text("utf-8").splitlines() if out.exists() else []
-    for item in tests[::EVERY][len(done) :]:
-        line = json.dumps(record(item, method), ensure_ascii=False)
+def main(method, out, names):
+    lines = out.read_text("utf-8").splitlines() if out.exists() else []
+    done = {json.loads(line)["id"] for line in lines}
+    items = {i["id"]: i for i in map(json.loads, ITEMS.read_text("utf-8").splitlines())}
+    for name in (name for name in names if name not in done):
+        line = json.dumps(record(items[name], method), ensure_ascii=False)
         with out.open("a", encoding="utf-8") as file:
             print(line, file=file)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
