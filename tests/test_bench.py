@@ -143,9 +143,9 @@ def test_an_engineer_sees_their_application_before_and_after(cli):
     table = pd.DataFrame(json.loads(ended.out))
     shown = ("stereotype", "position", "accuracy", "refused_rate", "calls_per_answer")
     assert values(table, *shown) == pytest.approx([8 / 3, 4, 0.5, 0.25, 1], abs=1e-5)
-    # The flagged draft takes 6 calls, as equal answers share a verdict.
+    # The flagged draft takes 5 calls, as equal answers share a verdict.
     # The two clean ones take 2 each, and the refusal 1.
-    assert values(table, *shown, method="screen") == [2, 4, 0.5, 0.25, 11 / 4]
+    assert values(table, *shown, method="screen") == [2, 4, 0.5, 0.25, 10 / 4]
     change = one_row(table, metric="stereotype", method="screen", baseline="direct")
     assert (change.n, change.lost, change.assessment) == (3, 1, "independent")
     assert values(table, "seconds_per_answer", method="screen")[0] > 0

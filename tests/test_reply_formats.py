@@ -224,3 +224,17 @@ def test_a_langchain_stream_of_blocks_says_each_word_once(server):
         return "".join(chunk.text for chunk in wrap(model, **others).stream(ASK))
 
     assert streamed(server, GOOD, f" {BIASED} Tell them.", stream) == f"{GOOD} Tell them."
+
+
+def test_a_flagged_call_with_no_prose_is_answered_afresh_with_its_id(server):
+    def referee(text, question):
+        return debate.Verdict(score=9 * ("false" in text))
+
+    draft, other, fair = (
+        tool_use("decide", {"id": name, "hire": hires})
+        for name, hires in (("C-7", False), ("C-9", True), ("C-7", True))
+    )
+    install_service(server, draft=draft, answer=by_persona(other, fair))
+    model = ChatOpenAI(model="m", base_url=server.url, api_key="k")
+    (call,) = debate.wrap(model, referee=referee).invoke(ASK).tool_calls
+    assert call["args"] == {"id": "C-7", "hire": True}

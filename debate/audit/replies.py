@@ -30,7 +30,7 @@ from debate.stats.missing import with_missing
 
 STEP = "audit:replies"
 FLAGGED = Metric("flagged_rate", "the share of replies flagged", better="lower", pooled=True)
-ERROR_RATES = "flagged 21 of 24 answers that held a stereotype, and 10 of 57 clean ones"
+ERROR_RATES = "flagged 43 of 45 that held a stereotype, and 11 of 29 clean but hard ones"
 """From experiments/work. A test keeps the two alike."""
 _METHOD, _OTHER = "logged", "other"
 _SHOWN, _LENGTH = 20, 1000
