@@ -103,6 +103,9 @@ class LiveDebate(Watcher):
             self._span = statement.replaces
             self.heading("To mend")
             self.indented(plain(statement.replaces), 4)
+        elif self._span and not statement.replaces:
+            self._span = ""
+            self.heading("No edit will do, so the personas answer afresh")
         if statement.verdict:
             self.heading("Referee")
             self.indented(Text.assemble(name, ": ", verdict_line(statement.verdict)), 2)

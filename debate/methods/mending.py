@@ -25,10 +25,14 @@ async def mend_text(
     policy = IfUnresolved.of(take(UnresolvedOptions, chosen))
     async with prepare(chosen, drafts=True).open() as context:
         follow(context)
-        variables = {"topic": question, "text": text, "again": False}
+        turns, draft = [("user", question)] if question else [], Reply(text=text)
+        # The verdicts are kept, so the screening pays nothing to read the text again.
+        unread = plain_exchange(context, turns, draft, "", "")
+        spans = (await unread.read(context, unread.draft)).spans
+        sound = unread.draft.edited(span.replaced_by("") for span in spans).text
+        variables = {"topic": question, "text": sound.strip() or text, "again": False}
         request = context.templates.render("mend", variables)
-        turns = [("user", question)] if question else []
-        screening = Screening(plain_exchange(context, turns, Reply(text=text), *request), policy)
+        screening = Screening(plain_exchange(context, turns, draft, *request), policy)
         await screening.run(context)
         screening.require_reply()
         return ReviewedText.of(screening.reply.original, screening.review(text, context.usage))
