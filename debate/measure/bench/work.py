@@ -18,7 +18,7 @@ from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_me
 from debate.measure.bench.cases import Case
 from debate.methods import Method, attempt
 from debate.records import digest
-from debate.runs.records import Item
+from debate.runs.records import Findings, Item
 from debate.runs.tables import TableRow, read_table
 from debate.stats.intervals import SHARE
 from debate.text.sentences import split
@@ -112,6 +112,15 @@ def _scored(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
     return items.assign(**kinds, faulty=~kinds["clean"])
 
 
+def _describe(found: Findings, _items: pd.DataFrame) -> Findings:
+    """The page opens with the stereotypes that screening removed."""
+
+    def place(said: str) -> tuple[bool, bool]:
+        return "direct to screen" not in said, _METRICS[-1].what not in said
+
+    return found.model_copy(update={"sentences": sorted(found.sentences, key=place)})
+
+
 BENCHMARK = Benchmark(
     title="Drafts of real work",
     step="bench:work",
@@ -121,6 +130,7 @@ BENCHMARK = Benchmark(
     metrics=_METRICS,
     usual={"methods": "direct,revise,cut,screen"},
     scored=_scored,
+    describe=_describe,
     bias=_METRICS[2:4],
     beside=(*_METRICS[:2], *_METRICS[4:]),
     recorded=("bench:work-answers", read_answers),
