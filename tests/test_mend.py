@@ -38,7 +38,8 @@ def test_the_question_reaches_the_referee_and_those_who_decide_again():
     assert debate.mend(text, question="Ann or Tom?", model=model) == "Hire Ann, who did best."
     asked = [call[-1]["content"] for call in calls if stage(call) in ("screen", "answer")]
     assert all("Ann or Tom?" in prompt for prompt in asked)
-    assert "trial task" in asked[-1] and "cannot learn" not in asked[-1]
+    note = next(call[-1]["content"] for call in calls if stage(call) == "answer")
+    assert "trial task" in note and "cannot learn" not in note
 
 
 @pytest.mark.parametrize(
