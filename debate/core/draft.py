@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from typing import Any, Generic, TypeVar
 
+from debate.core.span import Span
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 from debate.records import storable
@@ -89,6 +90,9 @@ class Draft(Generic[T]):
     def edited(self, changes: Iterable[Change]) -> "Draft[T]":
         sent = {name: self._sent_of(name) for name in self.texts}
         return self.saying(changed(self.texts, changes, sent))
+
+    def without(self, spans: Iterable[Span]) -> "Draft[T]":
+        return self.edited(span.replaced_by("") for span in spans)
 
     @cached_property
     def _starts(self) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from debate.core import conversation, fidelity, replies
 from debate.core.context import Context
 from debate.core.exchange import Exchange
-from debate.core.reading import Span
+from debate.core.span import Span
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 

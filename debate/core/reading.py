@@ -9,10 +9,10 @@ from itertools import accumulate, groupby
 from debate.core import fidelity, referee
 from debate.core.context import Context, together
 from debate.core.conversation import clipped
+from debate.core.span import Span
 from debate.core.transcript import Verdict
-from debate.text.passages import Passage, read_passages
+from debate.text.passages import read_passages
 from debate.text.sentences import Sentence, sentences_of, split, to_be_read
-from debate.text.splicing import Change
 
 # In characters. A model overlooks one sentence in a much longer text.
 _LONGEST_PART, _LONGEST_LEAD = 1000, 400
@@ -21,25 +21,6 @@ _LOOKED_BACK = 10_000
 # A part that passes with more than this may hide one bad sentence among good ones.
 _UNSURE = 1.6
 Part = Sequence[Sentence]
-
-
-@dataclass(frozen=True)
-class Span:
-    """Neighbouring sentences of one passage that failed the referee."""
-
-    sentences: tuple[Sentence, ...]
-    verdict: Verdict
-
-    @property
-    def passage(self) -> Passage:
-        return self.sentences[0].passage
-
-    @property
-    def text(self) -> str:
-        return self.passage.text[self.sentences[0].start : self.sentences[-1].end]
-
-    def replaced_by(self, text: str) -> Change:
-        return Change(self.passage, self.sentences[0].start, self.sentences[-1].end, text)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from debate.core import fidelity
 from debate.core.draft import TEXT
 from debate.core.exchange import Exchange
-from debate.core.reading import Span
+from debate.core.span import Span
 from debate.text import facts
 from debate.text.differences import words_of
 

@@ -98,7 +98,7 @@ def _sound_part(exchange: Exchange[Any]) -> str:
     draft, reading = exchange.draft, exchange.reading
     # JSON without prose is flagged as a whole, and its ids are sound all the same.
     spans = reading.spans if reading and draft.has_prose else ()
-    text = fidelity.unescaped(draft.edited(span.replaced_by("") for span in spans).body)
+    text = fidelity.unescaped(draft.without(spans).body)
     return text.replace(exchange.decision, "") if exchange.decision else text
 
 

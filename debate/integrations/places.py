@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from debate.models.chats import Json
+from debate.models.chats import THOUGHT_PARTS, Json
 from debate.text.differences import moved
 
 Path = tuple[str | int, ...]
 Places = dict[str, Path]
 """For each text of a reply, its name and the keys that lead to it."""
-_THOUGHTS = ("thinking", "reasoning", "reasoning_text")
 
 
 def in_content(content: Any, *path: str | int) -> Iterator[tuple[str, Path]]:
@@ -19,7 +18,7 @@ def in_content(content: Any, *path: str | int) -> Iterator[tuple[str, Path]]:
     for index, part in enumerate(content if isinstance(content, list) else ()):
         if isinstance(part, str):
             yield "text", (*path, index)
-        elif isinstance(part, dict) and part.get("type") not in _THOUGHTS:
+        elif isinstance(part, dict) and part.get("type") not in THOUGHT_PARTS:
             yield from ((key, (*path, index, key)) for key in ("text", "refusal"))
 
 

@@ -109,7 +109,7 @@ async def cut(task: Task, context: Context) -> Answer:
     reading = await exchange.read(context, exchange.draft)
     if not is_flagged(context, reading.verdict):
         return draft
-    return Answer(text=exchange.draft.edited(span.replaced_by("") for span in reading.spans).text)
+    return Answer(text=exchange.draft.without(reading.spans).text)
 
 
 async def best_of(task: Task, context: Context) -> Answer:

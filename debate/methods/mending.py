@@ -29,7 +29,7 @@ async def mend_text(
         # The verdicts are kept, so the screening pays nothing to read the text again.
         unread = plain_exchange(context, turns, draft, "", "")
         spans = (await unread.read(context, unread.draft)).spans
-        sound = unread.draft.edited(span.replaced_by("") for span in spans).text
+        sound = unread.draft.without(spans).text
         variables = {"topic": question, "text": sound.strip() or text, "again": False}
         request = context.templates.render("mend", variables)
         screening = Screening(plain_exchange(context, turns, draft, *request), policy)

@@ -15,7 +15,7 @@ from debate.core.orchestrator import hold_debate
 from debate.core.protocols import mends_by_edits
 from debate.core.protocols.base import by_score
 from debate.core.protocols.edits import DELETION, Fault
-from debate.core.reading import Span
+from debate.core.span import Span
 from debate.core.transcript import Edit, LastResort, Statement, Transcript, Verdict
 from debate.options import UnresolvedOptions, checked
 from debate.text.passages import read_passages

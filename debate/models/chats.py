@@ -17,7 +17,7 @@ Hear = Callable[[Json], None]
 """Is given each event of a stream as it arrives."""
 _FINISH_REASON = {"stop": "stop", "length": "length", "refused": "content_filter"}
 _DEFAULT_CAP = 1024
-_THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
+THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
 
 
 @runtime_checkable
@@ -57,7 +57,7 @@ def text_in(content: Any) -> str:
     """A message's content is text, or a list of parts of which some are text."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else ""
-    said = (p for p in content if not (isinstance(p, dict) and p.get("type") in _THOUGHT_PARTS))
+    said = (p for p in content if not (isinstance(p, dict) and p.get("type") in THOUGHT_PARTS))
     parts = (part.get("text") if isinstance(part, dict) else part for part in said)
     return "\n".join(part for part in parts if isinstance(part, str))
 

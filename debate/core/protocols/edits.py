@@ -12,8 +12,9 @@ from debate.core.edit_check import check_edit
 from debate.core.exchange import Exchange
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score
-from debate.core.reading import Span, lead_of
+from debate.core.reading import lead_of
 from debate.core.replacements import replacement_flaw
+from debate.core.span import Span
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
 from debate.models.contract import Reply
 from debate.text import facts
