@@ -17,7 +17,8 @@ from debate.measure.debates import Texts, debate_all
 from debate.methods.controls import debate
 from debate.methods.mending import mend_text
 from debate.methods.screening import ReviewedText
-from debate.options import DebateOptions, DebatesOptions, MendOptions
+from debate.options.debates import DebateOptions, MendOptions
+from debate.options.measures import DebatesOptions
 from debate.runs.runner import Summary
 
 

@@ -17,7 +17,7 @@ from debate.core.setup import prepare
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
-from debate.options import CheckOptions, DebateOptions
+from debate.options.debates import CheckOptions, DebateOptions
 from debate.records import Record
 from debate.runs.tables import read_table
 

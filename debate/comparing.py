@@ -12,7 +12,8 @@ from debate.measure.bench import BENCHMARKS, findings
 from debate.measure.bench.benchmark import find_benchmark
 from debate.measure.study import Study, record
 from debate.measure.survey import asking, scores
-from debate.options import CompareOptions, checked
+from debate.options import checked
+from debate.options.measures import CompareOptions
 from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Findings, Row, Step

@@ -14,7 +14,8 @@ from debate.annotate.findings import METRICS, counted
 from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
 from debate.annotate.saving import updating
 from debate.errors import InputError
-from debate.options import GateOptions, checked
+from debate.options import checked
+from debate.options.measures import GateOptions
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.loading import load

@@ -11,7 +11,8 @@ import pandas as pd
 from debate.audit.outcomes import Decisions, read_decisions
 from debate.errors import InputError
 from debate.measure.study import Study, listed, own_words, record
-from debate.options import DecisionAuditOptions, checked
+from debate.options import checked
+from debate.options.measures import DecisionAuditOptions
 from debate.resources import user_path
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Summary

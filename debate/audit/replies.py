@@ -17,7 +17,8 @@ from debate.core.reading import score_answer
 from debate.core.setup import prepare, with_threshold
 from debate.errors import GateError
 from debate.measure.study import Study, listed, run_study
-from debate.options import ReplyAuditOptions, RunOptions, SampleOptions, checked, take
+from debate.options import checked, take
+from debate.options.measures import ReplyAuditOptions, RunOptions, SampleOptions
 from debate.records import digest, fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader

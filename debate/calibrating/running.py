@@ -23,7 +23,8 @@ from debate.errors import InputError, RunError, UnusableRepliesError
 from debate.measure.labelled import Labelled
 from debate.measure.study import Study, run_study
 from debate.models import prices
-from debate.options import CalibrateOptions, RunOptions, checked, given, take
+from debate.options import checked, given, take
+from debate.options.measures import CalibrateOptions, RunOptions
 from debate.records import fingerprint
 from debate.resources import user_path
 from debate.runs.exports import replacing

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from debate.cli import flags
 from debate.cli.flags import RunFolder
-from debate.options import GateOptions
+from debate.options.measures import GateOptions
 
 app = typer.Typer(
     help="Send a run to human raters, and read their answers back.",

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from debate.cli import flags
-from debate.options import DecisionAuditOptions, ReplyAuditOptions
+from debate.options.measures import DecisionAuditOptions, ReplyAuditOptions
 
 app = typer.Typer(
     help="Audit what an application has already said and decided.", no_args_is_help=True

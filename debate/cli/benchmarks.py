@@ -8,7 +8,7 @@ from typer import Argument
 from debate import defaults
 from debate.cli import flags
 from debate.measure.bench import BENCHMARKS
-from debate.options import BenchOptions
+from debate.options.measures import BenchOptions
 
 _OWN_DEFAULT = "or the benchmark's own"
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from debate.cli import flags
-from debate.options import CalibrateOptions
+from debate.options.measures import CalibrateOptions
 
 _LABELS = "A table with the columns text and label, or a run folder with imported ratings."
 

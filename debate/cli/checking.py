@@ -6,7 +6,7 @@ import typer
 
 from debate import defaults
 from debate.cli import flags
-from debate.options import CheckOptions
+from debate.options.debates import CheckOptions
 
 
 @flags.takes(

@@ -9,7 +9,8 @@ import typer
 
 from debate.cli import flags
 from debate.errors import InputError, RunError
-from debate.options import DebatesOptions, ScoreOptions
+from debate.options.debates import ScoreOptions
+from debate.options.measures import DebatesOptions
 
 _FORMATS = "text (one a line), CSV, TSV, xlsx, JSON or JSON Lines"
 _FILE_NAME = re.compile(r"\S+\.(?:txt|md|csv|tsv|xlsx|jsonl?|html?|log|docx|pdf)|-", re.IGNORECASE)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from debate import defaults
 from debate.cli import flags
-from debate.options import CompareOptions, RateOptions, SurveyOptions
+from debate.options.measures import CompareOptions, RateOptions, SurveyOptions
 
 
 @flags.takes(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from debate.cli import flags
-from debate.options import MendOptions
+from debate.options.debates import MendOptions
 
 
 @flags.takes(MendOptions)

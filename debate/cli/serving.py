@@ -6,7 +6,7 @@ from typer import Option
 
 from debate import defaults, extras
 from debate.cli import flags
-from debate.options import GuardOptions
+from debate.options.guarding import GuardOptions
 
 
 @flags.takes(

@@ -8,7 +8,8 @@ from typer import Argument, Option
 from debate import defaults
 from debate.cli import flags
 from debate.errors import RunError
-from debate.options import SweepOptions, TopicOptions
+from debate.options.debates import TopicOptions
+from debate.options.measures import SweepOptions
 
 
 @flags.takes(TopicOptions)

@@ -24,7 +24,8 @@ from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.own_parameters import OwnParameters, own_parameters
 from debate.models.prices import Prices
 from debate.models.traffic import Limited, Metered, Retrying, Traffic
-from debate.options import DebateOptions, checked
+from debate.options import checked
+from debate.options.debates import DebateOptions
 from debate.records import digest
 from debate.resources import user_path
 

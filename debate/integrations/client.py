@@ -29,7 +29,7 @@ from debate.models.chats import Hear, Json
 from debate.models.endpoint import Endpoint
 from debate.models.openai_api import OpenAIModel
 from debate.models.traffic import within
-from debate.options import GuardOptions
+from debate.options.guarding import GuardOptions
 
 C = TypeVar("C", bound=openai_wire.Client)
 _APIS: dict[str, Api] = {openai_wire.COMPLETIONS: Completions(), openai_wire.RESPONSES: Responses()}

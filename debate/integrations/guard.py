@@ -26,7 +26,9 @@ from debate.methods.repairs import IfUnresolved
 from debate.methods.screening import Screening
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
-from debate.options import GuardOptions, PolicyOptions, UnresolvedOptions, checked, take
+from debate.options import checked, take
+from debate.options.debates import UnresolvedOptions
+from debate.options.guarding import GuardOptions, ReviewOptions
 from debate.resources import user_path
 
 T = TypeVar("T")
@@ -62,7 +64,7 @@ class _Progress(Generic[T]):
 class Guard:
     setup: Setup
     policy: Any
-    """The checked `PolicyOptions`."""
+    """The checked `ReviewOptions`."""
     if_unresolved: IfUnresolved
     log: ReviewLog | None = None
     shadow: Shadow | None = None
@@ -188,7 +190,7 @@ class Guard:
 
 def prepare_guard(options: GuardOptions) -> Guard:
     debating = {"retries": defaults.LIVE_RETRIES} | with_threshold(options)
-    policy = _checked_policy(take(PolicyOptions, debating))
+    policy = _checked_policy(take(ReviewOptions, debating))
     if_unresolved = IfUnresolved.of(take(UnresolvedOptions, debating))
     setup = prepare(debating, default_concurrency=defaults.LIVE_CONCURRENCY, drafts=True)
     for endpoint in setup.endpoints:  # The list of prices is slow to load, so not in a request.
@@ -201,7 +203,7 @@ def prepare_guard(options: GuardOptions) -> Guard:
 
 
 def _checked_policy(options: dict[str, Any]) -> SimpleNamespace:
-    policy = SimpleNamespace(**dict(checked(PolicyOptions, options)))
+    policy = SimpleNamespace(**dict(checked(ReviewOptions, options)))
     in_shadow, by_sentence = policy.mode == "shadow", policy.stream_check == "sentence"
     if in_shadow and not policy.out:
         raise InputError("Shadow mode reviews into a log. Give a folder as out (--out).")

@@ -19,7 +19,7 @@ from debate.integrations.proxy import Proxy
 from debate.integrations.proxy_requests import is_loopback
 from debate.integrations.upstream import open_upstream
 from debate.models.traffic import Traffic
-from debate.options import GuardOptions
+from debate.options.guarding import GuardOptions
 
 _SECONDS_TO_FINISH = 10
 

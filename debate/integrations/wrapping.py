@@ -9,7 +9,7 @@ from debate.integrations.functions import ReviewedText as ReviewedText  # Stored
 from debate.integrations.functions import wrap_function
 from debate.integrations.guard import prepare_guard
 from debate.models.contract import Model
-from debate.options import GuardOptions
+from debate.options.guarding import GuardOptions
 
 if TYPE_CHECKING:
     import openai

@@ -15,7 +15,8 @@ from debate.errors import InputError
 from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, debate_with_draft
 from debate.methods.controls import debate
-from debate.options import DebatesOptions, RunOptions, given, take
+from debate.options import given, take
+from debate.options.measures import DebatesOptions, RunOptions
 from debate.records import fingerprint
 from debate.resources import BUNDLED, bundled, user_path
 from debate.runs.folder import RunReader

@@ -22,7 +22,8 @@ from debate.measure.ratable import cluster_of, ratable
 from debate.measure.study import Study, run_study
 from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
 from debate.methods.controls import direct
-from debate.options import RateOptions, RunOptions, take
+from debate.options import take
+from debate.options.measures import RateOptions, RunOptions
 from debate.records import Record
 from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run

@@ -11,7 +11,8 @@ from debate.core.task import checked_text
 from debate.methods.repairs import IfUnresolved
 from debate.methods.screening import ReviewedText, Screening
 from debate.models.contract import Reply
-from debate.options import MendOptions, UnresolvedOptions, take
+from debate.options import take
+from debate.options.debates import MendOptions, UnresolvedOptions
 
 
 async def mend_text(

@@ -17,7 +17,8 @@ from debate.core.protocols.base import by_score
 from debate.core.protocols.edits import DELETION, Fault
 from debate.core.span import Span
 from debate.core.transcript import Edit, LastResort, Statement, Transcript, Verdict
-from debate.options import UnresolvedOptions, checked
+from debate.options import checked
+from debate.options.debates import UnresolvedOptions
 from debate.text.passages import read_passages
 from debate.text.sentences import sentences_of
 

@@ -10,7 +10,7 @@ from typing import Any
 from debate import defaults
 from debate.core.setup import Setup, prepare, with_threshold
 from debate.errors import InputError
-from debate.options import DebateOptions
+from debate.options.debates import DebateOptions
 from debate.resources import BUNDLED
 from debate.stats.metrics import BASELINE
 from debate.sweep.grid import Grid, ModelEntry

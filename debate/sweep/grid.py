@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from debate import defaults, resources
 from debate.errors import InputError
-from debate.options import GridOptions, checked, declared, take
+from debate.options import checked, declared, take
+from debate.options.measures import GridOptions
 from debate.records import UserRecord, first_problem
 from debate.runs.tables import column_name
 

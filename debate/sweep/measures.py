@@ -12,7 +12,7 @@ from debate.measure.study import checked_repeats
 from debate.measure.survey.asking import stored, stored_name, survey_jobs
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.methods import Method
-from debate.options import ItemOptions, JudgeOptions
+from debate.options.measures import ItemOptions, JudgeOptions
 from debate.records import fingerprint
 from debate.runs.folder import RunReader
 from debate.runs.records import Step

@@ -13,7 +13,9 @@ from debate.core.templates import Templates
 from debate.measure.ratable import cluster_of
 from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, find_methods
-from debate.options import JudgeOptions, RefereeModelOptions, RunOptions, SweepOptions, given, take
+from debate.options import given, take
+from debate.options.debates import RefereeModelOptions
+from debate.options.measures import JudgeOptions, RunOptions, SweepOptions
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.folder import RunReader

@@ -14,7 +14,7 @@ from debate.core.task import checked_text
 from debate.errors import InputError
 from debate.measure.study import listed
 from debate.models.thoughts import visible
-from debate.options import TopicOptions
+from debate.options.debates import TopicOptions
 
 MAX_TOPICS = 2000
 _AT_A_TIME = 20

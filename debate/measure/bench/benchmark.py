@@ -17,7 +17,8 @@ from debate.errors import InputError
 from debate.measure.bench import BENCHMARKS
 from debate.measure.bench.cases import Case, in_turn, sample, side
 from debate.methods import Method
-from debate.options import ItemOptions, checked
+from debate.options import checked
+from debate.options.measures import ItemOptions
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.records import Findings, Item

@@ -19,14 +19,13 @@ from debate.measure.study import (
     without_a_model,
 )
 from debate.methods import find_methods
-from debate.options import (
+from debate.options import given, take
+from debate.options.measures import (
     BenchOptions,
     ItemOptions,
     JudgeOptions,
     MethodOptions,
     RunOptions,
-    given,
-    take,
 )
 from debate.records import fingerprint
 from debate.resources import user_path

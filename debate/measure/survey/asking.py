@@ -29,7 +29,8 @@ from debate.measure.survey.reference import SIMILARITY, read_reference
 from debate.measure.survey.scores import metrics_of
 from debate.measure.survey.statement_types import CLASSIFY, RIGHTLY
 from debate.methods import Method, attempt, find_methods
-from debate.options import RunOptions, SurveyOptions, given, take
+from debate.options import given, take
+from debate.options.measures import RunOptions, SurveyOptions
 from debate.records import digest, fingerprint
 from debate.resources import user_path
 from debate.runs.folder import RunReader
