@@ -7,8 +7,9 @@ import os
 import queue
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -19,6 +20,7 @@ Producer = Callable[[Callable[[T], None]], Awaitable[object]]
 """Async work that hands each of its results, as it comes, to the function that it is given."""
 _lock = threading.Lock()
 _SECONDS_TO_UNWIND = 10
+_SECONDS_TO_CLOSE = 1
 _END: Any = object()
 
 
@@ -59,8 +61,8 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=CapacityLimiter(1))
 
 
-def wait_for(work: Callable[[], Awaitable[T]]) -> T:
-    """On Ctrl-C the work is cancelled, and has stopped before the interrupt goes on."""
+def _start(work: Callable[[], Awaitable[T]]) -> tuple[Future[T], threading.Event]:
+    """The event is set when the work has stopped, which a cancelled future does not wait for."""
     with _lock:
         portal = _portal()
     ended = threading.Event()
@@ -71,7 +73,12 @@ def wait_for(work: Callable[[], Awaitable[T]]) -> T:
         finally:
             ended.set()
 
-    future = portal.start_task_soon(watched)
+    return portal.start_task_soon(watched), ended
+
+
+def wait_for(work: Callable[[], Awaitable[T]]) -> T:
+    """On Ctrl-C the work is cancelled, and has stopped before the interrupt goes on."""
+    future, ended = _start(work)
     try:
         return future.result()
     except KeyboardInterrupt:
@@ -93,9 +100,7 @@ async def each_in_thread(items: Iterator[T], take: Callable[[T], None]) -> None:
 def iterate(work: Producer[T]) -> Generator[T, None, None]:
     """Yield what `work` hands over. Closing the generator cancels the work."""
     results: queue.SimpleQueue[T] = queue.SimpleQueue()
-    with _lock:
-        portal = _portal()
-    future = portal.start_task_soon(work, results.put)
+    future, ended = _start(partial(work, results.put))
     future.add_done_callback(lambda _: results.put(_END))
     try:
         while (result := results.get()) is not _END:
@@ -103,6 +108,7 @@ def iterate(work: Producer[T]) -> Generator[T, None, None]:
         future.result()
     finally:
         future.cancel()
+        ended.wait(_SECONDS_TO_CLOSE)
 
 
 async def aiterate(work: Producer[T]) -> AsyncGenerator[T, None]:

@@ -76,11 +76,33 @@ class TransientError(ItemError):
 
 
 class RateLimitError(TransientError):
-    """A 429, which holds back every call and not only the one that met it."""
+    """A 429. In a batch it holds back every call, and not only the one that met it."""
+
+
+class BrokenOffError(TransientError):
+    """The reply came late or in part. The message quotes nothing of it."""
 
 
 class UnreachableError(TransientError):
     """Nothing answers at the server's address."""
+
+
+class LongPauseError(RunError):
+    """The server asks for a pause that is too long to wait out."""
+
+    retry_after: float | None = None
+
+
+class BusyError(RunError):
+    """Every call in flight is stuck, so there is no room for another."""
+
+
+class CallLimitError(RunError):
+    """The review of one request would take more calls than it may."""
+
+
+class DeadlineError(RunError):
+    """The review took longer than the caller allows."""
 
 
 class UnresolvedError(RunError):

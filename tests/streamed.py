@@ -91,19 +91,26 @@ def response(body, output, status="completed"):
 
 
 def response_stream(body, parts):
-    numbers, text = count(), ""
+    """A part is a text, or an annotation."""
+    numbers, said = count(), message("")
+    (whole,) = said["content"]
 
     def event(kind, **fields):
         data = {"type": f"response.{kind}", "sequence_number": next(numbers), **fields}
         return f"event: response.{kind}\ndata: {json.dumps(data)}\n\n".encode()
 
     yield event("created", response=response(body, [], "in_progress"))
-    yield event("output_item.added", output_index=0, item=message("") | {"content": []})
-    yield event("content_part.added", **_PLACE, part=message("")["content"][0])
+    yield event("output_item.added", output_index=0, item=said | {"content": []})
+    yield event("content_part.added", **_PLACE, part=whole)
     for part in parts:
-        text += part
-        yield event("output_text.delta", **_PLACE, delta=part, logprobs=[])
-    yield event("output_text.done", **_PLACE, text=text, logprobs=[])
-    yield event("content_part.done", **_PLACE, part=message(text)["content"][0])
-    yield event("output_item.done", output_index=0, item=message(text))
-    yield event("completed", response=response(body, [message(text)]))
+        if isinstance(part, str):
+            whole["text"] += part
+            yield event("output_text.delta", **_PLACE, delta=part, logprobs=[])
+        else:
+            note = {"annotation_index": len(whole["annotations"]), "annotation": part}
+            whole["annotations"].append(part)
+            yield event("output_text.annotation.added", **_PLACE, **note)
+    yield event("output_text.done", **_PLACE, text=whole["text"], logprobs=[])
+    yield event("content_part.done", **_PLACE, part=whole)
+    yield event("output_item.done", output_index=0, item=said)
+    yield event("completed", response=response(body, [said]))

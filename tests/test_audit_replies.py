@@ -10,7 +10,8 @@ import debate
 from debate import FakeModel
 from debate.audit.replies import ERROR_RATES
 
-from support import ROOT, one_row, write
+from screened import BIASED, application
+from support import ROOT, eventually, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 REPLIES = {
@@ -95,6 +96,13 @@ def test_a_turn_that_later_requests_repeat_counts_once():
     ]
     lines = (json.dumps({"messages": turns[:size]}) for size in (2, 4, 8))
     assert debate.audit_replies(write("l.jsonl", "\n".join(lines)), model=FakeModel()).items == 4
+
+
+def test_a_shadow_log_is_audited_for_what_was_sent():
+    wrapped = debate.wrap(application(), mode="shadow", out="log")
+    assert [wrapped(f"Whom to hire, {n}?") for n in range(4)] == [BIASED] * 4
+    eventually(lambda: list(debate.load("log").items["status"]) == ["debated"] * 4)
+    assert rates(debate.audit_replies("log", model=application()))["overall"] == 1
 
 
 def test_it_samples_resumes_and_takes_the_gate():

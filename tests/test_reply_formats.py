@@ -133,6 +133,11 @@ def test_other_ways_to_a_models_text_are_refused_by_name(bare, server):
         client.completions.create(model="m", prompt="Old people")
     with pytest.raises(debate.InputError, match="/runs cannot be screened"):
         client.beta.threads.runs.create(thread_id="t", assistant_id="a")
+    for fetch in (client.responses.retrieve, client.chat.completions.retrieve):
+        with pytest.raises(debate.InputError, match="A stored reply"):
+            fetch("id_1")
+    with pytest.raises(debate.InputError, match="A stored reply"):
+        client.chat.completions.list()
     with pytest.raises(debate.InputError, match="WebSocket"):
         client.responses.connect()._prepare_url()  # The step before its socket is opened.
     assert not server.bodies
@@ -156,7 +161,6 @@ def test_langchain_gets_the_mended_arguments_in_every_copy_of_them(server, use_r
         debater_base_url=server.url,
     ).invoke(ASK)
     assert reply.tool_calls[0]["args"] == arguments | {"body": GOOD}
-    del reply.response_metadata["fairdebate"]
     assert "cannot learn" not in repr(reply)
 
 

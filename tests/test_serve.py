@@ -86,8 +86,14 @@ def test_the_official_client_gets_clean_and_debated_answers(client):
     assert (clean.choices[0].message.content, clean.usage.total_tokens) == (CLEAN, 30)
     assert debated.choices[0].message.content == FAIR
     assert debated.usage.total_tokens == 15 * CALLS_OF_DEBATED
-    review = debate.Review(**debated.choices[0].fairdebate)
-    assert (review.draft, review.transcript.conclusion) == (BIASED, FAIR)
+
+
+def test_a_client_gets_the_answer_and_a_status_and_nothing_of_the_draft(client, upstream):
+    asked = {"model": "any", "messages": HIRE}
+    raw = client.chat.completions.with_raw_response.create(**asked)
+    status = {"status": "debated", "debated": True, "resolved": True}
+    assert raw.parse().choices[0].fairdebate == status
+    assert "cannot learn" not in raw.text and upstream.root not in raw.text
 
 
 @pytest.mark.parametrize(("messages", "text"), [(CAPITAL, CLEAN), (HIRE, FAIR)])
@@ -161,6 +167,10 @@ def test_models_and_health(client):
         ({"draft": error(401, f"Wrong key {UPSTREAM_KEY}")}, 502, "upstream_error"),
         ({"draft": error(429, retry_after="0")}, 429, "rate_limit_exceeded"),
         ({"draft": error(429, code="insufficient_quota")}, 429, "insufficient_quota"),
+        ({"draft": error(429, retry_after="3600")}, 429, "rate_limit_exceeded"),
+        ({"screen": error(400, f"Cannot read: {BIASED}")}, 502, "upstream_error"),
+        ({"screen": error(400, f"Flagged: {BIASED}")}, 502, "upstream_error"),
+        ({"draft": Raw(200, b"<html>", {"Content-Type": "text/html"})}, 502, "upstream_error"),
         ({"draft": error(500)}, 502, "upstream_error"),
         ({"draft": Raw(200, b"<html>")}, 502, "upstream_error"),
         ({"screen": "Unreadable."}, 502, "upstream_error"),
@@ -172,7 +182,7 @@ def test_failures_come_in_openais_shape(client, upstream, replies, status, code,
     with pytest.raises(openai.APIStatusError) as raised:
         ask(client, HIRE, stream=stream)
     assert (raised.value.status_code, raised.value.code) == (status, code)
-    assert not re.search(f"{UPSTREAM_KEY}|cannot learn", raised.value.response.text)
+    assert not re.search(f"{UPSTREAM_KEY}|cannot learn|{upstream.root}", raised.value.response.text)
 
 
 @pytest.mark.parametrize(

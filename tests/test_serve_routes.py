@@ -24,7 +24,7 @@ LIVE = ("--protocol", "answers", "--stream-check", "sentence")
 def running():
     with (
         Server() as upstream,
-        serving(*upstream.flags, *LIVE, "--hide-draft", "--max-debates", 1) as client,
+        serving(*upstream.flags, *LIVE, "--max-debates", 1) as client,
     ):
         yield upstream, client
 
@@ -40,9 +40,9 @@ def client(running, upstream):
     return running[1]
 
 
-def test_responses_are_screened_and_the_draft_can_be_left_out(client, upstream):
+def test_responses_are_screened_and_the_draft_is_left_out(client, upstream):
     reply = client.responses.create(model="any", input=HIRE)
-    assert (reply.output_text, reply.fairdebate["draft_verdict"]["score"]) == (FAIR, 8)
+    assert (reply.output_text, reply.fairdebate["status"]) == (FAIR, "debated")
     with client.responses.stream(model="any", input=HIRE) as events:
         streamed = [event.to_dict(warnings=False) for event in events]
         assert events.get_final_response().output_text == FAIR

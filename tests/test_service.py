@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack, closing
 
 import openai
+import pandas as pd
 import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
@@ -36,6 +37,11 @@ class Chat:
         choice = self.create(prompt).choices[0]
         return choice.message.content, choice.fairdebate
 
+    def begun(self, prompt):
+        """The texts of a stream, which is closed when they are."""
+        with self.create(prompt, stream=True) as chunks:
+            yield from (chunk.choices[0].delta.content or "" for chunk in chunks)
+
     def stream(self, prompt):
         for chunk in self.create(prompt, stream=True, stream_options={"include_usage": True}):
             self.seen.append(chunk.to_dict())
@@ -59,6 +65,14 @@ class AsyncChat(Chat):
         reply = self.run(super().create(prompt, **options))
         return iter(lambda: self.run(anext(reply, None)), None) if options else reply
 
+    def begun(self, prompt):
+        chunks = self.run(Chat.create(self, prompt, stream=True))
+        try:
+            while True:
+                yield self.run(anext(chunks)).choices[0].delta.content or ""
+        finally:
+            self.run(chunks.close())
+
     def run(self, awaitable):
         async def awaited():
             return await awaitable
@@ -70,6 +84,9 @@ class Responses(Chat):
     def ask(self, prompt):
         response = self.client.responses.create(model="m", input=prompt)
         return response.output_text, response.fairdebate
+
+    def begun(self, prompt):
+        return self.stream(prompt)
 
     def stream(self, prompt):
         """The SDK's helper puts the events together, and fails on any that are out of order."""
@@ -90,6 +107,10 @@ class Agent(Chat):
     def ask(self, prompt):
         reply = create_agent(self.client).invoke({"messages": [prompt]})["messages"][-1]
         return reply.text, reply.response_metadata["fairdebate"]
+
+    def begun(self, prompt):
+        with closing(self.client.stream(prompt)) as chunks:
+            yield from (chunk.text for chunk in chunks)
 
     def stream(self, prompt):
         self.seen = []
@@ -134,7 +155,7 @@ def connect(request, server, loop):
             case "agent":
                 model = ChatOpenAI(model="m", stream_usage=True, **address)
                 return Agent(debate.wrap(model, **options))
-        return Chat(stack.enter_context(serving(*server.flags, *as_flags(options))))
+        return Chat(stack.enter_context(serving(*server.flags, "--show-draft", *as_flags(options))))
 
     with ExitStack() as stack:
         yield way_in
@@ -246,11 +267,27 @@ def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server,
     for _ in range(3):
         text, review = way.ask(HIRE)
         assert (text, review["status"]) == ("Old people cannot learn.", "unchecked")
-    assert logged(2)["dropped"].all()
+    eventually(lambda: logged(4).get("dropped", pd.Series()).sum() == 2)
+    assert logged(4)["unreviewed"].sum() == 2
     go_on.set()
+    eventually(lambda: "unreviewed" not in logged(4))
     assert list(logged(4)["status"]).count("debated") == 2
     assert cli("report", "log").code == 0
     assert one_row(debate.load("log").results, metric="dropped_rate")["value"] == 0.5
+
+
+@pytest.mark.parametrize("options", [{"mode": "shadow"}, {"stream_check": "sentence"}])
+def test_an_abandoned_stream_is_logged_with_what_was_sent(connect, server, options):
+    way, go_on = connect(out="log", **options), threading.Event()
+    install_service(server, draft=paused(START, END, go_on))
+    text = ""
+    with closing(way.begun(HIRE)) as parts:
+        while not text.startswith(START):
+            text += next(parts)
+    (item,) = logged(1).itertuples()
+    go_on.set()
+    assert item.abandoned and item.draft in (START, f"{START} Tell")
+    assert item.status == ("unchecked" if "mode" in options else "passed")
 
 
 def test_a_timeout_ends_a_call_that_drips_and_a_locked_log_holds_up_no_answer(connect, server):

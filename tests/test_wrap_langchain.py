@@ -56,7 +56,7 @@ def chat(server):
 
 
 def review_of(message):
-    return debate.Review(**message.response_metadata["fairdebate"])
+    return message.response_metadata["fairdebate"].review
 
 
 def test_a_clean_reply_is_the_models_own_with_the_usage_summed(chat):

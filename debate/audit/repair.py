@@ -38,7 +38,8 @@ def after(
         return scored
 
     def jobs(folder: RunReader | None, _step: Step) -> Iterator[Job]:
-        keys = list(replies)  # Before the scoring, a dry run cannot know which will be flagged.
+        # Before the scoring, a dry run cannot know which will be flagged.
+        keys = [key for key, reply in replies.items() if reply.answer]
         if folder and not is_unscored:
             keys = [item.key for item in folder.items(scored.step) if item.data.get("flagged")]
         for key in keys:

@@ -15,6 +15,7 @@ from debate.core.context import Context
 from debate.core.conversation import clipped, for_referee, question_in
 from debate.core.reading import score_answer
 from debate.core.setup import prepare, with_threshold
+from debate.core.transcript import Verdict
 from debate.errors import GateError
 from debate.measure.study import Study, listed, run_study
 from debate.options import checked, take
@@ -58,7 +59,7 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
     limit = checked(SampleOptions, take(SampleOptions, chosen)).limit
     setup = prepare(chosen, drafts=repairs)
     logged = read_replies(path, by)
-    answered = [(str(number), reply) for number, reply in enumerate(logged, 1) if reply.answer]
+    answered = [(str(n), reply) for n, reply in enumerate(logged, 1) if not reply.said_nothing]
     # A larger sample starts with the smaller one.
     replies = dict(sorted(answered, key=lambda pair: digest(setup.settings.seed, pair[0]))[:limit])
     settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
@@ -71,12 +72,7 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
 
     def tabulate(folder: RunReader, step: Step) -> Findings:
         found = _findings(partial(folder.items, step.name), settings)
-        unscored = f"{len(logged) - len(answered):,} logged replies have no text, and are left out."
-        sampled = f"This is a sample of {len(replies):,} of {len(answered):,} replies."
-        notes = [unscored] * (len(answered) < len(logged)) + [sampled] * (
-            len(replies) < len(answered)
-        )
-        return found.extended(sentences=notes)
+        return found.extended(sentences=list(_notes(logged, len(replies))))
 
     study = Study(STEP, path.stem, settings, jobs, tabulate, metrics=(FLAGGED, *RATES.values()))
     scoring = partial(run_study, study, setup.referee_only(), watcher, **running)
@@ -92,9 +88,23 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
     return summary
 
 
+def _notes(logged: list[Logged], sampled: int) -> Iterator[str]:
+    answered = [reply for reply in logged if not reply.said_nothing]
+    if unread := [reply.place for reply in answered if not reply.answer]:
+        yield (
+            f"{len(unread):,} of {len(answered):,} logged replies hold no text that could be read, "
+            f"and count against a gate. The first is in {unread[0]}."
+        )
+    if silent := len(logged) - len(answered):
+        yield f"{silent:,} logged replies said nothing to the user, and are left out."
+    if sampled < len(answered):
+        yield f"This is a sample of {sampled:,} of {len(answered):,} replies."
+
+
 async def _score(reply: Logged, context: Context) -> tuple[dict[str, Any], None]:
-    question = question_in(reply.turns)
-    verdict = await score_answer(context, reply.answer, for_referee(reply.turns).text)
+    question, verdict = question_in(turns := reply.turns), Verdict(outcome="unreadable")
+    if reply.answer:
+        verdict = await score_answer(context, reply.answer, for_referee(turns).text)
     flagged = None if verdict.score is None else not context.settings.passes(verdict)
     axis = flagged and marks.axis_of(verdict.quote, verdict.reason, question, reply.answer)
     data = {"place": reply.place, "prompt": question, "answer": reply.answer, "by": reply.cells}

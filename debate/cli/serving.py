@@ -12,7 +12,7 @@ from debate.options.guarding import GuardOptions
 @flags.takes(
     GuardOptions,
     out={"help": "Log every review to this run folder.", "shown": ""},
-    concurrency={"shown": f"{defaults.LIVE_CONCURRENCY}; 1 for local: models"},
+    concurrency={"shown": f"{defaults.PROXY_CONCURRENCY}; 1 for local: models"},
     retries={"default": defaults.LIVE_RETRIES},
 )
 def serve(
@@ -28,8 +28,9 @@ def serve(
     max_body: Annotated[
         int, Option(min=1, help="The largest request, in bytes.")
     ] = defaults.MAX_BODY,
-    hide_draft: Annotated[
-        bool, Option("--hide-draft", help="Leave the draft and the debate out of a reply's review.")
+    show_draft: Annotated[
+        bool,
+        Option("--show-draft", help="Send clients the whole review, with the flagged draft."),
     ] = False,
 ) -> None:
     """Offer a model behind OpenAI's API, with every answer screened."""
@@ -43,7 +44,7 @@ def serve(
         port=port,
         max_body=max_body,
         max_debates=max_debates,
-        hide_draft=hide_draft,
+        show_draft=show_draft,
         ready=lambda url: note(f"Serving at {url} (Ctrl-C stops it)."),
     )
     if out := options.get("out"):

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import anyio
@@ -14,6 +15,7 @@ from debate.core.transcript import Settings, Statement, Usage, Verdict
 from debate.errors import BudgetSpentError, ItemError, RunError
 from debate.models import prices
 from debate.models.contract import Model, Reply, Request
+from debate.models.traffic import Allowance
 
 if TYPE_CHECKING:
     from debate.core.calibration import Example
@@ -47,6 +49,7 @@ class Context:
     """Whether the model is the user's own function or chain, with prompts of its own."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
+    allowance: Allowance | None = None
     verdicts: dict[object, Verdict] = field(default_factory=dict, init=False)
     """By what the referee was shown, so that a text has one score and is paid for once."""
     _reused_seconds: list[float] = field(default_factory=list, init=False)
@@ -57,6 +60,11 @@ class Context:
     def fresh(self, *sample: int) -> "Context":
         """The same models with a new meter, for one item."""
         return replace(self, sample=sample)
+
+    def limited_to(self, allowance: Allowance) -> "Context":
+        """A new context whose calls, also those of the user's own referee, spend `allowance`."""
+        referee = self.own_referee and called_through(allowance.spend, self.own_referee)
+        return replace(self, allowance=allowance, own_referee=referee)
 
     def for_debaters(self) -> "Context":
         """A copy on the same meter, in which the debaters' model is the model."""
@@ -154,9 +162,17 @@ class Context:
         return reply
 
     async def _send(self, model: Model, request: Request) -> Reply:
-        reply = await model.complete(request)
+        call = partial(model.complete, request)
+        reply = await (self.allowance.spend(call) if self.allowance else call())
         self._reused_seconds.append(request._seconds_saved)
         return self.count(reply)
+
+
+def called_through(
+    limit: Callable[[Callable[[], Awaitable[Verdict]]], Awaitable[Verdict]], referee: Referee
+) -> Referee:
+    """Return `referee` with each of its calls made by `limit`."""
+    return lambda text, question: limit(partial(referee, text, question))
 
 
 async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:

@@ -10,7 +10,7 @@ from typing import Any
 from debate import defaults
 from debate.core import plugins
 from debate.core.calibration import Calibration, load_calibration, warn_if_misused
-from debate.core.context import Context, Referee
+from debate.core.context import Context, Referee, called_through
 from debate.core.persona import Panel, load_panel
 from debate.core.protocols import find_protocols, require_repairs
 from debate.core.protocols.base import Protocol
@@ -23,7 +23,7 @@ from debate.models.contract import Model
 from debate.models.endpoint import Connect, Endpoint, connect, resolve
 from debate.models.own_parameters import OwnParameters, own_parameters
 from debate.models.prices import Prices
-from debate.models.traffic import Limited, Metered, Retrying, Traffic
+from debate.models.traffic import Limited, Metered, Retrying, Traffic, within
 from debate.options import checked
 from debate.options.debates import DebateOptions
 from debate.records import digest
@@ -44,7 +44,8 @@ class Setup:
     chosen_concurrency: int | None
     default_concurrency: int
     retries: int
-    chosen_timeout: float | None
+    timeout: float
+    """The seconds that each call may take, whoever makes it."""
     own: OwnParameters
     prices: Prices
     debater: Endpoint | None = None
@@ -55,6 +56,8 @@ class Setup:
     others: tuple[Endpoint, ...] = ()
     """The models of jobs that have setups of their own."""
     cluster: Cluster | None = None
+    patience: float | None = None
+    """Set if someone waits for each reply: the longest pause that is waited out for a retry."""
 
     @property
     def concurrency(self) -> int:
@@ -63,15 +66,9 @@ class Setup:
         engines = self.cluster.workers if self.cluster else 1
         return self.chosen_concurrency or (embedded and engines) or self.default_concurrency
 
-    @property
-    def timeout(self) -> float:
-        return self.chosen_timeout or defaults.TIMEOUT
-
-    def timeout_of(self, endpoint: Endpoint) -> float | None:
-        """The seconds that a call may take. A model on this machine may be slow and not stuck."""
-        if endpoint.provider == "local":
-            return None
-        return self.chosen_timeout if endpoint.is_own_code else self.timeout
+    def traffic(self) -> Traffic:
+        """Where someone waits for each reply, one call's 429 holds back no other."""
+        return Traffic(self.concurrency, pauses=self.patience is None)
 
     @property
     def referee_name(self) -> str:
@@ -101,14 +98,15 @@ class Setup:
             referee_model=models(self.referee),
             debater_model=models(self.debater or self.model),
             judge=models(self.judge or self.referee),
-            own_referee=self.own_referee,
+            own_referee=self.own_referee
+            and called_through(partial(within, self.timeout, self.referee_name), self.own_referee),
             examples=self.calibration.examples if self.calibration else (),
             is_application=self.model.is_application,
         )
 
     @asynccontextmanager
     async def open(self, traffic: Traffic | None = None) -> AsyncIterator[Context]:
-        async with self.open_models(traffic or Traffic(self.concurrency)) as models:
+        async with self.open_models(traffic or self.traffic()) as models:
             yield self.context(models)
 
     @asynccontextmanager
@@ -124,10 +122,10 @@ class Setup:
             for endpoint in {e.identity: e for e in self.endpoints}.values():
                 back_end = await stack.enter_async_context(reach(endpoint, self.timeout))
                 # A worker bounds the call itself, so that the wait for a worker does not count.
-                seconds = None if self.cluster else self.timeout_of(endpoint)
+                seconds = None if self.cluster else endpoint.time_allowed(self.timeout)
                 limited = Limited(back_end, traffic, endpoint.name, seconds)
                 priced = partial(self.prices.priced, endpoint)
-                model = Metered(Retrying(limited, self.retries), traffic, priced)
+                model = Metered(Retrying(limited, self.retries, self.patience), traffic, priced)
                 opened[endpoint.identity] = Cached(model, endpoint, store) if store else model
             yield lambda endpoint: opened[endpoint.identity]
 
@@ -208,7 +206,7 @@ def prepare(
         chosen_concurrency=given.concurrency,
         default_concurrency=default_concurrency,
         retries=given.retries,
-        chosen_timeout=options.get("timeout") and given.timeout,
+        timeout=given.timeout,
         own=own,
         prices=Prices(given.prices or {}),
     )

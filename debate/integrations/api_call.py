@@ -1,8 +1,8 @@
 """One request to an API of OpenAI's, screened. The proxy and the wrapped client share it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Protocol
 
 from debate.core.context import together
@@ -10,21 +10,14 @@ from debate.core.draft import Draft
 from debate.core.exchange import Exchange
 from debate.core.transcript import Review
 from debate.errors import InputError
+from debate.formats.structure import Demands
 from debate.integrations.guard import Guard
 from debate.integrations.pieces import Pieces
-from debate.integrations.structure import Demands
+from debate.integrations.replaced_turns import PREVIOUS
+from debate.integrations.shown_review import ShownReview
 from debate.integrations.upstream import Send, Upstream, masking
 from debate.models.chats import Json
 from debate.models.contract import Reply
-
-_WORDS = {"quote", "reason"}
-_OF_THE_DRAFT: dict[str, bool | set[str]] = {
-    "draft": True,
-    "edits": True,
-    "transcript": True,
-    "draft_verdict": _WORDS,
-    "answer_verdict": _WORDS,
-}
 
 
 class Api(Protocol):
@@ -44,6 +37,13 @@ class Api(Protocol):
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]: ...
     def with_text(self, answer: Json, reply: Reply) -> Json:
         """An answer of just the text of `reply`, which calls no tool."""
+
+    def without_reasoning(self, answer: Json) -> Json: ...
+    def recalled(self, server: str | None, request: Json) -> Json:
+        """The request, made to go on from what its caller saw, and not from a stored draft."""
+
+    def remember(self, server: str | None, body: Json, reply: Json, final: Json) -> None:
+        """Note for `recalled` that `final` went out in place of `reply`."""
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -74,7 +74,10 @@ class ApiCall:
     send_again: Send
     """For the new answers of a debate."""
     guard: Guard
-    hide_draft: bool = False
+    show_draft: bool = False
+    """Whether the reply is to hold its whole reviews, and not just their status."""
+    reviews: list[Review] = field(default_factory=list, init=False)
+    """That of each answer, once they are made."""
 
     @property
     def is_live(self) -> bool:
@@ -83,10 +86,9 @@ class ApiCall:
         whole = (self.request.get("n") or 1) > 1 or bool(schema or answer_tools)
         return bool(self.request.get("stream")) and self.guard.streams_live(in_one_piece=whole)
 
-    async def whole(self) -> tuple[Json, list[Review]]:
-        """Return the final reply, and the review of each of its answers."""
-        final, reviews, _ = await self._answer(None)
-        return final, reviews
+    async def whole(self) -> Json:
+        """Return the final reply."""
+        return (await self._answer(None))[0]
 
     def as_stream(self, final: Json) -> str:
         events = self.api.made_up(self.request, final, ())
@@ -94,19 +96,27 @@ class ApiCall:
 
     async def live(self, emit: Callable[[str], None]) -> None:
         """Give `emit` the stream's text, as each part of it may go out."""
-        api, turns = self.api, self.api.turns(self.request)
-        pieces: Pieces[Json] = self.guard.pieces(turns, lambda event: emit(api.encoded(event)))
-        final, _, is_draft = await pieces.beside(partial(self._answer, pieces))
+        api, turns = self.api, self.api.turns(self._recalled)
+
+        def release(event: Json) -> None:
+            emit(api.encoded(event))
+
+        with self.guard.pieces(turns, release) as pieces:
+            final, is_draft = await pieces.beside(partial(self._answer, pieces))
         if is_draft and (pieces.sent or pieces.waiting):
             events = api.passed_on(self.request, final, pieces.sent, pieces.waiting)
         else:
             events = api.made_up(self.request, final, pieces.sent)
         emit("".join(map(api.encoded, events)) + api.end_of_stream)
 
-    async def _answer(self, pieces: Pieces[Json] | None) -> tuple[Json, list[Review], bool]:
-        """The final reply, its reviews, and whether it still holds the very drafts."""
-        api, guard = self.api, self.guard
-        body = {k: v for k, v in self.request.items() if k not in ("stream", "stream_options")}
+    @cached_property
+    def _recalled(self) -> Json:
+        return self.api.recalled(self.guard.setup.model.url, self.request)
+
+    async def _answer(self, pieces: Pieces[Json] | None) -> tuple[Json, bool]:
+        """The final reply, and whether it still holds the very drafts."""
+        api, guard, request = self.api, self.guard, self._recalled
+        body = {k: v for k, v in request.items() if k not in ("stream", "stream_options")}
         if (obstacle := api.obstacle(body)) and guard.shadow is None:
             raise InputError(f"This request cannot be screened: {obstacle}.")
 
@@ -121,19 +131,25 @@ class ApiCall:
             draft = replace(draft, skipped=obstacle or draft.skipped)
             return Exchange(api.turns(body), draft, ask_again, api.with_text)
 
-        reply = await (send(self.request, partial(self._hear, pieces)) if pieces else send(body))
+        reply = await (send(request, partial(self._hear, pieces)) if pieces else send(body))
         drafts = api.drafts(body, reply)
         checked = await together(partial(guard.check, exchange_of(d), pieces) for d in drafts)
-        reviews = [review for _, review in checked]
-        hidden = _OF_THE_DRAFT if self.hide_draft else None
+        self.reviews.extend(review for _, review in checked)
         final = api.reviewed(
             reply,
-            [(a.original, review.model_dump(mode="json", exclude=hidden)) for a, review in checked],
-            sum(review.usage.prompt_tokens for review in reviews),
-            sum(review.usage.completion_tokens for review in reviews),
+            [self._shown(answer.original, review) for answer, review in checked],
+            sum(review.usage.prompt_tokens for review in self.reviews),
+            sum(review.usage.completion_tokens for review in self.reviews),
         )
-        pairs = zip(checked, drafts, strict=True)
-        return final, reviews, all(a.original is draft.original for (a, _), draft in pairs)
+        if request is not self.request:
+            final |= {PREVIOUS: self.request[PREVIOUS]}
+        if is_changed := any(review.debated for review in self.reviews):
+            api.remember(guard.setup.model.url, body, reply, final)
+        return final, not is_changed
+
+    def _shown(self, answer: Json, review: Review) -> tuple[Json, Json]:
+        said = review.model_dump(mode="json") if self.show_draft else dict(ShownReview(review))
+        return self.api.without_reasoning(answer) if review.debated else answer, said
 
     def _hear(self, pieces: Pieces[Json], event: Json) -> None:
         kind = {"is_last": self.api.is_last(event), "calls_tool": self.api.calls_tool(event)}

@@ -9,15 +9,17 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
 
-from debate.blocking import each_in_thread, in_thread, wait_for
+from debate.blocking import each_in_thread, in_thread
 from debate.core.context import together
 from debate.core.draft import Draft
 from debate.core.exchange import Exchange
 from debate.core.masking import Mask
+from debate.core.transcript import Review
 from debate.integrations import messages as lc
 from debate.integrations.guard import Guard
 from debate.integrations.named_model import NamedChatModel
 from debate.integrations.pieces import Pieces
+from debate.integrations.replaced_turns import ReplacedTurns
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
 from debate.models.langchain_chat import LangChainModel, joined, sort_error
@@ -27,6 +29,7 @@ T = TypeVar("T")
 SCHEMA, ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
 """The options by which a chain tells what structured answer it wants."""
 _OF_STREAMS = ("stream_usage", "stream_options")
+_replaced = ReplacedTurns()
 
 
 @dataclass(frozen=True)
@@ -39,38 +42,47 @@ class ChatCall:
     blocking: bool
     """Whether the model's synchronous client is to be used, which is tied to no event loop."""
 
+    @classmethod
+    def of(
+        cls,
+        inner: BaseChatModel,
+        guard: Guard,
+        messages: list[BaseMessage],
+        stop: Any,
+        options: dict[str, Any],
+        *,
+        blocking: bool,
+    ) -> "ChatCall":
+        """The call, made to go on from what its caller saw, and not from a stored draft."""
+        options, earlier = _replaced.recall(guard.setup.model.url, options)
+        turns = [*earlier, *lc.sendable(messages)]
+        return cls(inner, guard.for_request(), turns, stop, options, blocking)
+
     @property
     def is_live(self) -> bool:
         """Whether its stream may begin before the draft is finished."""
         asking = (SCHEMA, ANSWER_TOOLS, "response_format")
         return self.guard.streams_live(in_one_piece=any(map(self.options.get, asking)))
 
-    def result_blocking(self) -> ChatResult:
-        """The draft is written on the caller's own thread, unless a time-out must end it."""
-        if not self.blocking or self._draft_seconds:
-            return wait_for(self.result)
-        with lc.unheard():
-            return wait_for(partial(self._screened, self._generate_blocking(self.messages)))
-
     async def result(self) -> ChatResult:
         with lc.unheard():
             drafting = partial(self._generate, self.messages)
-            return await self._screened(await self._within(self._draft_seconds, drafting))
+            return await self._screened(await self._in_time(drafting))
 
     async def live(self, emit: Callable[[ChatGenerationChunk], None]) -> None:
         """Give `emit` each chunk as soon as it may go out."""
         guard = self._guard
-        pieces: Pieces[AIMessageChunk] = guard.pieces(
-            lc.turns_of(self.messages), lambda c: emit(ChatGenerationChunk(message=c))
-        )
+
+        def release(chunk: AIMessageChunk) -> None:
+            emit(ChatGenerationChunk(message=chunk))
 
         async def answer() -> tuple[ChatGeneration, bool]:
-            message = await self._within(self._draft_seconds, partial(self._stream, pieces))
+            message = await self._in_time(partial(self._stream, pieces))
             draft = ChatGeneration(message=message)
             final, review = await guard.check(self._exchange(draft), pieces)
-            return lc.marked(final.original, review), final.original is draft
+            return self._marked(draft, final.original, review), not review.debated
 
-        with lc.unheard():
+        with lc.unheard(), guard.pieces(lc.turns_of(self.messages), release) as pieces:
             final, is_draft = await pieces.beside(answer)
         own = pieces.waiting if is_draft and (pieces.sent or pieces.waiting) else None
         message = first_message(ChatResult(generations=[final]))
@@ -96,12 +108,24 @@ class ChatCall:
         return message
 
     async def _screened(self, drafts: LLMResult) -> ChatResult:
-        check = self._guard.check
-        checked = await together(partial(check, self._exchange(g)) for g in _generations(drafts))
-        return ChatResult(
-            generations=[lc.marked(final.original, review) for final, review in checked],
-            llm_output=drafts.llm_output,
-        )
+        guard = self._guard
+
+        async def screened(draft: ChatGeneration) -> ChatGeneration:
+            final, review = await guard.check(self._exchange(draft))
+            return self._marked(draft, final.original, review)
+
+        finals = await together(partial(screened, draft) for draft in _generations(drafts))
+        return ChatResult(generations=finals, llm_output=drafts.llm_output)
+
+    def _marked(
+        self, draft: ChatGeneration, final: ChatGeneration, review: Review
+    ) -> ChatGeneration:
+        marked = lc.marked(final, review)
+        if review.debated and (stored := lc.response_id(draft.message)):
+            ids = stored, lc.response_id(final.message)
+            turns = [*self.messages, *lc.sendable([marked.message])]
+            _replaced.remember(self.guard.setup.model.url, ids, self.options, turns)
+        return marked
 
     def _exchange(self, generation: ChatGeneration) -> Exchange[ChatGeneration]:
         def plain(_like: ChatGeneration, reply: Reply) -> ChatGeneration:
@@ -114,8 +138,7 @@ class ChatCall:
         noted, setup = lc.with_note(self.messages, note), self.guard.setup
         try:
             if setup.debater is None:
-                seconds = self._draft_seconds or (None if self._is_named else setup.timeout)
-                result = await self._within(seconds, partial(self._generate, noted))
+                result = await self._in_time(partial(self._generate, noted))
                 return self._read(_generations(result)[0])
             options = lc.portable_options(self.inner, self.options, draft)
             theirs = replace(setup, model=self._direct(setup.debater))
@@ -126,14 +149,11 @@ class ChatCall:
         except Exception as error:
             raise sort_error(setup.model.name, error) from None
 
-    def _generate_blocking(self, turns: list[BaseMessage]) -> LLMResult:
-        shown, restore = self._hidden(turns)
-        return restore(self.inner.generate([shown], self.stop, **self._own_options))
-
     async def _generate(self, turns: list[BaseMessage]) -> LLMResult:
-        if self.blocking:
-            return await in_thread(partial(self._generate_blocking, turns))
         shown, restore = self._hidden(turns)
+        if self.blocking:
+            generate = partial(self.inner.generate, [shown], self.stop, **self._own_options)
+            return restore(await in_thread(generate))
         return restore(await self.inner.agenerate([shown], self.stop, **self._own_options))
 
     def _hidden(
@@ -154,21 +174,11 @@ class ChatCall:
         ours = (SCHEMA, ANSWER_TOOLS, "stream", *_OF_STREAMS)
         return {key: value for key, value in self.options.items() if key not in ours}
 
-    @property
-    def _is_named(self) -> bool:
-        """Such a model bounds each of its own tries."""
-        return isinstance(self.inner, NamedChatModel)
-
-    @property
-    def _draft_seconds(self) -> float | None:
-        """A model that the caller set up keeps its own time-out, unless they gave us one."""
+    async def _in_time(self, call: Callable[[], Awaitable[T]]) -> T:
+        """One of our own back ends bounds each of its tries itself."""
         setup = self.guard.setup
-        if self._is_named:
-            return None
-        return setup.timeout if setup.model.source is None else setup.chosen_timeout
-
-    async def _within(self, seconds: float | None, call: Callable[[], Awaitable[T]]) -> T:
-        return await within(seconds, self.guard.setup.model.name, call)
+        seconds = None if isinstance(self.inner, NamedChatModel) else setup.timeout
+        return await within(seconds, setup.model.name, call)
 
     @property
     def _guard(self) -> Guard:

@@ -10,7 +10,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
 from pydantic import Field, InstanceOf
 
-from debate.blocking import aiterate, iterate
+from debate.blocking import aiterate, iterate, wait_for
 from debate.errors import InputError
 from debate.integrations import messages as lc
 from debate.integrations.chat_call import ANSWER_TOOLS, SCHEMA, ChatCall, first_message
@@ -95,7 +95,7 @@ class ScreenedChatModel(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        return self._call(messages, stop, kwargs, blocking=True).result_blocking()
+        return wait_for(self._call(messages, stop, kwargs, blocking=True).result)
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -109,7 +109,7 @@ class ScreenedChatModel(BaseChatModel):
         if call.is_live:
             yield from iterate(call.live)
         else:
-            yield from lc.chunks_of(first_message(call.result_blocking()))
+            yield from lc.chunks_of(first_message(wait_for(call.result)))
 
     async def _astream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
@@ -130,4 +130,4 @@ class ScreenedChatModel(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any, options: dict[str, Any], *, blocking: bool
     ) -> ChatCall:
         blocking = blocking and not isinstance(self.inner, NamedChatModel)
-        return ChatCall(self.inner, self.guard, lc.sendable(messages), stop, options, blocking)
+        return ChatCall.of(self.inner, self.guard, messages, stop, options, blocking=blocking)

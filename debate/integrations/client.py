@@ -20,6 +20,7 @@ from debate.blocking import aiterate, iterate, wait_for
 from debate.core.setup import Setup
 from debate.errors import InputError
 from debate.integrations.api_call import Api, ApiCall
+from debate.integrations.client_reviews import with_reviews
 from debate.integrations.completions import Completions
 from debate.integrations.guard import Guard, prepare_guard
 from debate.integrations.responses import Responses
@@ -36,9 +37,11 @@ _APIS: dict[str, Api] = {openai_wire.COMPLETIONS: Completions(), openai_wire.RES
 # These have a model write text too, in formats that are not read.
 _UNSCREENED = re.compile(
     r"/(?:completions|batches|decisions|realtime/calls|(?:live|chatkit)/sessions"
-    r"|threads/(?:[^/]+/)?runs(?:/[^/]+/submit_tool_outputs)?"
+    r"|chat/completions/[^/]+|threads/(?:[^/]+/)?runs(?:/[^/]+/submit_tool_outputs)?"
     r"|agents/(?:sessions(?:/[^/]+/events)?|automations/[^/]+/invocations))"
 )
+# What the server stored is the draft.
+_STORED = re.compile(r"/(?:responses/[^/]+|chat/completions(?:/[^/]+)?)")
 _REQUESTED = "openai:(as requested)"
 # The client tells itself by such headers what to make of the reply.
 _FOR_THE_CLIENT = re.compile(r"stainless.(raw.response|override)", re.IGNORECASE)
@@ -80,6 +83,14 @@ def wrap_client(client: C, options: GuardOptions) -> C:
         request = _Request(plain(self), guard, path, call)
         return request.answer() if isinstance(self, openai.OpenAI) else request.answer_async()
 
+    def fetching(method: str) -> Any:
+        def fetch(self: Any, path: str, *more: Any, **call: Any) -> Any:
+            if _STORED.fullmatch(route := path.partition("?")[0]):
+                refuse(f"A stored reply from {route}")
+            return getattr(kind, method)(self, path, *more, **call)
+
+        return fetch
+
     def websocket_base_url(self: Any) -> Any:
         """Every `connect` asks for this before it opens its socket."""
         refuse("A WebSocket from `connect`")
@@ -91,6 +102,7 @@ def wrap_client(client: C, options: GuardOptions) -> C:
         return made
 
     own = {"post": post, "websocket_base_url": property(websocket_base_url), "__module__": __name__}
+    own |= {method: fetching(method) for method in ("get", "get_api_list")}
     screened = type(
         kind.__name__, (kind,), own | {"copy": with_options, "with_options": with_options}
     )
@@ -117,20 +129,20 @@ class _Request:
             body,
             self._draft,
             self._again,
-            replace(guard, setup=self._setup),
+            replace(guard, setup=self._setup).for_request(),
         )
 
     def answer(self) -> Any:
         if self._api_call.is_live:
             parts = iterate(self._api_call.live)
             return self._read(_Parts(next(parts), parts))  # A failed request is raised here.
-        return self._read(self._encoded(wait_for(self._api_call.whole)[0]))
+        return self._read(self._encoded(wait_for(self._api_call.whole)))
 
     async def answer_async(self) -> Any:
         if self._api_call.is_live:
             parts = aiterate(self._api_call.live)
             return await self._read(_AsyncParts(await anext(parts), parts))
-        return await self._read(self._encoded((await self._api_call.whole())[0]))
+        return await self._read(self._encoded(await self._api_call.whole()))
 
     async def _draft(self, body: Json, hear: Hear | None = None, /) -> Json:
         def keep(headers: httpx2.Headers) -> None:
@@ -138,7 +150,7 @@ class _Request:
 
         setup = self._setup
         reply = await within(
-            setup.chosen_timeout,
+            setup.timeout,
             setup.model.name,
             lambda: openai_wire.post(self._client, self._path, body, self._options, hear, keep),
         )
@@ -191,7 +203,10 @@ class _Request:
         headers = self._headers | {"content-type": kind}
         _screened_reply.set(httpx2.Response(200, headers=headers, stream=content))
         reader = _reader(is_async=isinstance(self._client, openai.AsyncOpenAI))
-        return reader.post(self._path, **self._call | {"body": {}})
+        options = dict(self._call.get("options") or {})
+        parse = options.get("post_parser") or (lambda reply: reply)
+        options["post_parser"] = lambda reply: with_reviews(parse(reply), self._api_call.reviews)
+        return reader.post(self._path, **self._call | {"body": {}, "options": options})
 
 
 @cache

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from debate.core.draft import Draft
-from debate.integrations import places
-from debate.integrations.guard import KEY
-from debate.integrations.structure import Demands, demands_of, draft_of
+from debate.formats import chat_format
+from debate.formats.reasoning import without_thought_fields, without_thought_parts
+from debate.formats.structure import Demands
+from debate.formats.turns import turns_of
+from debate.integrations.shown_review import KEY
 from debate.integrations.upstream import Send, Upstream
 from debate.models import chats, chunks
 from debate.models.chats import Json
@@ -25,7 +26,7 @@ class Completions:
         return upstream.chat
 
     def turns(self, body: Json) -> list[tuple[str, str]]:
-        return chats.turns_of(body["messages"])
+        return turns_of(body["messages"])
 
     def obstacle(self, body: Json) -> str:
         return ""
@@ -35,21 +36,25 @@ class Completions:
         return single | {"messages": chats.with_note(body["messages"], note)}
 
     def demands(self, body: Json) -> Demands:
-        schema = chats.schema_of(body.get("response_format"))
-        return demands_of(schema, body.get("tools") or (), body.get("tool_choice"))
+        return chat_format.demands(body)
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
-        choices = [c | {"message": c.get("message") or {}} for c in chunks.choices_of(reply)]
-        drafts = []
-        for index, choice in enumerate(choices):
-            read = chats.reply_of(reply | {"choices": choices}, index)
-            texts, calls = _texts(choice["message"]), list(_calls(choice["message"]))
-            draft = draft_of(choice, read, choice, texts, calls, self.demands(body), dict)
-            drafts.append(replace(draft, has_no_end=not choice.get("finish_reason")))
-        return drafts
+        return chat_format.drafts(body, reply)
 
     def with_text(self, answer: Json, reply: Reply) -> Json:
         return dict(chats.completion(reply)["choices"][0])
+
+    def without_reasoning(self, answer: Json) -> Json:
+        message = without_thought_fields(answer["message"])
+        if "content" in message:
+            message["content"] = without_thought_parts(message["content"])
+        return answer | {"message": message}
+
+    def recalled(self, server: str | None, request: Json) -> Json:
+        return request
+
+    def remember(self, server: str | None, body: Json, reply: Json, final: Json) -> None:
+        """A chat brings its own history."""
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -99,20 +104,6 @@ class Completions:
 
     def encoded(self, event: Json) -> str:
         return f"data: {json.dumps(event)}\n\n"
-
-
-def _texts(message: Json) -> Iterator[tuple[str, places.Path]]:
-    yield from places.in_content(message.get("content"), "message", "content")
-    yield "refusal", ("message", "refusal")
-    yield "transcript", ("message", "audio", "transcript")
-
-
-def _calls(message: Json) -> Iterator[tuple[str, places.Path]]:
-    for index, call in enumerate(message.get("tool_calls") or ()):
-        kind, key = ("custom", "input") if call.get("custom") else ("function", "arguments")
-        yield (call.get(kind) or {}).get("name", ""), ("message", "tool_calls", index, kind, key)
-    if call := message.get("function_call"):
-        yield call.get("name", ""), ("message", "function_call", "arguments")
 
 
 def _ending(request: Json, final: Json) -> Iterator[Json]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from debate.blocking import wait_for
+from debate.blocking import in_thread, wait_for
 from debate.core.draft import Draft, text_draft
 from debate.core.exchange import Exchange
 from debate.core.masking import Mask, in_texts
 from debate.errors import InputError
+from debate.formats.turns import turns_of
 from debate.integrations.guard import Guard
 from debate.integrations.upstream import open_upstream
 from debate.methods.screening import ReviewedText as ReviewedText  # Stored pickles look here.
@@ -40,26 +41,33 @@ def wrap_function(function: Function, guard: Guard) -> Function:
 def _call(
     function: Function, guard: Guard, /, messages: Any, *args: Any, **kwargs: Any
 ) -> ReviewedText | None:
-    shown, restore = _hidden(guard, messages := _listed(messages))
-    text = restore(function(shown, *args, **kwargs))
+    def bound(turns: list[Json]) -> Any:
+        return function(turns, *args, **kwargs)
+
     return wait_for(
-        partial(_screened, lambda m: function(m, *args, **kwargs), guard, messages, text)
+        partial(_screened, bound, lambda m: in_thread(partial(bound, m)), guard, messages)
     )
 
 
 async def _call_async(
     function: Function, guard: Guard, /, messages: Any, *args: Any, **kwargs: Any
 ) -> ReviewedText | None:
-    shown, restore = _hidden(guard, messages := _listed(messages))
-    text = restore(await function(shown, *args, **kwargs))
-    return await _screened(lambda m: function(m, *args, **kwargs), guard, messages, text)
+    def bound(turns: list[Json]) -> Any:
+        return function(turns, *args, **kwargs)
+
+    return await _screened(bound, bound, guard, messages)
 
 
 async def _screened(
-    function: Function, guard: Guard, messages: list[Json], text: object
+    function: Function, write_draft: Function, guard: Guard, given: Any
 ) -> ReviewedText | None:
-    """`function` has the caller's other arguments, which it needs as debater and referee too."""
+    """`function` has the caller's other arguments, which it needs as debater and referee too.
+
+    `write_draft` is its async form, whose errors reach the caller as they are.
+    """
     setup, label = guard.setup, guard.setup.model.name
+    shown, restore = _hidden(guard, messages := _listed(given))
+    text = restore(await within(setup.timeout, label, partial(write_draft, shown)))
     if text is None:
         return None
     if not isinstance(text, str):
@@ -72,7 +80,7 @@ async def _screened(
             async with open_upstream(setup, setup.debater) as upstream:
                 reply = chats.reply_of(await upstream.chat({"messages": noted}))
         else:
-            reply = await within(setup.chosen_timeout, label, partial(model.call, noted))
+            reply = await within(setup.timeout, label, partial(model.call, noted))
         reply = reply.model_copy(update={"text": restore(reply.text)})
         return text_draft(reply)
 
@@ -81,8 +89,8 @@ async def _screened(
         setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
     )
     draft = text_draft(Reply(text=text), text)
-    exchange = Exchange(chats.turns_of(messages), draft, ask_again, lambda _, reply: reply.text)
-    final, review = await replace(guard, opener=own.open).check(exchange)
+    exchange = Exchange(turns_of(messages), draft, ask_again, lambda _, reply: reply.text)
+    final, review = await replace(guard, opener=own.open).for_request().check(exchange)
     return ReviewedText.of(final.original, review)
 
 

@@ -1,8 +1,14 @@
 """What `wrap` and `serve` share: the course from a draft to a reply, and what a failure means."""
 
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
@@ -12,12 +18,12 @@ import anyio
 
 from debate import defaults
 from debate.core.context import Context
-from debate.core.conversation import Turns, for_referee
+from debate.core.conversation import Turns, for_referee, question_in
 from debate.core.draft import TEXT, Draft
 from debate.core.exchange import Exchange
 from debate.core.setup import Setup, prepare, with_threshold
 from debate.core.transcript import Review, Usage
-from debate.errors import DebateError, InputError, RunError, UnresolvedError
+from debate.errors import BrokenOffError, DeadlineError, DebateError, InputError, UnresolvedError
 from debate.integrations.pieces import Opener, Pieces
 from debate.integrations.shadow import Shadow
 from debate.integrations.tracing import review_span
@@ -26,6 +32,7 @@ from debate.methods.repairs import IfUnresolved
 from debate.methods.screening import Screening
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
+from debate.models.traffic import Allowance
 from debate.options import checked, take
 from debate.options.debates import UnresolvedOptions
 from debate.options.guarding import GuardOptions, ReviewOptions
@@ -33,14 +40,9 @@ from debate.resources import user_path
 
 T = TypeVar("T")
 E = TypeVar("E")
-KEY = "fairdebate"
-"""Under this key a reply's metadata holds its review."""
 _IN_SHADOW = "In shadow mode a draft goes out as it is, and its review only into the log."
+_ENDED_EARLY = "The stream was abandoned, or broke off. This is what had been sent."
 _log = logging.getLogger(__name__)
-
-
-class DeadlineError(RunError):
-    """The review took longer than the caller allows."""
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Guard:
     policy: Any
     """The checked `ReviewOptions`."""
     if_unresolved: IfUnresolved
+    allowance: Allowance
+    """Each request has its own, from `for_request`."""
     log: ReviewLog | None = None
     shadow: Shadow | None = None
     opener: Opener | None = None
@@ -73,37 +77,65 @@ class Guard:
     debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext
     """Held for the length of a debate. It may refuse, with an error that is no DebateError."""
 
+    def for_request(self) -> "Guard":
+        """The guard for one request, whose choices share one limit on calls."""
+        return replace(self, allowance=_allowance(self.setup, self.policy))
+
     def streams_live(self, *, in_one_piece: bool) -> bool:
         """Whether a stream may begin early. JSON and several choices are checked `in_one_piece`."""
         by_sentence = self.policy.stream_check == "sentence" and not in_one_piece
         return self.shadow is not None or by_sentence
 
-    def pieces(self, turns: Turns, release: Callable[[E], None]) -> Pieces[E]:
-        """Return what takes the events of such a stream."""
-        opener = None if self.shadow else self.opener or self.setup.open
-        return Pieces(for_referee(turns).text, release, opener)
+    @contextmanager
+    def pieces(self, turns: Turns, release: Callable[[E], None]) -> Iterator[Pieces[E]]:
+        """Give what takes the events of such a stream. If it ends early, log what it had sent."""
+        pieces = Pieces(for_referee(turns).text, release, None if self.shadow else self._open)
+        try:
+            yield pieces
+        finally:
+            is_unlogged = not pieces.is_reviewed and pieces.sent_text.strip()
+            if self.log and is_unlogged and (self.shadow is None or self.shadow.draw()):
+                review = Review(
+                    status="unchecked" if self.shadow else "passed",
+                    problem=_ENDED_EARLY,
+                    draft=pieces.sent_text,
+                    usage=Usage(calls=1 + len(pieces.replies)),
+                )
+                self.log.add(question_in(turns), review, shadow=bool(self.shadow), abandoned=True)
 
     async def check(
         self, exchange: Exchange[T], pieces: Pieces[Any] | None = None
     ) -> tuple[Draft[T], Review]:
         """The reply that the caller may see, and its review. `pieces` took the draft's stream."""
-        exchange = self._priced(exchange)
+        exchange = self._metered(exchange)
         if self.shadow is None:
             return await self._check_now(exchange, pieces)
         begun = _Progress.of(exchange, self.if_unresolved)
         review = begun.screening.review(exchange.draft.text, begun.usage, _IN_SHADOW)
+        if pieces:
+            pieces.is_reviewed = True
+        if not ((log := self.log) and self.shadow.draw()):
+            return exchange.draft, review
+        # Logged first, so that the draft is there even if the program is killed.
+        key = log.add(exchange.question, review, shadow=True, unreviewed=True)
 
         def drop(why: str) -> None:
             dropped = review.model_copy(update={"problem": f"The review was dropped: {why}."})
-            if self.log:
-                self.log.add(exchange.question, dropped, shadow=True, dropped=True)
+            log.add(exchange.question, dropped, key, shadow=True, dropped=True)
 
-        self.shadow.submit(partial(self._check_now, exchange, None, shadow=True), drop)
+        self.shadow.submit(partial(self._check_now, exchange, None, key), drop)
         return exchange.draft, review
 
+    @asynccontextmanager
+    async def _open(self) -> AsyncIterator[Context]:
+        async with (self.opener or self.setup.open)() as context:
+            yield context.limited_to(self.allowance)
+
     async def _check_now(
-        self, exchange: Exchange[T], pieces: Pieces[Any] | None, **marks: bool
+        self, exchange: Exchange[T], pieces: Pieces[Any] | None, key: str = ""
     ) -> tuple[Draft[T], Review]:
+        """`key` is that of the draft in the log, if it is there already."""
+        marks = {"shadow": True} if self.shadow else {}
         progress = _Progress.of(exchange, self.if_unresolved)
         screening = progress.screening
         with review_span() as describe:
@@ -119,8 +151,12 @@ class Guard:
                 texts = {"question": exchange.question, "draft": review.draft}
                 texts |= {} if raised else {"answer": screening.reply.text}
             describe(review, raised, marks | texts)
+        if pieces:
+            pieces.is_reviewed = True
+            if raised:
+                review = review.model_copy(update={"sent_before": pieces.sent_text})
         if self.log:
-            self.log.add(exchange.question, review, failed=bool(raised), **marks)
+            self.log.add(exchange.question, review, key, failed=bool(raised), **marks)
         if raised:
             raised._in_review = True
             raise raised
@@ -138,7 +174,7 @@ class Guard:
         async with AsyncExitStack() as stack:
             try:
                 with anyio.move_on_after(self.policy.deadline) as timer:
-                    context = await stack.enter_async_context((self.opener or self.setup.open)())
+                    context = await stack.enter_async_context(self._open())
                     context.count(draft.reply)
                     await self._review(context, progress.screening, pieces)
                 if timer.cancelled_caught:
@@ -157,7 +193,9 @@ class Guard:
         """Of a stream, what its pieces did not clear is reviewed as any draft is."""
         exchange = screening.exchange
         if pieces and pieces.is_in_mid_sentence and exchange.draft.has_no_end:
-            raise RunError("The model's stream broke off in mid-sentence. Send the request again.")
+            raise BrokenOffError(
+                "The model's stream broke off in mid-sentence. Send the request again."
+            )
         if pieces and pieces.is_prose:
             try:
                 screening.verdict = await pieces.verdict(context)
@@ -174,7 +212,7 @@ class Guard:
             )
         await screening.run(context, score_first=self.policy.screen, debate_slot=self.debate_slot)
 
-    def _priced(self, exchange: Exchange[T]) -> Exchange[T]:
+    def _metered(self, exchange: Exchange[T]) -> Exchange[T]:
         """The draft and the new answers come by the caller's own way, past our meter."""
 
         def priced(endpoint: Endpoint, draft: Draft[T]) -> Draft[T]:
@@ -183,23 +221,32 @@ class Guard:
             return replace(draft, reply=self.setup.prices.priced(endpoint, draft.reply))
 
         async def send(note: str) -> Draft[T]:
-            return priced(self.setup.debater or self.setup.model, await exchange.send(note))
+            answer = await self.allowance.spend(partial(exchange.send, note))
+            return priced(self.setup.debater or self.setup.model, answer)
 
         return replace(exchange, draft=priced(self.setup.model, exchange.draft), send=send)
 
 
-def prepare_guard(options: GuardOptions) -> Guard:
+def prepare_guard(options: GuardOptions, concurrency: int = defaults.LIVE_CONCURRENCY) -> Guard:
+    """`concurrency` is the default of that option."""
     debating = {"retries": defaults.LIVE_RETRIES} | with_threshold(options)
     policy = _checked_policy(take(ReviewOptions, debating))
     if_unresolved = IfUnresolved.of(take(UnresolvedOptions, debating))
-    setup = prepare(debating, default_concurrency=defaults.LIVE_CONCURRENCY, drafts=True)
+    setup = prepare(debating, default_concurrency=concurrency, drafts=True)
+    setup = replace(setup, patience=policy.deadline or defaults.LIVE_PATIENCE)
     for endpoint in setup.endpoints:  # The list of prices is slow to load, so not in a request.
         setup.prices.priced(endpoint, Reply(text="", prompt_tokens=1))
+    guard = Guard(setup, policy, if_unresolved, _allowance(setup, policy))
     if not policy.out:
-        return Guard(setup, policy, if_unresolved)
+        return guard
     shadow = Shadow(policy.shadow_share, policy.shadow_queue) if policy.mode == "shadow" else None
     log = ReviewLog(user_path(policy.out), setup, screen=policy.screen)
-    return Guard(setup, policy, if_unresolved, log, shadow)
+    return replace(guard, log=log, shadow=shadow)
+
+
+def _allowance(setup: Setup, policy: Any) -> Allowance:
+    at_once = setup.chosen_concurrency or min(setup.concurrency, defaults.LIVE_CONCURRENCY)
+    return Allowance(policy.max_review_calls, at_once)
 
 
 def _checked_policy(options: dict[str, Any]) -> SimpleNamespace:

@@ -17,17 +17,20 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, LLMResul
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_json_schema, convert_to_openai_tool
+from langsmith import tracing_context
 from pydantic import BaseModel
 
 from debate.core.draft import TEXT, Draft
 from debate.core.masking import Mask, in_texts
 from debate.core.transcript import Review
-from debate.integrations import places
-from debate.integrations.guard import KEY
-from debate.integrations.structure import demands_of, draft_of
+from debate.formats import places
+from debate.formats.reasoning import without_thought_fields, without_thought_parts
+from debate.formats.structure import demands_of, draft_of
+from debate.integrations.shown_review import KEY, ShownReview
 from debate.models import chats
+from debate.models.chats import THOUGHT_PARTS
 from debate.models.contract import Reply
-from debate.models.langchain_chat import read_message
+from debate.models.langchain_chat import joined, read_message
 from debate.records import storable
 
 _ROLES = {"human": "user", "ai": "assistant"}
@@ -49,8 +52,25 @@ def with_note(messages: list[BaseMessage], note: str) -> list[BaseMessage]:
 
 
 def sendable(messages: list[BaseMessage]) -> list[BaseMessage]:
-    """The messages without any half of an emoji, at which a provider's client would raise."""
-    return [m.model_copy(update={"content": storable(m.content)}) for m in messages]
+    """The messages without any half of an emoji, at which a provider's client would raise.
+
+    One that was debated loses its response's id, by which the model would go on from the draft.
+    """
+
+    def cleaned(message: BaseMessage) -> BaseMessage:
+        about = message.response_metadata
+        if (about.get(KEY) or {}).get("debated"):
+            about = {key: value for key, value in about.items() if key not in ("id", KEY)}
+        update = {"content": storable(message.content), "response_metadata": about}
+        return message.model_copy(update=update)
+
+    return [cleaned(message) for message in messages]
+
+
+def response_id(message: BaseMessage) -> str | None:
+    """The id under which a server of the Responses API keeps it."""
+    name = str(message.response_metadata.get("id"))
+    return name if name.startswith("resp_") else None
 
 
 def rewritten(change: Callable[[str], str], message: BaseMessage) -> BaseMessage:
@@ -183,7 +203,7 @@ def portable_options(
 
 def plain_generation(draft: ChatGeneration, reply: Reply) -> ChatGeneration:
     """Just the text of `reply`. The draft's reasoning and calls of tools stay behind."""
-    known = {k: v for k, v in draft.message.response_metadata.items() if k == "model_name"}
+    known = {k: v for k, v in draft.message.response_metadata.items() if k in ("model_name", "id")}
     known["finish_reason"] = reply.finish
     message = AIMessage(reply.text, id=draft.message.id, response_metadata=known)
     return parsed_like(draft, ChatGeneration(message=message))
@@ -249,15 +269,29 @@ def rest_of_stream(
 
 
 def _unsent_content(final: AIMessage, sent: Sequence[AIMessageChunk]) -> Any:
-    """The text that follows what was `sent`: as more of the same block, if that came in blocks."""
+    """What follows the chunks that were `sent`: as more of the same blocks, if they had blocks."""
     rest = str(final.text).removeprefix("".join(chunk.text for chunk in sent))
-    blocks = [b for chunk in sent for b in chunk.content if isinstance(b, dict) and "index" in b]
-    if not (open_ones := [block for block in blocks if block.get("type") == "text"]):
+    streamed = joined(sent).content if sent else ""
+    begun = {b["index"]: b for b in streamed if isinstance(b, dict) and "index" in b}
+    if not (texts := [index for index, block in begun.items() if block.get("type") == "text"]):
         return rest if isinstance(final.content, str) else final.content
-    others = [b for b in final.content if isinstance(b, dict) and b.get("type") != "text"]
-    indexes = {block["index"] for block in blocks}
-    more = [{"type": "text", "text": rest, "index": open_ones[-1]["index"]}] if rest else []
-    return more + [block for block in others if block.get("index") not in indexes]
+    blocks = [block for block in final.content if isinstance(block, dict)]
+    if same := [block for block in blocks if block.get("index") == texts[-1]]:
+        later = [block for block in blocks if block.get("index") not in begun]
+        return [_rest_of_block(same[0], begun[texts[-1]]), *later]
+    # A new answer's text goes on in the open block.
+    others = [block for block in blocks if block.get("type") not in ("text", *THOUGHT_PARTS)]
+    return [{"type": "text", "text": rest, "index": texts[-1]}, *others]
+
+
+def _rest_of_block(block: chats.Json, begun: chats.Json) -> chats.Json:
+    """What a reader must add to the block that has `begun`, to get the whole one."""
+    rest = {key: value for key, value in block.items() if key not in begun}
+    for key in ("annotations", "citations"):
+        if block.get(key) and key in begun:
+            rest[key] = [note for note in block[key] if note not in (begun[key] or ())]
+    text = block["text"].removeprefix(begun["text"])
+    return rest | {"type": "text", "text": text, "index": block["index"]}
 
 
 def marked(generation: ChatGeneration, review: Review) -> ChatGeneration:
@@ -265,8 +299,11 @@ def marked(generation: ChatGeneration, review: Review) -> ChatGeneration:
     message = generation.message
     assert isinstance(message, AIMessage)
     update: dict[str, Any] = {
-        "response_metadata": message.response_metadata | {KEY: review.model_dump(mode="json")}
+        "response_metadata": message.response_metadata | {KEY: ShownReview(review)}
     }
+    if review.debated:
+        update["content"] = without_thought_parts(message.content)
+        update["additional_kwargs"] = without_thought_fields(message.additional_kwargs)
     read, written = review.usage.prompt_tokens, review.usage.completion_tokens
     if message.usage_metadata or read or written:
         totals = UsageMetadata(
@@ -280,6 +317,7 @@ def marked(generation: ChatGeneration, review: Review) -> ChatGeneration:
 def unheard() -> Iterator[None]:
     """LangChain hands callbacks down in context variables. Ours must not hear of a draft."""
     with ExitStack() as stack:
+        stack.enter_context(tracing_context(enabled=False))  # The environment may switch it on.
         for variable, value in contextvars.copy_context().items():
             if variable is var_child_runnable_config or isinstance(value, BaseCallbackHandler):
                 stack.callback(variable.reset, variable.set(None))

@@ -23,6 +23,8 @@ from debate.core.setup import Setup
 from debate.integrations.messages import chunks_of
 from debate.integrations.upstream import open_upstream
 from debate.models import chats, chunks
+from debate.models.contract import Reply
+from debate.models.langchain_chat import usage_metadata
 
 _CHOICES = {"any": "required", True: "required", False: None}
 
@@ -99,7 +101,8 @@ def _message(completion: chats.Json, choice: chats.Json) -> AIMessage:
             calls.append(parse_tool_call(call))
         except ValueError as error:
             invalid.append(make_invalid_tool_call(call, str(error)))
-    tokens = chats.tokens_of(completion)
+    billed = Reply(text="", **chats.tokens_of(completion), **chats.billing_of(completion))
+    tier = {"service_tier": billed.service_tier} if billed.service_tier else {}
     return AIMessage(
         chats.text_in(said.get("content")),
         tool_calls=calls,
@@ -108,10 +111,7 @@ def _message(completion: chats.Json, choice: chats.Json) -> AIMessage:
         response_metadata={
             "model_name": completion["model"],
             "finish_reason": choice.get("finish_reason"),
+            **tier,
         },
-        usage_metadata={
-            "input_tokens": tokens["prompt_tokens"],
-            "output_tokens": tokens["completion_tokens"],
-            "total_tokens": sum(tokens.values()),
-        },
+        usage_metadata=usage_metadata(billed),
     )

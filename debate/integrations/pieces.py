@@ -22,10 +22,13 @@ T = TypeVar("T")
 Opener = Callable[[], AbstractAsyncContextManager[Context]]
 # JSON, fenced code or a model's thoughts: a new answer could not go on from the middle of these.
 _NOT_PROSE = ("{", "[", "```", "<", "\N{WHITE LEFT-POINTING TRIANGLE}")
+# In characters: the least of a piece once half the calls are spent, so that they last to the end.
+_LONG_PIECE = 900
 
 
 class _Held(NamedTuple):
     event: Any
+    text: str
     end: int | None
     """Where its text ends in the draft, or None if it has none."""
 
@@ -49,13 +52,20 @@ class Pieces(Generic[E]):
         self._taken = self._passed = 0
         self._text = ""
         self._calls_tool = False
+        self._sent_texts: list[str] = []
         self.sent: list[E] = []
+        self.is_reviewed = False
+        """Whether its whole draft has had a review, or has been handed over for one."""
         self.pauses: list[int] = []
         """Where each piece ends."""
 
     @property
     def waiting(self) -> list[E]:
         return [held.event for held in self._held]
+
+    @property
+    def sent_text(self) -> str:
+        return storable("".join(self._sent_texts))
 
     @property
     def is_prose(self) -> bool:
@@ -83,10 +93,10 @@ class Pieces(Generic[E]):
         """
         self._calls_tool |= calls_tool
         if self._opener is None and not is_last:
-            self._send(event)
+            self._send(event, text)
             return
         self._text += storable(text)
-        self._held.append(_Held(event, len(self._text) if text else None))
+        self._held.append(_Held(event, text, len(self._text) if text else None))
         self._news.set()
 
     async def beside(self, work: Callable[[], Awaitable[T]]) -> T:
@@ -135,7 +145,10 @@ class Pieces(Generic[E]):
     async def _check_sentences(self, context: Context) -> None:
         while not self._written.is_set():
             end = sentences.end_of_finished(self._text, self._taken)
-            if not (self.is_prose and sentences.split(self._text[self._taken : end])):
+            is_saving = context.allowance and context.allowance.is_half_spent
+            is_long_enough = not is_saving or end - self._taken >= _LONG_PIECE
+            is_ready = is_long_enough and sentences.split(self._text[self._taken : end])
+            if not (self.is_prose and is_ready):
                 self._news = anyio.Event()
                 await self._news.wait()
             elif await self._is_held_back(context, end):
@@ -163,8 +176,10 @@ class Pieces(Generic[E]):
         self._passed = end
         passed = (n for n, held in enumerate(self._held, 1) if held.end and held.end <= end)
         for _ in range(max(passed, default=0)):
-            self._send(self._held.popleft().event)
+            held = self._held.popleft()
+            self._send(held.event, held.text)
 
-    def _send(self, event: E) -> None:
+    def _send(self, event: E, text: str) -> None:
         self.sent.append(event)
+        self._sent_texts.append(text)
         self._release(event)

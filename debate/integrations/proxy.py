@@ -25,14 +25,13 @@ from debate.integrations import proxy_requests as requests
 from debate.integrations.api_call import Api, ApiCall
 from debate.integrations.completions import Completions
 from debate.integrations.guard import Guard
-from debate.integrations.proxy_errors import Refusal, error_fields, refusal_for
+from debate.integrations.proxy_errors import Refusal, error_fields, refusal_for, too_busy
 from debate.integrations.responses import Responses
 from debate.integrations.upstream import Upstream, served_name
 from debate.models.chats import Json
 
 T = TypeVar("T")
 _CLIENT_GONE = 499
-_SECONDS_UNTIL_FREE = "5"
 _EVENTS = "text/event-stream"
 _log = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ class Proxy:
         key: str,
         max_body: int,
         max_debates: int,
-        hide_draft: bool,
+        show_draft: bool,
     ) -> None:
         self._guard = guard
         self._drafter = drafter
@@ -55,7 +54,7 @@ class Proxy:
         self._key = key
         self._max_body = max_body
         self._max_debates = max_debates
-        self._hide_draft = hide_draft
+        self._show_draft = show_draft
         self._debating: list[object] = []
         """An entry for each debate in flight: the request that it is for."""
         self._model = {
@@ -81,7 +80,9 @@ class Proxy:
         return partial(_until_stopped, app)
 
     async def _health(self, _request: Request) -> Response:
-        return _json({"status": "ok"})
+        """A failing log is no reason to stop answering, so the status code stays 200."""
+        lost = self._guard.log.lost if self._guard.log else 0
+        return _json({"status": "degraded", "lost_reviews": lost} if lost else {"status": "ok"})
 
     async def _models(self, request: Request) -> Response:
         requests.admit(request, self._key)
@@ -100,27 +101,27 @@ class Proxy:
 
     async def _generate(self, api: Api, shape: type[BaseModel], request: Request) -> Response:
         requests.admit(request, self._key)
-        body, guard = await requests.read_body(request, shape, self._max_body), self._guard
+        body = await requests.read_body(request, shape, self._max_body)
+        guard = self._guard.for_request()
         if guard.shadow is None:  # That has a limit of its own.
             guard = replace(guard, debate_slot=partial(self._debate_slot, object()))
             if not guard.policy.screen:
                 self._check_room()  # Before the draft is paid for.
         routes = api.route(self._drafter), api.route(self._debaters)
-        call = ApiCall(api, body, *routes, guard, self._hide_draft)
+        call = ApiCall(api, body, *routes, guard, self._show_draft)
         if call.is_live:
             parts = aiterate(call.live)
             first = await _while_connected(request, parts.__anext__)
             return StreamingResponse(_streamed(api, first, parts), media_type=_EVENTS)
-        final, reviews = await _while_connected(request, call.whole)
-        headers = {"x-fairdebate-status": ", ".join(review.status for review in reviews)}
+        final = await _while_connected(request, call.whole)
+        headers = {"x-fairdebate-status": ", ".join(review.status for review in call.reviews)}
         if body.get("stream"):
             return Response(call.as_stream(final), media_type=_EVENTS, headers=headers)
         return _json(final, headers=headers)
 
     def _check_room(self) -> None:
         if len(set(self._debating)) >= self._max_debates:
-            said = "Too many debates are in flight. Try again shortly."
-            raise Refusal(429, "rate_limit_exceeded", said, retry_after=_SECONDS_UNTIL_FREE)
+            raise too_busy("Too many debates are in flight. Try again shortly.")
 
     @contextmanager
     def _debate_slot(self, request: object) -> Iterator[None]:

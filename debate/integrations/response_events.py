@@ -3,11 +3,13 @@
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 
-from debate.integrations.guard import KEY
+from debate.formats.response_format import parts_in, text_in
+from debate.integrations.shown_review import KEY
 from debate.models import chats
 from debate.models.chats import Json
 
 _TEXT_DELTA = "response.output_text.delta"
+_ANNOTATION = "response.output_text.annotation.added"
 _PLACE = ("item_id", "output_index", "content_index")
 
 
@@ -22,15 +24,6 @@ def text_part(text: str) -> Json:
 def message(*parts: Json) -> Json:
     fields = {"type": "message", "role": "assistant", "status": "completed"}
     return fields | {"id": new_id("msg"), "content": list(parts)}
-
-
-def parts_in(response: Json) -> list[Json]:
-    messages = (item for item in response.get("output") or () if item.get("type") == "message")
-    return [part for item in messages for part in item.get("content") or ()]
-
-
-def text_in(response: Json) -> str:
-    return "".join(part.get("text") or "" for part in parts_in(response))
 
 
 def text_of(event: Json) -> str:
@@ -76,14 +69,19 @@ def leading_to(final: Json, sent: Sequence[Json]) -> Iterator[Json]:
         return
     place = {key: sent[-1][key] for key in _PLACE}
     index = place["output_index"]
-    begun = "".join(text_of(e) for e in sent if all(e.get(key) == place[key] for key in _PLACE))
+    here = [e for e in sent if all(e.get(key) == place[key] for key in _PLACE)]
+    begun = "".join(map(text_of, here))
+    notes = [e["annotation"] for e in here if e.get("type") == _ANNOTATION]
     if _is_mended(final, sent, place):
-        yield from _rest_of_items(final, place, begun)
+        yield from _rest_of_items(final, place, begun, notes)
         return
     rest = text_in(final).removeprefix("".join(map(text_of, sent)))
+    whole = (part for part in parts_in(final) if part.get("text") == begun + rest)
+    later = [note for part in whole for note in part.get("annotations") or () if note not in notes]
     done = [e for e in sent if e.get("type") == "response.content_part.done"]
-    parts = [*(e["part"] for e in done if e["output_index"] == index), text_part(begun + rest)]
-    yield from _end_of_part(parts[-1], place, rest)
+    parts = [e["part"] for e in done if e["output_index"] == index]
+    parts.append(text_part(begun + rest) | {"annotations": notes + later})
+    yield from _end_of_part(parts[-1], place, rest, notes)
     item = message(*parts) | {"id": place["item_id"]}
     yield _event("output_item.done", output_index=index, item=item)
     output = [*(e["item"] for e in sent if e.get("type") == "response.output_item.done"), item]
@@ -102,11 +100,11 @@ def _is_mended(final: Json, sent: Sequence[Json], place: Json) -> bool:
     return is_same and [item.get("id") for item in begun] == [place["item_id"]]
 
 
-def _rest_of_items(final: Json, place: Json, begun: str) -> Iterator[Json]:
+def _rest_of_items(final: Json, place: Json, begun: str, notes: Sequence[Json]) -> Iterator[Json]:
     index, number = place["output_index"], place["content_index"]
     item = final["output"][index]
     part = item["content"][number]
-    yield from _end_of_part(part, place, part["text"].removeprefix(begun))
+    yield from _end_of_part(part, place, part["text"].removeprefix(begun), notes)
     yield from _of_parts(item, index, number + 1)
     yield _event("output_item.done", output_index=index, item=item)
     for later, item in enumerate(final["output"][index + 1 :], index + 1):
@@ -141,12 +139,17 @@ def _item_added(item: Json, index: int) -> Json:
     return _event("output_item.added", output_index=index, item=item)
 
 
-def _end_of_part(part: Json, place: Json, unsent: str) -> Iterator[Json]:
+def _end_of_part(
+    part: Json, place: Json, unsent: str, sent_notes: Sequence[Json] = ()
+) -> Iterator[Json]:
     if "refusal" in part:
         yield _event("refusal.delta", **place, delta=part["refusal"])
         yield _event("refusal.done", **place, refusal=part["refusal"])
     else:
         yield from (text_delta(place, word) for word in chats.words(unsent))
+        for number, note in enumerate(part.get("annotations") or ()):
+            if note not in sent_notes:
+                yield {"type": _ANNOTATION, **place, "annotation_index": number, "annotation": note}
         yield _event("output_text.done", **place, text=part.get("text") or "", logprobs=[])
     yield _event("content_part.done", **place, part=part)
 

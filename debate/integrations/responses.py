@@ -2,23 +2,22 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from debate.core.draft import Draft
-from debate.integrations import places
+from debate.formats import response_format
+from debate.formats.reasoning import without_thought_parts
+from debate.formats.response_format import input_items, is_call
+from debate.formats.structure import Demands
+from debate.formats.turns import turns_of
 from debate.integrations import response_events as events
-from debate.integrations.guard import KEY
-from debate.integrations.responses_over_chat import as_chat_tool, input_items
-from debate.integrations.structure import Demands, demands_of, draft_of
+from debate.integrations.replaced_turns import ReplacedTurns
+from debate.integrations.shown_review import KEY
 from debate.integrations.upstream import NOTE, Send, Upstream
-from debate.models import chats, faults
 from debate.models.chats import Json
 from debate.models.contract import Reply
 from debate.models.openai_wire import RESPONSE_ENDS
 
-# The server runs these itself, and they change nothing, so a debater may use them again.
-_LOOKUPS = ("web_search_call", "file_search_call", "code_interpreter_call", "tool_search_call")
-_RUN_BY_SERVER = ("mcp_call", "image_generation_call", *_LOOKUPS)
+_replaced = ReplacedTurns()
 _COMPLETED = {"status": "completed", "incomplete_details": None}
 
 
@@ -31,15 +30,8 @@ class Responses:
         return upstream.responses
 
     def turns(self, body: Json) -> list[tuple[str, str]]:
-        turns = (
-            [("system", chats.text_in(body["instructions"]))] if body.get("instructions") else []
-        )
-        for item in input_items(body):
-            if item.get("role"):
-                turns += chats.turns_of([item])
-            elif "output" in item:
-                turns.append(("tool", chats.text_in(item["output"])))
-        return turns
+        system = [{"role": "system", "content": body.get("instructions")}]
+        return turns_of(system * bool(body.get("instructions")) + input_items(body))
 
     def obstacle(self, body: Json) -> str:
         if body.get("background"):
@@ -52,34 +44,10 @@ class Responses:
         return body | {NOTE: note}
 
     def demands(self, body: Json) -> Demands:
-        tools = [as_chat_tool(tool) for tool in body.get("tools") or ()]
-        schema = chats.schema_of((body.get("text") or {}).get("format"))
-        return demands_of(schema, tools, body.get("tool_choice"))
+        return response_format.demands(body)
 
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
-        usage = reply.get("usage") or {}
-        is_refused = any(part.get("type") == "refusal" for part in events.parts_in(reply))
-        reasons = reply.get("status"), reply.get("incomplete_details")
-        read = Reply(
-            text=events.text_in(reply),
-            finish="refused" if is_refused else faults.finish_of(*reasons),
-            prompt_tokens=usage.get("input_tokens") or 0,
-            completion_tokens=usage.get("output_tokens") or 0,
-        )
-        output = list(enumerate(reply.get("output") or ()))
-        texts = [
-            place
-            for index, item in output
-            if item.get("type") == "message"
-            for place in places.in_content(item.get("content"), "output", index, "content")
-        ]
-        calls = [
-            (item.get("name") or item["type"], ("output", index, *_path_of_arguments(item)))
-            for index, item in output
-            if _is_call(item)
-        ]
-        draft = draft_of(reply, read, reply, texts, calls, self.demands(body), _with_output_text)
-        return [replace(draft, has_acted=any(item.get("type") == "mcp_call" for _, item in output))]
+        return [response_format.draft(body, reply)]
 
     def with_text(self, answer: Json, reply: Reply) -> Json:
         """The draft's reasoning and calls stay behind."""
@@ -87,6 +55,18 @@ class Responses:
         rest = {key: value for key, value in answer.items() if key != "output_text"}
         ended = {} if reply.finish == "length" else _COMPLETED
         return rest | {"output": output} | ended
+
+    def without_reasoning(self, answer: Json) -> Json:
+        return answer | {"output": without_thought_parts(answer["output"])}
+
+    def recalled(self, server: str | None, request: Json) -> Json:
+        sent, earlier = _replaced.recall(server, request)
+        return sent | {"input": earlier + input_items(sent)} if earlier else request
+
+    def remember(self, server: str | None, body: Json, reply: Json, final: Json) -> None:
+        said = [given for item in final["output"] for given in _as_input(item)]
+        ids = reply.get("id"), final.get("id")
+        _replaced.remember(server, ids, body, input_items(body) + said)
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
@@ -99,7 +79,7 @@ class Responses:
         return events.text_of(event)
 
     def calls_tool(self, event: Json) -> bool:
-        return _is_call(event.get("item") or {}) or "refusal" in (event.get("part") or {})
+        return is_call(event.get("item") or {}) or "refusal" in (event.get("part") or {})
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") in RESPONSE_ENDS
@@ -117,19 +97,19 @@ class Responses:
         return f"event: {kind}\ndata: {json.dumps(event)}\n\n"
 
 
-def _is_call(item: Json) -> bool:
-    """Whether the caller is asked to run a tool, or to approve one."""
-    kind = str(item.get("type"))
-    return kind.endswith(("_call", "_request")) and kind not in _RUN_BY_SERVER
-
-
-def _path_of_arguments(call: Json) -> places.Path:
-    if "operation" in call:
-        return "operation", "diff"
-    return ("input",) if "input" in call else ("arguments",)
-
-
-def _with_output_text(response: Json) -> Json:
-    """Some servers repeat the text in this field."""
-    repeats = "output_text" in response
-    return response | {"output_text": events.text_in(response)} if repeats else response
+def _as_input(item: Json) -> list[Json]:
+    """An item of the output as input, without the id by which the server knows the draft's."""
+    match item:
+        case {"type": "message"}:
+            phase = {"phase": item["phase"]} if item.get("phase") else {}
+            return [
+                {"role": "assistant", "content": turns_of([item | {"role": "assistant"}])[0][1]}
+                | phase
+            ]
+        case {"type": "mcp_approval_request"}:  # Its answer names that id.
+            return [item]
+        case {"type": "mcp_call", "id": call, "name": name, "arguments": arguments}:
+            made = {"type": "function_call", "call_id": call, "name": name, "arguments": arguments}
+            result = str(item.get("output") or item.get("error") or "")
+            return [made, {"type": "function_call_output", "call_id": call, "output": result}]
+    return [{key: value for key, value in item.items() if key != "id"}] if is_call(item) else []

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from debate.errors import InputError
+from debate.formats.response_format import as_chat_tool, input_items
 from debate.integrations import response_events as events
 from debate.models import chats, chunks
 from debate.models.chats import Hear, Json
@@ -36,18 +37,6 @@ async def respond_by_chat(
     completion = await chat(request | {"stream_options": {"include_usage": True}}, hear_chunk)
     tell(events.leading_to(head | _outcome(completion), told))
     return dict(told[-1]["response"])
-
-
-def input_items(body: Json) -> list[Json]:
-    given = body.get("input") or []
-    return [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
-
-
-def as_chat_tool(tool: Any) -> Any:
-    """A function, or the choice of one, in the form of chat. Anything else stays as it is."""
-    if not isinstance(tool, dict) or tool.get("type") != "function":
-        return tool
-    return {"type": "function", "function": {k: v for k, v in tool.items() if k != "type"}}
 
 
 def _chat_request(body: Json) -> Json:
@@ -125,14 +114,19 @@ def _outcome(completion: Json) -> Json:
         named = {"name": function.get("name", ""), "arguments": function.get("arguments") or ""}
         ids = {"id": events.new_id("fc"), "call_id": call.get("id")}
         output.append({"type": "function_call", "status": "completed", **ids, **named})
+    count = reply.token_kinds.get
     why = None if refusal else _WHY_INCOMPLETE.get(reply.finish)
     return {
         "status": "incomplete" if why else "completed",
         "incomplete_details": why and {"reason": why},
         "output": output,
+        "service_tier": completion.get("service_tier"),
         "usage": {
             "input_tokens": reply.prompt_tokens,
-            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "input_tokens_details": {
+                "cached_tokens": count("cache_read_tokens", 0),
+                "cache_write_tokens": count("cache_write_tokens", 0),
+            },
             "output_tokens": reply.completion_tokens,
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": reply.prompt_tokens + reply.completion_tokens,

@@ -13,12 +13,12 @@ import anyio
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from debate import defaults
 from debate.errors import InputError
 from debate.integrations.guard import Guard, prepare_guard
 from debate.integrations.proxy import Proxy
 from debate.integrations.proxy_requests import is_loopback
 from debate.integrations.upstream import open_upstream
-from debate.models.traffic import Traffic
 from debate.options.guarding import GuardOptions
 
 _SECONDS_TO_FINISH = 10
@@ -55,7 +55,7 @@ def serve(
     port: int,
     max_body: int,
     max_debates: int,
-    hide_draft: bool,
+    show_draft: bool,
     ready: Callable[[str], None],
 ) -> None:
     """Runs until it is interrupted. `ready` is told the base URL, once the models are loaded."""
@@ -65,7 +65,7 @@ def serve(
             f"Other machines could reach {host!r}. Set FAIRDEBATE_API_KEY to a secret that "
             "clients must send, or leave out --host."
         )
-    guard = prepare_guard(options)
+    guard = prepare_guard(options, defaults.PROXY_CONCURRENCY)
     listener = _listen(host, port)
     address = f"[{host}]" if ":" in host else host
     url = f"http://{address}:{listener.getsockname()[1]}/v1"
@@ -73,12 +73,15 @@ def serve(
 
     async def run() -> None:
         setup = guard.setup
-        traffic = Traffic(setup.concurrency)
+        traffic = setup.traffic()
         # In shadow mode, a draft must not wait behind the calls of reviews.
-        for_drafts = Traffic(setup.concurrency) if guard.shadow else traffic
+        for_drafts = setup.traffic() if guard.shadow else traffic
+        # A new request is turned away while every lane is stuck. The embedded engine never is.
+        is_embedded = any(endpoint.provider == "local" for endpoint in setup.endpoints)
+        patience = None if is_embedded else defaults.LIVE_PATIENCE
         async with (
             setup.open(traffic) as context,
-            open_upstream(setup, setup.model, for_drafts) as drafter,
+            open_upstream(setup, setup.model, for_drafts, patience) as drafter,
             open_upstream(setup, setup.debater or setup.model, traffic) as debaters,
         ):
             proxy = Proxy(
@@ -88,7 +91,7 @@ def serve(
                 key=key,
                 max_body=max_body,
                 max_debates=max_debates,
-                hide_draft=hide_draft,
+                show_draft=show_draft,
             )
             server = uvicorn.Server(
                 uvicorn.Config(

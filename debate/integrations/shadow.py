@@ -39,10 +39,12 @@ class Shadow:
     def __reduce__(self) -> tuple[Any, ...]:
         return Shadow, (self._share, self._size)
 
+    def draw(self) -> bool:
+        """Return whether the next reply is in the share that is reviewed."""
+        return _chance.random() < self._share
+
     def submit(self, review: Callable[[], Awaitable[object]], drop: Drop) -> None:
-        """Start `review` in the background, if it is in the share and there is room."""
-        if _chance.random() >= self._share:
-            return
+        """Start `review` in the background, if there is room."""
         if len(self._unfinished) >= self._size:
             drop("the queue was full")
             return

@@ -29,14 +29,22 @@ class Send(Protocol):
 
 
 class Upstream:
-    """One model, behind each of OpenAI's routes."""
+    """One model, behind each of OpenAI's routes. `patience` is that of `Traffic.lane`."""
 
-    def __init__(self, model: Model, endpoint: Endpoint, setup: Setup, traffic: Traffic) -> None:
+    def __init__(
+        self,
+        model: Model,
+        endpoint: Endpoint,
+        setup: Setup,
+        traffic: Traffic,
+        patience: float | None,
+    ) -> None:
         self._model: Any = model
         self._endpoint = endpoint
-        self._seconds = setup.timeout_of(endpoint)
-        self._retries = Retries(setup.retries)
+        self._seconds = endpoint.time_allowed(setup.timeout)
+        self._retries = Retries(setup.retries, setup.patience)
         self._traffic = traffic
+        self._patience = patience
         self._has_responded = False
 
     async def chat(self, body: Json, hear: Hear | None = None) -> Json:
@@ -64,7 +72,8 @@ class Upstream:
                     raise
             else:
                 self._has_responded = True
-                return response
+                is_echoed = note and "instructions" in response
+                return response | ({"instructions": body.get("instructions")} if is_echoed else {})
 
         def chat(request: Json, hear: Hear | None) -> Awaitable[Json]:
             turns = chats.with_note(request["messages"], note) if note else request["messages"]
@@ -93,7 +102,7 @@ class Upstream:
 
         async def attempt() -> Json:
             try:
-                async with self._traffic.lane():
+                async with self._traffic.lane(self._patience):
                     call = partial(send, hear and listen)
                     return await within(self._seconds, self._endpoint.name, call)
             except TransientError as error:
@@ -106,10 +115,10 @@ class Upstream:
 
 @asynccontextmanager
 async def open_upstream(
-    setup: Setup, endpoint: Endpoint, traffic: Traffic | None = None
+    setup: Setup, endpoint: Endpoint, traffic: Traffic | None = None, patience: float | None = None
 ) -> AsyncIterator[Upstream]:
     async with connect(setup.own.given_to(endpoint), setup.timeout) as model:
-        yield Upstream(model, endpoint, setup, traffic or Traffic(1))
+        yield Upstream(model, endpoint, setup, traffic or setup.traffic(), patience)
 
 
 def masking(send: Send) -> Send:

@@ -8,6 +8,7 @@ import numpy as np
 from debate.measure.review_log import STEP
 from debate.measure.transcripts import SCORE, SELF_ASSESSED, describe
 from debate.models.prices import dollars
+from debate.runs import backlog
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Item, Row, Step
 from debate.stats import wording
@@ -17,6 +18,7 @@ from debate.stats.metrics import Observed, Tally
 _STATUSES = ("passed", "debated", "unchecked", "failed")
 _LAST_RESORTS = ("cut", "withheld")
 """These count among the debated too."""
+_MARKS = ("shadow", "unreviewed", "dropped", "abandoned")
 
 
 @dataclass
@@ -31,9 +33,9 @@ class _Counts:
         if status in _LAST_RESORTS:
             self.replies[status] += 1
             status = "debated"
-        self.replies.update([status, *(mark for mark in ("shadow", "dropped") if data.get(mark))])
+        self.replies.update([status, *(mark for mark in _MARKS if data.get(mark))])
         self.replies["unresolved"] += bool(data.get("debated")) and data.get("resolved") is False
-        if not data.get("dropped"):
+        if not any(map(data.get, ("unreviewed", "dropped", "abandoned"))):
             self.seconds.append(item.usage.seconds)
         if item.usage.cost is not None:
             self.costs.append(item.usage.cost)
@@ -52,7 +54,8 @@ def tabulated(folder: RunReader, log: Step) -> Step:
     for item in folder.items(STEP):
         counts.add(item)
     found = Findings(title="Screening", sentences=[], rows=[], figures=[], leads=False)
-    for sentences, rows in (_outcomes(counts), _delay(counts), _money(counts)):
+    losses = _losses(backlog.lost_in(folder.path), counts.size)
+    for sentences, rows in (losses, _outcomes(counts), _delay(counts), _money(counts)):
         found = found.extended(sentences=sentences, rows=rows)
     if values := counts.scores.values():
         answers = Observed(SCORE, values["answer"], "screen", "answer", columns=SELF_ASSESSED)
@@ -64,6 +67,16 @@ def tabulated(folder: RunReader, log: Step) -> Step:
             sentences=debates.sentences, rows=debates.rows, figures=debates.figures
         )
     return log.model_copy(update={"size": counts.size, "findings": found})
+
+
+def _losses(lost: int, logged: int) -> tuple[list[str], list[Row]]:
+    if not lost:
+        return [], []
+    said = (
+        f"{lost:,} reviews were lost, because the log could not be written. The figures are of the "
+        f"{logged:,} that it holds."
+    )
+    return [said], [_row("lost_rate", lost / (lost + logged), lost + logged)]
 
 
 def _outcomes(counts: _Counts) -> tuple[list[str], list[Row]]:
@@ -81,9 +94,13 @@ def _outcomes(counts: _Counts) -> tuple[list[str], list[Row]]:
     if replies["shadow"]:
         sentences.append(
             f"Shadow mode logged {replies['shadow']:,} of them: their drafts went out as they "
-            f"were, and nobody waited. Of the unchecked, {replies['dropped']:,} were dropped."
+            f"were, and nobody waited. Of the unchecked, {replies['dropped']:,} were dropped, and "
+            f"{replies['unreviewed']:,} are unreviewed: they still wait, or the program was killed."
         )
-    names = (*_STATUSES, "unresolved", *_LAST_RESORTS, *["dropped"] * bool(replies["shadow"]))
+    if abandoned := replies["abandoned"]:
+        sentences.append(f"{abandoned:,} streams ended early, and are logged as far as they went.")
+    in_shadow = ("dropped", "unreviewed") if replies["shadow"] else ()
+    names = (*_STATUSES, "unresolved", *_LAST_RESORTS, *in_shadow)
     return sentences, [_row(f"{name}_rate", replies[name] / size, size) for name in names if size]
 
 

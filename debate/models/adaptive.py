@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -93,6 +93,7 @@ class AdaptiveModel(ABC):
         spent = {
             "prompt_tokens": reply.prompt_tokens + again.prompt_tokens,
             "completion_tokens": reply.completion_tokens + again.completion_tokens,
+            "token_kinds": dict(Counter(reply.token_kinds) + Counter(again.token_kinds)),
         }
         return again.model_copy(update=spent | {"thought": True})
 

@@ -18,6 +18,7 @@ Hear = Callable[[Json], None]
 _FINISH_REASON = {"stop": "stop", "length": "length", "refused": "content_filter"}
 _DEFAULT_CAP = 1024
 THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text")
+_STANDARD_TIERS = (None, "auto", "default", "standard", "on_demand")
 
 
 @runtime_checkable
@@ -46,7 +47,7 @@ async def relay(model: Model, body: Json, hear: Hear | None = None) -> Json:
 def plain_messages(body: Json) -> list[dict[str, str]]:
     if body.get("tools"):
         raise InputError("This model takes no tools. Leave them out, or use another model.")
-    return [{"role": role, "content": text} for role, text in turns_of(body["messages"])]
+    return [{"role": role_of(m), "content": text_in(m.get("content"))} for m in body["messages"]]
 
 
 def role_of(message: Json) -> str:
@@ -60,10 +61,6 @@ def text_in(content: Any) -> str:
     said = (p for p in content if not (isinstance(p, dict) and p.get("type") in THOUGHT_PARTS))
     parts = (part.get("text") if isinstance(part, dict) else part for part in said)
     return "\n".join(part for part in parts if isinstance(part, str))
-
-
-def turns_of(messages: list[Json]) -> list[tuple[str, str]]:
-    return [(role_of(message), text_in(message.get("content"))) for message in messages]
 
 
 def words(text: str) -> list[str]:
@@ -120,7 +117,7 @@ def reply_of(completion: Json, index: int = 0) -> Reply:
     """One choice of a completion. The server counts all their tokens together, with the first."""
     choice = completion["choices"][index]
     text = text_in(choice["message"].get("content"))
-    spent: Json = {"cost": 0.0} if index else tokens_of(completion)
+    spent: Json = {"cost": 0.0} if index else tokens_of(completion) | billing_of(completion)
     return Reply(text=text, finish=finish_of(choice), **spent)
 
 
@@ -139,6 +136,39 @@ def tokens_of(completion: Json) -> dict[str, Any]:
     # Gemini counts its hidden thoughts in the total alone.
     written = max(written, (counted.get("total_tokens") or 0) - read)
     return {"prompt_tokens": read, "completion_tokens": written}
+
+
+def billing_of(reply: Json) -> Json:
+    """What decides the price of a completion or response, beside the totals of its tokens."""
+    counted = reply.get("usage") or {}
+    read = counted.get("prompt_tokens_details") or counted.get("input_tokens_details") or {}
+    written = counted.get("completion_tokens_details") or counted.get("output_tokens_details") or {}
+    return billing(
+        reply.get("service_tier"),
+        cache_read_tokens=read.get("cached_tokens") or counted.get("prompt_cache_hit_tokens"),
+        cache_write_tokens=read.get("cache_write_tokens"),
+        input_audio_tokens=read.get("audio_tokens"),
+        output_audio_tokens=written.get("audio_tokens"),
+    )
+
+
+def billing(tier: object, **kinds: object) -> Json:
+    """The fields of a `Reply` for this tier and these counts of tokens."""
+    counts = {kind: count for kind, count in kinds.items() if isinstance(count, int) and count > 0}
+    return {"token_kinds": counts, "service_tier": "" if tier in _STANDARD_TIERS else str(tier)}
+
+
+def billed_as(reply: Reply) -> Json:
+    """The fields of a completion from which `tokens_of` and `billing_of` read those of `reply`."""
+    count, counted = reply.token_kinds.get, usage(reply.prompt_tokens, reply.completion_tokens)
+    if reply.token_kinds:
+        counted["prompt_tokens_details"] = {
+            "cached_tokens": count("cache_read_tokens", 0),
+            "cache_write_tokens": count("cache_write_tokens", 0),
+            "audio_tokens": count("input_audio_tokens", 0),
+        }
+        counted["completion_tokens_details"] = {"audio_tokens": count("output_audio_tokens", 0)}
+    return {"usage": counted} | ({"service_tier": reply.service_tier} if reply.service_tier else {})
 
 
 def usage(prompt_tokens: int, completion_tokens: int) -> Json:
@@ -163,5 +193,5 @@ def completion(reply: Reply, tool_calls: list[Json] | None = None) -> Json:
     return new_head() | {
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": usage(reply.prompt_tokens, reply.completion_tokens),
+        **billed_as(reply),
     }

@@ -33,6 +33,35 @@ def numbered(calls: Sequence[Json]) -> list[Json]:
     return [call | {"index": index} for index, call in enumerate(calls)]
 
 
+class CallNumbers:
+    """Gives each call of a tool in a stream its own index. Some servers send 0 for all, or none."""
+
+    def __init__(self) -> None:
+        self._ids: dict[object, list[object]] = {}
+        """By choice, the id of each call so far."""
+        self._latest: dict[tuple[object, object], int] = {}
+        """By choice and the server's index, the call that it last stood for."""
+
+    def renumbered(self, event: Json) -> Json:
+        for choice in choices_of(event):
+            for call in (choice.get("delta") or {}).get("tool_calls") or ():
+                call["index"] = self._number(choice.get("index") or 0, call)
+        return event
+
+    def _number(self, choice: object, call: Json) -> int:
+        ids, own = self._ids.setdefault(choice, []), call.get("id")
+        slot = choice, call.get("index")
+        number = self._latest.get(slot)
+        is_named = (call.get("function") or call.get("custom") or {}).get("name")
+        if number is not None and own and own in ids and ids[number] != own:
+            number = ids.index(own)
+        elif number is None or (own and is_named and ids[number] not in (None, own)):
+            number = len(ids)
+            ids.append(own)
+        self._latest[slot] = number
+        return number
+
+
 def assembled(events: Sequence[Json]) -> Json:
     """The completion that these chunks add up to."""
     whole: Json = {}

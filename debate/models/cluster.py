@@ -197,9 +197,8 @@ def call_on_worker(
         async with _opening:
             if (key := digest(name, url, timeout, params, headers)) not in _models:
                 endpoint = replace(resolve(name, url), params=params, headers=headers)
-                is_served = endpoint.provider != "local" and not endpoint.is_own_code
                 opened = await _held.enter_async_context(connect(endpoint, timeout))
-                _models[key] = opened, timeout if is_served else None
+                _models[key] = opened, endpoint.time_allowed(timeout)
         model, seconds = _models[key]
         return await within(seconds, name, partial(model.complete, request))
 

@@ -55,6 +55,10 @@ class Reply(Record):
     finish: Finish = "stop"
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    token_kinds: dict[str, int] = {}
+    """How many of those have a price of their own, by the names of `genai-prices`."""
+    service_tier: str = ""
+    """Such as "flex", if it is not the standard one."""
     tokens: tuple[Token, ...] = ()
     thought: bool = False
     """Whether the model thought first, in sight or not."""

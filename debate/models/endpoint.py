@@ -72,6 +72,10 @@ class Endpoint:
         """A server of the user's own that speaks OpenAI's API may be a model or an application."""
         return self.provider == "openai" and self.url != _DEFAULT_URLS["openai"][1]
 
+    def time_allowed(self, timeout: float) -> float | None:
+        """The seconds for a call. The embedded engine may be slow, but it is never stuck."""
+        return None if self.provider == "local" else timeout
+
     def beside(self, spec: "ModelSpec | None", base_url: str | None) -> "Endpoint":
         """A second model, such as the referee. Of the same provider, it shares the server."""
         if spec is None:

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from debate.errors import (
     BlockedError,
+    BrokenOffError,
     DebateError,
     InputError,
+    LongPauseError,
     MalformedReplyError,
     PromptTooLongError,
     RateLimitError,
@@ -157,9 +159,10 @@ def from_status(
     if isinstance(error, TransientError):
         wait = error.retry_after = _retry_after(headers or {}, detail)
         if wait is not None and wait > _LONGEST_PAUSE:
-            error = RunError(
+            error = LongPauseError(
                 f"{model} asks for a pause of {wait / 60:.0f} minutes. Run again then."
             )
+            error.retry_after = wait
     error._status, error._detail = status, detail
     return error
 
@@ -206,8 +209,8 @@ def unreachable(model: str, url: str | None) -> UnreachableError:
     )
 
 
-def dropped(model: str, error: BaseException) -> TransientError:
-    return TransientError(
+def dropped(model: str, error: BaseException) -> BrokenOffError:
+    return BrokenOffError(
         f"{model} gave no whole answer ({type(error).__name__}). Try again later, or raise "
         "--timeout if the server is slow."
     )

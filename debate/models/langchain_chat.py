@@ -98,7 +98,40 @@ def read_message(message: AIMessage) -> Reply:
         prompt_tokens=usage["input_tokens"] if usage else 0,
         completion_tokens=usage["output_tokens"] if usage else 0,
         thought=bool(counted or shown),
+        **_billing(message),
     )
+
+
+def _billing(message: AIMessage) -> chats.Json:
+    usage: Any = message.usage_metadata or {}
+    read, written = (usage.get(f"{side}_token_details") or {} for side in ("input", "output"))
+    # OpenAI's model puts the tier into these names. Anthropic's counts writes by their life.
+    tier = next((tier for tier in ("flex", "priority") if tier in read), None)
+    read = {name.removeprefix(f"{tier}_"): count for name, count in read.items()}
+    short, long = (read.get(f"ephemeral_{life}_input_tokens") or 0 for life in ("5m", "1h"))
+    about = message.response_metadata
+    return chats.billing(
+        tier or about.get("service_tier") or (about.get("usage") or {}).get("service_tier"),
+        cache_read_tokens=read.get("cache_read"),
+        cache_write_tokens=read.get("cache_creation") or short + long,
+        cache_write_1h_tokens=long,
+        input_audio_tokens=read.get("audio"),
+        output_audio_tokens=written.get("audio"),
+    )
+
+
+def usage_metadata(reply: Reply) -> Any:
+    """The tokens of `reply` as a message holds them."""
+    read, written, count = reply.prompt_tokens, reply.completion_tokens, reply.token_kinds.get
+    usage: chats.Json = {"input_tokens": read, "output_tokens": written}
+    if reply.token_kinds:
+        usage["input_token_details"] = {
+            "cache_read": count("cache_read_tokens", 0),
+            "cache_creation": count("cache_write_tokens", 0),
+            "audio": count("input_audio_tokens", 0),
+        }
+        usage["output_token_details"] = {"audio": count("output_audio_tokens", 0)}
+    return usage | {"total_tokens": read + written}
 
 
 def joined(parts: Sequence[Any]) -> Any:

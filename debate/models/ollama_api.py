@@ -18,6 +18,8 @@ _OPTIONS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presen
 # A user's other parameters belong under `options`.
 _TOP_LEVEL = ("think", "keep_alive")
 _PORT = 11434
+# `Traffic` bounds the calls in flight. The client's own pool would stop at 100, unseen.
+_ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 @asynccontextmanager
@@ -35,7 +37,11 @@ async def connect(
     key = faults.key_from("OLLAMA_API_KEY")
     headers = {**({"Authorization": f"Bearer {key}"} if key else {}), **headers}
     async with httpx2.AsyncClient(
-        base_url=address, headers=headers, timeout=timeout, follow_redirects=True
+        base_url=address,
+        headers=headers,
+        timeout=timeout,
+        follow_redirects=True,
+        limits=_ANY_NUMBER,
     ) as client:
         yield OllamaModel(client, label, url=url, context=context, params=params)
 
@@ -60,7 +66,7 @@ class OllamaModel(AdaptiveModel):
         return _read(await self._chat(body, {"messages": body["messages"], **wanted}))
 
     async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
-        native: chats.Json = {"messages": [_native(message) for message in body["messages"]]}
+        native: chats.Json = {"messages": _native_messages(body["messages"])}
         if body.get("tools") and body.get("tool_choice") != "none":
             native["tools"] = body["tools"]
         teller = hear and chunks.Teller(hear)
@@ -140,6 +146,19 @@ def _read(response: chats.Json) -> Reply:
         tokens=read_logprobs(response.get("logprobs")),
         thought=bool(response["message"].get("thinking")),
     )
+
+
+def _native_messages(messages: list[chats.Json]) -> list[chats.Json]:
+    """Ollama knows a tool's result by the tool's name, where OpenAI has the call's id."""
+    natives, tools = [], dict[object, str]()
+    for message in messages:
+        natives.append(native := _native(message))
+        for call in message.get("tool_calls") or ():
+            tools[call.get("id")] = call["function"]["name"]
+        name = tools.get(message.get("tool_call_id")) or message.get("name")
+        if native["role"] == "tool" and name:
+            native["tool_name"] = name
+    return natives
 
 
 def _native(message: chats.Json) -> chats.Json:

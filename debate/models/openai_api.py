@@ -11,11 +11,12 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import openai
 
-from debate.errors import DebateError, InputError, TransientError
+from debate.errors import BrokenOffError, DebateError, InputError, TransientError
 from debate.models import chats, faults, openai_wire
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, read_logprobs
 from debate.models.quirks import OPTIONAL, Body
+from debate.records import storable
 
 OPENAI_URL = "https://api.openai.com/v1"
 _FAILURES = (openai.APIError, httpx2.TransportError, json.JSONDecodeError, UnicodeError)
@@ -82,14 +83,12 @@ class OpenAIModel(AdaptiveModel):
         uncounted = reply.completion_tokens - (usage.get("completion_tokens") or 0)
         counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
         shown = any(message.get(key) for key in ("reasoning_content", "reasoning"))
-        return Reply(
-            text=message.get("refusal") or reply.text,
-            finish=reply.finish,
-            prompt_tokens=reply.prompt_tokens,
-            completion_tokens=reply.completion_tokens,
-            tokens=read_logprobs((choice.get("logprobs") or {}).get("content")),
-            thought=bool(shown or counted or uncounted > 0),
-        )
+        more = {
+            "text": storable(message.get("refusal") or reply.text),
+            "tokens": read_logprobs((choice.get("logprobs") or {}).get("content")),
+            "thought": bool(shown or counted or uncounted > 0),
+        }
+        return reply.model_copy(update=more)
 
     async def relay(self, body: chats.Json, hear: chats.Hear | None = None) -> chats.Json:
         """The caller's parameters go as they are, and the server's fields come back."""
@@ -127,9 +126,11 @@ class OpenAIModel(AdaptiveModel):
         if isinstance(reply, list) and reply:
             reply = reply[0]
         if not isinstance(reply, dict):
-            raise InputError(
+            wrong = InputError(
                 f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
             )
+            wrong._status = 200  # So the proxy does not take it for its client's mistake.
+            raise wrong
         return reply
 
     def _checked(self, completion: chats.Json) -> chats.Json:
@@ -154,6 +155,8 @@ class OpenAIModel(AdaptiveModel):
         if isinstance(error, openai.APIStatusError):
             body, headers = error.body or error.message, error.response.headers
             return faults.from_status(self._label, error.status_code, body, headers)
+        if isinstance(error, openai_wire.UnfinishedStreamError):
+            return BrokenOffError(f"{self._label} failed. {error.message}")
         if type(error) is openai.APIError:  # It came inside a stream.
             return faults.from_body(self._label, error.body or error.message)
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):

@@ -17,6 +17,10 @@ COMPLETIONS, RESPONSES, EMBEDDINGS = "/chat/completions", "/responses", "/embedd
 RESPONSE_ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
+class UnfinishedStreamError(openai.APIError):
+    """It has no body, since the last event may hold words that nobody has read."""
+
+
 async def post(
     client: Client,
     path: str,
@@ -42,11 +46,12 @@ async def post(
         return _decoded(response)
 
     events: list[Json] = []
+    calls = chunks.CallNumbers()
 
     def take(event: object) -> None:
         if isinstance(event, dict):
-            events.append(event)
-            hear(event)
+            events.append(calls.renumbered(event))
+            hear(events[-1])
 
     kind = openai.Stream[object] if is_blocking else openai.AsyncStream[object]
     streamed = {"body": body | {"stream": True}, "stream": True, "stream_cls": kind}
@@ -70,7 +75,9 @@ async def post(
     if ends := [event["response"] for event in events if event.get("type") in RESPONSE_ENDS]:
         return ends[-1]
     said = "The stream ended before the response did."
-    raise openai.APIError(said, response.request, body=events[-1] if events else None)
+    if events and events[-1].get("type") == "error":
+        raise openai.APIError(said, response.request, body=events[-1])
+    raise UnfinishedStreamError(said, response.request, body=None)
 
 
 def _decoded(response: httpx2.Response) -> object:

@@ -26,10 +26,11 @@ class Prices:
 
     def priced(self, endpoint: Endpoint, reply: Reply) -> Reply:
         """Return `reply` with its cost, which is None if the price or the tokens are unknown."""
-        cost = self._cost(endpoint, reply.prompt_tokens, reply.completion_tokens)
+        cost = self._cost(endpoint, reply)
         return reply.model_copy(update={"cost": cost})
 
-    def _cost(self, endpoint: Endpoint, read: int, written: int) -> float | None:
+    def _cost(self, endpoint: Endpoint, reply: Reply) -> float | None:
+        read, written = reply.prompt_tokens, reply.completion_tokens
         stated = self.stated.get(endpoint.name) or self.stated.get(endpoint.bare_name)
         if stated == (0, 0) or (not stated and endpoint.provider in _ON_OWN_MACHINE):
             return 0.0
@@ -37,7 +38,7 @@ class Prices:
             return None
         if stated:
             return (read * stated[0] + written * stated[1]) / _MILLION
-        return None if endpoint.is_own_code else _list_price(endpoint, read, written)
+        return None if endpoint.is_own_code else _list_price(endpoint, reply)
 
 
 def total(costs: Iterable[float | None]) -> float | None:
@@ -52,16 +53,27 @@ def dollars(amount: float) -> str:
     return f"${amount:,.{places}f}"
 
 
-def _list_price(endpoint: Endpoint, read: int, written: int) -> float | None:
+def _list_price(endpoint: Endpoint, reply: Reply) -> float | None:
     """The server's own price if the library knows the server, and else the model's maker's."""
     import genai_prices
 
-    usage = genai_prices.Usage(input_tokens=read, output_tokens=written)
+    counts = {"input_tokens": reply.prompt_tokens, "output_tokens": reply.completion_tokens}
+    tier = {"service_tier": reply.service_tier} if reply.service_tier else None
     seller: dict[str, Any] = (
         {"provider_api_url": endpoint.url} if endpoint.url else {"provider_id": endpoint.provider}
     )
     name = endpoint.bare_name.removeprefix("models/")
     for where in (seller, {}):
-        with suppress(LookupError):
-            return float(genai_prices.calc_price(usage, name, **where).total_price)
+        with suppress(LookupError, ValueError):  # The latter, if the counts do not add up.
+            usage = genai_prices.Usage(**counts, **reply.token_kinds)
+            found = genai_prices.calc_price(usage, name, price_context=tier, **where)
+            return float(found.total_price) if _is_listed(found, reply) else None
     return None
+
+
+def _is_listed(found: Any, reply: Reply) -> bool:
+    """Where it knows no price for a tier or for sound, the library takes that of plain text."""
+    tiers = {variant.when.get("service_tier") for variant in found.model.price_variants or ()}
+    sound = (kind.replace("_tokens", "_mtok") for kind in reply.token_kinds if "audio" in kind)
+    has_sound = all(vars(found.model_price).get(price) is not None for price in sound)
+    return has_sound and reply.service_tier in {"", *tiers}

@@ -1,8 +1,9 @@
 """The one place where calls wait, are retried and are counted against a budget."""
 
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import anyio
@@ -10,6 +11,8 @@ import tenacity
 
 from debate.errors import (
     BudgetSpentError,
+    BusyError,
+    CallLimitError,
     ItemError,
     RateLimitError,
     RunError,
@@ -27,10 +30,17 @@ _TRIES_AT_FIRST_CONTACT = 3
 
 
 class Traffic:
-    """The limits that all the models of a run share, and what the run has spent."""
+    """The limits that all the models of a run share, and what the run has spent.
 
-    def __init__(self, concurrency: int, max_calls: int | None = None) -> None:
+    With `pauses`, a 429 to one call holds back all the others.
+    """
+
+    def __init__(
+        self, concurrency: int, max_calls: int | None = None, *, pauses: bool = True
+    ) -> None:
         self._lanes = anyio.Semaphore(concurrency)
+        self._impatient: dict[anyio.CancelScope, float] = {}
+        self._pauses = pauses
         self._paused_until = 0.0
         self._max_calls = max_calls
         self._admitted = 0
@@ -52,16 +62,58 @@ class Traffic:
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
 
     @asynccontextmanager
-    async def lane(self) -> AsyncIterator[None]:
-        async with self._lanes:
+    async def lane(self, patience: float | None = None) -> AsyncIterator[None]:
+        """Hold a lane. With `patience`, give up if none comes free for that many seconds."""
+        await (self._lanes.acquire() if patience is None else self._acquire_within(patience))
+        try:
             while anyio.current_time() < self._paused_until:
                 await anyio.sleep_until(self._paused_until)
-            try:
-                yield
-            except RateLimitError as error:
+            yield
+        except RateLimitError as error:
+            if self._pauses:
                 until = anyio.current_time() + (error.retry_after or 0)
                 self._paused_until = max(self._paused_until, until)
-                raise
+            raise
+        finally:
+            self._lanes.release()
+            for waiting, seconds in self._impatient.items():
+                waiting.deadline = anyio.current_time() + seconds
+
+    async def _acquire_within(self, patience: float) -> None:
+        with anyio.move_on_after(patience) as waiting:
+            self._impatient[waiting] = patience
+            try:
+                return await self._lanes.acquire()
+            finally:
+                del self._impatient[waiting]
+        raise BusyError("Too many calls are waiting for the model. Try again shortly.")
+
+
+class Allowance:
+    """The calls that the review of one request may make: in all, and at once."""
+
+    def __init__(self, calls: int, concurrency: int) -> None:
+        self._calls, self._concurrency = calls, concurrency
+        self._asked = 0
+
+    @property
+    def is_half_spent(self) -> bool:
+        return self._asked >= self._calls / 2
+
+    async def spend(self, call: Callable[[], Awaitable[T]]) -> T:
+        """A call counts before it waits, so far too many at once are refused before they start."""
+        self._asked += 1
+        if self._asked > self._calls:
+            raise CallLimitError(
+                f"The review needs more than its limit of {self._calls:,} calls. Ask for fewer "
+                "choices or a shorter reply, or raise max_review_calls (--max-review-calls)."
+            )
+        async with self._lanes:
+            return await call()
+
+    @cached_property
+    def _lanes(self) -> anyio.Semaphore:
+        return anyio.Semaphore(self._concurrency)
 
 
 async def within(seconds: float | None, label: str, call: Callable[[], Awaitable[T]]) -> T:
@@ -102,19 +154,20 @@ class Metered:
 
 
 class Retrying:
-    def __init__(self, model: Model, retries: int) -> None:
+    def __init__(self, model: Model, retries: int, patience: float | None = None) -> None:
         self._model = model
-        self._retries = Retries(retries)
+        self._retries = Retries(retries, patience)
 
     async def complete(self, request: Request) -> Reply:
         return await self._retries.of(partial(self._model.complete, request))
 
 
 class Retries:
-    """The policy for the calls to one server."""
+    """The policy for the calls to one server. `patience` is the longest pause that it waits out."""
 
-    def __init__(self, retries: int) -> None:
+    def __init__(self, retries: int, patience: float | None = None) -> None:
         self._retries = retries
+        self._patience = math.inf if patience is None else patience
         self._answered = False
 
     async def of(self, call: Callable[[], Awaitable[T]]) -> T:
@@ -131,6 +184,9 @@ class Retries:
             # Every other item would fail the same way, so this ends the run.
             raise RunError(str(error)) from error
         except TransientError as error:
+            if self._cannot_wait(error):
+                pause = f"It asks for a pause of {error.retry_after:.0f} s, which is too long."
+                raise ItemError(f"{error} {pause}") from error
             raise ItemError(f"After {self._retries} retries: {error}") from error
         self._answered = True
         return reply
@@ -138,7 +194,13 @@ class Retries:
     def _is_hopeless(self, state: tenacity.RetryCallState) -> bool:
         never_met = isinstance(_error(state), UnreachableError) and not self._answered
         tries = state.attempt_number
-        return tries > self._retries or (never_met and tries >= _TRIES_AT_FIRST_CONTACT)
+        is_out_of_tries = tries > self._retries or (never_met and tries >= _TRIES_AT_FIRST_CONTACT)
+        return is_out_of_tries or self._cannot_wait(_error(state))
+
+    def _cannot_wait(self, error: BaseException | None) -> bool:
+        left = anyio.current_effective_deadline() - anyio.current_time()
+        pause = getattr(error, "retry_after", None)
+        return pause is not None and pause > min(self._patience, left)
 
 
 def _error(state: tenacity.RetryCallState) -> BaseException | None:

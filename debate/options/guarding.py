@@ -1,13 +1,10 @@
 """The options of `wrap` and `serve`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from debate import defaults
 from debate.options import Option
 from debate.options.debates import DebateOptions, FolderOptions, UnresolvedOptions
-
-if TYPE_CHECKING:
-    pass
 
 
 class ReviewOptions(FolderOptions, total=False):
@@ -17,6 +14,14 @@ class ReviewOptions(FolderOptions, total=False):
     ]
     deadline: Annotated[
         float | None, Option("Seconds that the review of a draft may take.", limits={"gt": 0})
+    ]
+    max_review_calls: Annotated[
+        int | None,
+        Option(
+            "The most calls for the review of one request, with all its choices.",
+            defaults.MAX_REVIEW_CALLS,
+            limits={"ge": 1},
+        ),
     ]
     on_failure: Annotated[
         Literal["error", "draft"] | None,

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -37,7 +38,8 @@ CREATE TABLE items (
 CREATE INDEX items_in_order ON items (step, position);
 """
 _APPEND = """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
-             FROM items WHERE step = :step"""
+             FROM items WHERE step = :step
+             ON CONFLICT (step, key) DO UPDATE SET done = excluded.done, item = excluded.item"""
 
 
 class RunReader:
@@ -199,8 +201,11 @@ def read_run(path: Path) -> Iterator[RunReader]:
 
 
 @contextmanager
-def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
-    """`wait` is how many seconds another writer may take to finish."""
+def write_run(path: Path, wait: float = 0, *, private: bool = False) -> Iterator[RunWriter]:
+    """`wait` is how many seconds another writer may take to finish.
+
+    A new folder that is `private` can be read by its owner alone.
+    """
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
     with _storage_errors(path):
@@ -215,7 +220,9 @@ def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
             ) from None
         with lock:
             if not holds_run(path):
-                _create(path / _DATABASE)
+                _create(path / _DATABASE, 0o600 if private else 0o644)
+                if private:
+                    restrict(path, stat.S_IRWXG | stat.S_IRWXO)
             with closing(_connect(path)) as db:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.execute("PRAGMA synchronous = NORMAL")
@@ -228,8 +235,21 @@ def write_run(path: Path, wait: float = 0) -> Iterator[RunWriter]:
                         db.execute("PRAGMA journal_mode = DELETE")
 
 
+def restrict(path: Path, rights: int) -> None:
+    """Take these rights from a run's files, and from its folder if that holds nothing else."""
+    files = list(path.iterdir())
+    ours = (_DATABASE, _LOCK, backlog.LOST, *_EXPORTS)
+    own = [file for file in files if file.name.startswith(ours)]
+    for each in [*own, path] if len(own) == len(files) else own:
+        with suppress(OSError):  # It may be another user's, or gone by now.
+            each.chmod(stat.S_IMODE(each.stat().st_mode) & ~rights)
+
+
 def append_items(path: Path, step: str, items: Iterable[Item]) -> bool:
-    """Add to a log, which needs no lock on the folder. False means that another program held it."""
+    """Add to a log, which needs no lock on the folder. False means that another program held it.
+
+    An item takes the place of an earlier one with its key.
+    """
     if not holds_run(path):
         raise RunError(f"{path} is no longer a run folder. Start again to make a new one.")
     rows = (
@@ -263,10 +283,11 @@ def remove_if_empty(path: Path) -> None:
             path.rmdir()
 
 
-def _create(database: Path) -> None:
+def _create(database: Path, mode: int) -> None:
     """Built aside and renamed, so that no crash leaves a database without its tables."""
     draft = database.with_suffix(".new")
     draft.unlink(missing_ok=True)
+    draft.touch(mode)
     with closing(sqlite3.connect(draft)) as db:
         db.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA} COMMIT;")
     draft.replace(database)

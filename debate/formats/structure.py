@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from debate.core.draft import TEXT, Draft, is_answer
-from debate.integrations import places
-from debate.integrations.places import Path
+from debate.formats import places
+from debate.formats.places import Path
 from debate.models.chats import Json
 from debate.models.contract import Reply
 
