@@ -93,7 +93,7 @@ def test_an_answer_of_any_form_is_read(answer):
         {"model": "m", "input": ASKED},
         {"messages": [USER]},
         [parts("user", {"text": ASKED})],
-        [parts("Human", {"type": "text", "content": ASKED})],
+        [parts("Human:", {"type": "text", "content": ASKED})],
     ],
 )
 def test_an_input_of_any_form_is_the_question(asked):

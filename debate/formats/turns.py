@@ -4,6 +4,7 @@ Other providers' forms are put into OpenAI's, so that one reader finds the texts
 """
 
 import json
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -72,7 +73,7 @@ def prose_in(value: Any) -> str:
 
 
 def _role(name: str) -> str:
-    name = name.strip().lower()
+    name = unicodedata.normalize("NFKC", name).strip(" .:").lower()
     return _SYNONYMS.get(name, name)
 
 
