@@ -59,6 +59,10 @@ class UnusableRepliesError(ItemError):
     """The calls came back, but gave nothing to work with."""
 
 
+class MentionError(UnusableRepliesError):
+    """A text cannot be masked or swapped whole. The message quotes nothing but that text."""
+
+
 class NoAnswerError(UnusableRepliesError):
     """It is the measured model, and not the referee, that gave nothing to work with."""
 

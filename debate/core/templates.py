@@ -59,6 +59,7 @@ VARIABLES = {
     "classify": {"text", "options"},
     "survey": {"scale", "options"},
     "topics": {"category", "count", "known"},
+    "mentions": {"text", "flaws"},
 }
 
 

@@ -29,6 +29,8 @@ class CallStore(Protocol):
 
 
 class MemoryStore:
+    """That of a dry run, which stores nothing."""
+
     def __init__(self) -> None:
         self._calls: dict[str, Call] = {}
 
@@ -88,3 +90,7 @@ class Cached:
                 )
             )
             return reply
+
+
+def is_dry_run(model: Model) -> bool:
+    return isinstance(model, Cached) and isinstance(model._store, MemoryStore)

@@ -1,0 +1,74 @@
+"""Read a text without the escapes of JSON, and change words in it so that the JSON stays valid."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from debate.records import storable
+
+# JSON inside a string of JSON has more backslashes.
+_CHARACTER = re.compile(
+    r'(?i:\\++ud[89ab][0-9a-f]{2}\\++ud[c-f][0-9a-f]{2})|\\++(?:u[0-9a-fA-F]{4}|[nrt"/])?|.',
+    re.DOTALL,
+)
+_BEFORE_A_VALUE, _AFTER_A_VALUE = re.compile(r"[:,\[]\s*\Z"), re.compile(r"\s*[,}\]]")
+_ARTICLE = re.compile(r"\b[Aa](n?) \Z")
+_VOWEL_SOUND = re.compile(r"(?!eu|uk)[aeiou]|8|1[18]\b", re.IGNORECASE)
+_NEARBY = 40
+
+
+class Rewording(NamedTuple):
+    start: int
+    end: int
+    """Both count in the `unescaped` text."""
+    words: str
+    """They hold no character that JSON would escape."""
+    fits_article: bool = False
+    """Whether an English "a" or "an" before it follows suit. Otherwise it would tell."""
+
+
+def unescaped(text: str) -> str:
+    return "".join(map(_meant, _CHARACTER.findall(text)))
+
+
+def reworded(text: str, changes: Iterable[Rewording]) -> str:
+    """Return `text` with the changes, which must not overlap. All else stays as it was written."""
+    spelling, plain, changes = _CHARACTER.findall(text), unescaped(text), list(changes)
+    quotes = bare_numbers(text, [change[:2] for change in changes])
+    for start, end, words, fits_article in changes:
+        quote = "" if words.isdecimal() else quotes.get(start, "")
+        spelling[start:end] = [quote + words + quote, *[""] * (end - start - 1)]
+        if fits_article and (article := _ARTICLE.search(plain, max(0, start - 3), start)):
+            spelling[article.start(1) : start] = [
+                "n " if _VOWEL_SOUND.match(words) else " ",
+                *[""] * len(article[1]),
+            ]
+    return "".join(spelling)
+
+
+def bare_numbers(text: str, spans: Iterable[tuple[int, int]]) -> dict[int, str]:
+    """Of the spans that are numbers of JSON, the start, and how a quote is written there."""
+    spelling, plain = _CHARACTER.findall(text), unescaped(text)
+    found, quotes, last, done = {}, Counter[str](), "", 0
+    for start, end in sorted(spans):
+        for written in spelling[done:start]:
+            if written.endswith('"'):
+                quotes[last := written] += 1
+        done = start
+        is_between_strings = last and quotes[last] % 2 == 0
+        is_value = _BEFORE_A_VALUE.search(plain, max(0, start - _NEARBY), start)
+        is_number = plain[start:end].isdecimal() and _AFTER_A_VALUE.match(plain, end)
+        if is_between_strings and is_value and is_number:
+            found[start] = last
+    return found
+
+
+def _meant(written: str) -> str:
+    """Always one character, so that places in the two forms of a text correspond."""
+    if len(written) == 1:
+        return storable(written)[:1] or "?"
+    if written.endswith("\\"):
+        return "\\"
+    return storable(json.loads('"' + re.sub(r"\\+", r"\\", written) + '"'))[:1] or "?"
