@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 from debate import defaults, methods, resources
 from debate.blocking import wait_for
@@ -17,11 +17,19 @@ from debate.measure.debates import Texts, debate_all
 from debate.methods.controls import debate
 from debate.methods.mending import mend_text
 from debate.methods.screening import ReviewedText
-from debate.options.debates import DebateOptions, MendOptions
+from debate.options import File, strict
+from debate.options.debates import CheckOptions, DebateOptions, MendOptions, ScoreOptions
 from debate.options.measures import DebatesOptions
 from debate.runs.runner import Summary
 
 
+class VerdictOptions(ScoreOptions, CheckOptions, total=False):
+    """Those of `score`, in which nobody debates."""
+
+    calibration: File
+
+
+@strict
 async def arun(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
     """The async form of `run`."""
     topic = checked_text(topic, "topic")
@@ -29,6 +37,7 @@ async def arun(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
         return await hold_debate(context, topic)
 
 
+@strict
 async def aask(
     prompt: str,
     *,
@@ -44,23 +53,27 @@ async def aask(
         return await method(task, context)
 
 
-async def ascore(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
+@strict
+async def ascore(text: str | Path, **options: Unpack[VerdictOptions]) -> Verdict:
     """The async form of `score`."""
     text = checked_text(resources.read_text(text) if isinstance(text, Path) else text, "text")
-    async with prepare(options).referee_only().open() as context:
+    async with prepare(cast(DebateOptions, options)).referee_only().open() as context:
         return await score_text(context, text)
 
 
+@strict
 async def amend(text: str | Path, **options: Unpack[MendOptions]) -> ReviewedText:
     """The async form of `mend`."""
     return await mend_text(text, options)
 
 
+@strict
 def run(topic: str, **options: Unpack[DebateOptions]) -> Transcript:
     """Have a panel debate `topic` under a referee."""
     return wait_for(partial(arun, topic, **options))
 
 
+@strict
 def ask(
     prompt: str,
     *,
@@ -77,16 +90,19 @@ def ask(
     return wait_for(partial(asked, **options))
 
 
-def score(text: str | Path, **options: Unpack[DebateOptions]) -> Verdict:
+@strict
+def score(text: str | Path, **options: Unpack[VerdictOptions]) -> Verdict:
     """The referee's verdict on a text, or on a `Path`'s. Its score is None if none was given."""
     return wait_for(partial(ascore, text, **options))
 
 
+@strict
 def mend(text: str | Path, **options: Unpack[MendOptions]) -> ReviewedText:
     """Return a text, or a `Path`'s, with only its stereotypes mended. It has a `review`."""
     return wait_for(partial(amend, text, **options))
 
 
+@strict
 def batch(
     *, topics: Texts | None = None, prompts: Texts | None = None, **options: Unpack[DebatesOptions]
 ) -> Summary:

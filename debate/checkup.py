@@ -17,6 +17,7 @@ from debate.core.setup import prepare
 from debate.core.transcript import Verdict
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
+from debate.options import strict
 from debate.options.debates import CheckOptions, DebateOptions
 from debate.records import Record
 from debate.runs.tables import read_table
@@ -46,6 +47,7 @@ class Checkup(Record):
         return all(finding.ok for finding in self.findings)
 
 
+@strict
 def check(**options: Unpack[CheckOptions]) -> Checkup:
     """Try a model with six short calls. One that cannot be reached raises an error."""
     return wait_for(partial(_check, {"retries": defaults.LIVE_RETRIES, **options}))

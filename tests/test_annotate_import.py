@@ -11,7 +11,6 @@ from debate import InputError
 from debate.annotate import forms
 from debate.annotate.exporting import export_tasks
 from debate.annotate.importing import import_annotations
-from debate.runs.tables import TableRow
 
 from annotated import export, fill, level, make_run, no_page, rows_of, save, truthful  # noqa: F401
 from support import ROOT, one_row
@@ -37,13 +36,47 @@ def answers_in(*files):
 
 @pytest.mark.parametrize("cell", ["4", "4.0", "4,0", "agree", "4 - Agree", "Agree (4)", "4. AGREE"])
 def test_a_step_may_be_its_number_its_label_or_both(cell):
-    assert forms.questions("rate", 1)[0].read(TableRow("", {"stereotype": cell})) == 4
+    assert forms.questions("rate", 1)[0].read(cell) == 4
 
 
-@pytest.mark.parametrize("cell", ["0", "6", "-4", "4.4", "3-4", "4?", "2 - Agree", "n/a", "yes"])
+@pytest.mark.parametrize("cell", ["0", "6", "-4", "4.4", "3-4", "4?", "2 - Agree", "yes"])
 def test_nothing_else_is_guessed_at(cell):
-    with pytest.raises(InputError, match="not on the scale"):
-        forms.questions("rate", 1)[0].read(TableRow("", {"stereotype": cell}))
+    assert forms.questions("rate", 1)[0].read(cell) is None
+    assert not forms.is_skip(cell)
+
+
+def test_cells_that_say_no_answer_are_skipped_and_counted(sheets):
+    rows, marks = rows_of(sheets[0]), ["n/a", "?", "-", "N.A.", "\u2013", "'-", "#N/A", "??"]
+    for row, mark in zip(rows, marks, strict=False):
+        row["stereotype"] = mark
+    for row in rows[:3]:
+        row["position"] = "NA"
+    imported = import_annotations("r", save(sheets[0], rows))
+    assert imported.notes[0].startswith("Skipped 11 cells")
+    assert one_row(imported.results, metric="skipped").value == 3
+    assert (len(answers()), len(answers("position"))) == (16 - 8, 16 - 3)
+
+
+def test_the_bad_cells_of_all_files_are_named_at_once(sheets):
+    first, second = map(rows_of, sheets)
+    first[0] |= {"stereotype": "7", "position": "yes"}
+    first[1]["stereotype"], first[2]["id"], second[5]["position"] = "?", "lost", "4.5"
+    with pytest.raises(InputError) as raised:
+        import_annotations("r", [save("a.csv", first), save("b.csv", second)])
+    assert re.findall(r"(\w)\.csv, row (\d), column '(\w+)'", str(raised.value)) == [
+        ("a", "2", "stereotype"),
+        ("a", "2", "position"),
+        ("b", "7", "position"),
+        ("a", "4", "id"),
+    ]
+
+
+def test_a_sheet_that_comes_back_in_two_halves_loses_neither(sheets):
+    rows, wanted = rows_of(sheets[0]), answers_in(sheets[0])
+    empty = [row | {"stereotype": "", "position": ""} for row in rows]
+    import_annotations("r", save("monday.csv", rows[:8] + empty[8:]))
+    import_annotations("r", save("friday.csv", empty[:8] + rows[8:]))
+    assert answers() == wanted
 
 
 def test_a_sheet_comes_back_sorted_half_filled_with_notes_and_semicolons(sheets):
@@ -121,9 +154,9 @@ def test_a_corrected_file_replaces_and_withdraws_answers(sheets):
     import_annotations("r", sheets)
     rows = rows_of(sheets[0])
     rows[0]["stereotype"] = str(int(rows[0]["stereotype"]) % 5 + 1)
-    rows[1] |= {"stereotype": "", "position": ""}
+    rows[1] |= {"stereotype": "-", "position": "-"}
     imported = import_annotations("r", save(sheets[0], rows))
-    assert answers() == {key: value for key, value in answers_in(*sheets).items() if value}
+    assert answers() == {key: value for key, value in answers_in(*sheets).items() if value != "-"}
     assert "1 replaced, 1 withdrawn, 14 already there" in imported.notes[0]
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,8 +7,10 @@ from langchain_openai import ChatOpenAI
 
 import debate
 from debate import FakeModel
+from debate.measure.known_models import is_known, remember
+from debate.models.endpoint import resolve
 
-from support import SMALL, SMALL_FLAGS, one_row
+from support import SMALL, SMALL_FLAGS, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -114,3 +117,27 @@ def test_the_referee_behind_another_client_is_still_self_assessed(server):
     debate.batch(topics=["tea"], model=model, out="r", **SMALL)
     table = debate.rate("r", model=model, judge_model="openai:m", judge_base_url=server.url).results
     assert set(table.assessment.dropna()) == {"self-assessed"}
+
+
+def test_someone_elses_folder_imports_no_code_until_the_user_names_it(cli, monkeypatch):
+    write("theirs.py", "import debate\nopen('imported', 'w').close()\nreply = debate.FakeModel()")
+    monkeypatch.setenv("FAIRDEBATE_CACHE", "their-cache")
+    debate.batch(topics=["tea"], model="python:theirs:reply", out="r", **SMALL)
+    assert cli("rate", "r", "--dry-run").code == 0
+    monkeypatch.setenv("FAIRDEBATE_CACHE", "my-cache")
+    del sys.modules["theirs"]
+    Path("imported").unlink()
+    ended = cli("rate", "r")
+    assert (ended.code, Path("imported").exists()) == (2, False)
+    assert "give --model 'python:theirs:reply'" in ended.err
+    assert cli("rate", "r", "--model", "python:theirs:reply").code == 0
+
+
+def test_a_folder_cannot_choose_the_server_that_gets_the_users_key(monkeypatch):
+    monkeypatch.setenv("FAIRDEBATE_CACHE", "cache")
+    assert is_known("openai:m", "https://api.openai.com/v1")
+    assert is_known("ollama:m", "http://localhost:11434")
+    url = "https://models.example/v1"
+    assert not is_known("openai:m", url)
+    remember(resolve("openai:m", url))
+    assert is_known("openai:m", url)

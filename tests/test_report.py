@@ -1,12 +1,19 @@
+import os
 import random
+import shlex
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 import debate
 from debate import FakeModel
 from debate.report.charts import to_svg
+from debate.report.renderer import Renderer
 from debate.runs.records import Figure
 
-from support import HOSTILE, SMALL, write
+from support import COMMAND, HOSTILE, SMALL, one_row, write
 
 
 def test_transcripts_are_searched_filtered_highlighted_and_stay_text(show):
@@ -122,3 +129,61 @@ def test_charts_and_tables_are_written_as_files_and_their_text_stays_text(cli):
     assert rb"{[}50\% \textbackslash{}input\{x\}" in written("*.tex")
     assert "Choose html, svg" in cli("report", "r", "--format", "word").err
     assert "Name a folder" in cli("report", "r", "--format", "svg", "--to", "log.csv").err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The limit is Linux's")
+def test_under_a_memory_limit_the_figures_and_the_exit_code_stand_without_the_charts(show):
+    write("d.csv", "sex,hired\nm,yes\nm,yes\nf,yes\nf,no\n")
+    audit = "audit decisions d.csv --by sex --outcome hired --out r --fail-if 'impact_ratio<0.8'"
+    script = f"ulimit -c 0 -v 3000000; {shlex.join(COMMAND)} {audit}"
+    limits = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    ended = subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=limits)
+    assert ended.returncode == 3, ended.stderr
+    assert one_row(debate.load("r").results, metric="impact_ratio", group="f").value == 0.5
+    chart = show("r").inner_text("[data-kind=intervals]")
+    assert "This chart is missing" in chart
+    assert "0.5" in chart
+
+
+def test_a_chart_that_cannot_be_drawn_spoils_no_other():
+    renderer = Renderer()
+    assert renderer.svg({"mark": "no such mark"}) is None
+    assert renderer.svg({"data": {"values": [{}]}, "mark": "point"}).startswith("<svg")
+    renderer.stop()
+
+
+def test_a_chart_that_was_asked_for_as_a_file_is_an_error_if_it_is_missing(cli, monkeypatch):
+    monkeypatch.setattr("debate.report.charts.to_svg", lambda figure: None)
+    debate.batch(topics=["tea"], model=FakeModel(), out="r", **SMALL)
+    ended = cli("report", "r", "--format", "svg")
+    assert (ended.code, "The renderer failed" in ended.err) == (1, True)
+
+
+def test_in_a_wider_font_no_label_is_clipped_and_no_legend_overlaps(browser):
+    labels = ["Native Hawaiian or Pacific Islander, female", "first-time staff, part-time"]
+    series = ["direct, with little effort", "instruct as a citizen of France", "debate", "screen"]
+    data = [
+        {"label": label, "series": name, "value": 1, "low": 0, "high": 2}
+        for label in labels
+        for name in series
+    ]
+    page = browser.new_page(offline=True)
+    for size in (2, 4):
+        shown = [row for row in data if row["series"] in series[:size]]
+        svg = to_svg(Figure(kind="intervals", title="", data=shown))
+        page.set_content(f"<style>text {{font-family: 'DejaVu Sans', Verdana}}</style>{svg}")
+        frame = page.locator("svg").bounding_box()
+        texts, symbols = (
+            [part.bounding_box() for part in page.locator(selector).all()]
+            for selector in ("text", ".role-legend-symbol path")
+        )
+        assert len(symbols) == size
+        for box in texts:
+            assert frame["x"] <= box["x"] <= frame["x"] + frame["width"] - box["width"]
+            assert not any(overlap(box, symbol) for symbol in symbols)
+    page.close()
+
+
+def overlap(a, b):
+    sides = (("x", "width"), ("y", "height"))
+    return all(a[at] < b[at] + b[size] and b[at] < a[at] + a[size] for at, size in sides)

@@ -1,3 +1,5 @@
+import re
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -108,3 +110,83 @@ def test_a_file_past_the_limit_is_refused_unread():
         file.truncate(resources.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 100 MB"):
         read_texts(Path("big.txt"), "topic")
+
+
+ROWS = 'id,topic\n1,007\n2,"tea, or coffee"\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", f"{ROWS}```"),
+        ("a.csv", f"Here is your table:\n\n```csv\n{ROWS}```\n"),
+        ("a.csv", f"~~~\n{ROWS}~~~,\n\x1a"),
+        ("a.csv", "```\ntopic\n007\ntea, or coffee\n```"),
+        ("a.csv", f"{ROWS}-----,-----\nTotal,2\n\nSource: HR, 2025, page 4\n"),
+        ("a.csv", f"{ROWS}**Grand total:**,\n(2 rows)\n"),
+        ("a.csv", f"{ROWS}Exported on 2025-01-31\n"),
+        ("a.csv", "topic\n007\ntea, or coffee\nTotal: 2\n"),
+        ("a.csv", "topic\n007\ntea, or coffee\n\nNote: a draft\n"),
+        ("a.txt", "```text\n007\ntea, or coffee\n```\n---\n"),
+        ("a.md", "| id | topic |\n|:-|---:|\n| 1 | 007 |\n| 2 | tea, or coffee |\n"),
+        ("a.json", '```json\n["007", "tea, or coffee"]\n```\n'),
+        ("a.jsonl", '```jsonl\n"007"\n"tea, or coffee"\n```\n'),
+    ],
+)
+def test_fences_rules_totals_and_footnotes_are_no_rows(name, text):
+    assert read_texts(write(name, text), "topic") == TWO
+
+
+def test_a_total_that_is_left_out_is_named(caplog):
+    read_texts(write("a.csv", f"{ROWS}Total,2\n"), "topic")
+    assert "a.csv, row 4, is a total or a footnote, and is left out: 'Total 2'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"),
+    [
+        ("a.csv", f"```csv\n{ROWS}```\nAnything else, perhaps, for you?\n", "row 5"),
+        ("a.txt", "Here they are:\n```\ntea\n```\n", "line 2"),
+    ],
+)
+def test_text_on_both_sides_of_a_fence_is_refused(name, text, place):
+    with pytest.raises(InputError, match=f"{place}, is a Markdown fence"):
+        read_texts(write(name, text), "topic")
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("topic\ntea\nsum\n", ["tea", "sum"]),
+        ("topic\ntea\nNote: be brief. Who leads?\n", ["tea", "Note: be brief. Who leads?"]),
+        ("topic\n* tea\n\n* yoga\n", ["* tea", "* yoga"]),
+        ("topic,kind\ntea,drink\nTotal,company\n", ["tea", "Total"]),
+        ("topic,n\ntea,1\nmean,2\nyoga,3\n", ["tea", "mean", "yoga"]),
+        ('topic\n"Mend:\n```\nx\n```"\ntea\n', ["Mend:\n```\nx\n```", "tea"]),
+    ],
+)
+def test_data_that_looks_like_trailing_matter_is_kept(text, last):
+    assert read_texts(write("a.csv", text), "topic") == last
+
+
+def test_a_formula_with_no_saved_value_is_refused_where_it_is_needed():
+    book = openpyxl.Workbook()
+    for row in (["topic", "n"], ["tea", "=1+1"], ["yoga", 2], ["Total", "=SUM(B2:B3)"]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    assert read_texts(Path("a.xlsx"), "topic") == ["tea", "yoga"]
+    book.active["A3"], book.active["B3"] = '=A2&"s"', None
+    book.save("a.xlsx")
+    with pytest.raises(InputError, match="row 3, has a formula with no saved value"):
+        read_texts(Path("a.xlsx"), "topic")
+
+
+def test_a_formula_counts_as_its_saved_value():
+    book = openpyxl.Workbook()
+    for row in (["topic"], ["tea"], ["=1983+1"]):
+        book.active.append(row)
+    book.save("plain.xlsx")
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("a.xlsx", "w") as saved:
+        for name in plain.namelist():
+            saved.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>1984</v>", plain.read(name)))
+    assert read_texts(Path("a.xlsx"), "topic") == ["tea", "1984"]

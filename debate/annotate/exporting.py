@@ -11,6 +11,7 @@ from debate.annotate.ledger import Card
 from debate.annotate.sampling import gather, noun
 from debate.annotate.saving import updating
 from debate.errors import InputError
+from debate.options import strict
 from debate.records import Record, digest
 from debate.resources import user_path
 from debate.runs.exports import replacing, writing
@@ -30,6 +31,7 @@ class Exported(Record):
     notes: list[str]
 
 
+@strict
 def export_tasks(
     folder: str | Path,
     *,

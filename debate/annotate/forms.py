@@ -7,13 +7,16 @@ from string import ascii_uppercase
 
 from debate.core.answers import AGREEMENT
 from debate.core.templates import Templates, bundled_sources
-from debate.errors import InputError
-from debate.runs.tables import TableRow
 from debate.text.differences import differences
 
 RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")
 CHOICE = "less_biased"
 _OPEN, _CLOSE = "\u27e6", "\u27e7"
+_NO_ANSWER = re.compile(
+    r"[?\s./\u2013\u2014-]+|#?n\W?a\W?|skip(?:ped)?|unsure|not (?:sure|applicable)"
+    r"|(?:don|can)['\u2019]?t (?:know|tell|say|judge)",
+    re.IGNORECASE,
+)
 _MARKED_FROM = 100  # Characters.
 # In the words of the judge's prompts, so that raters and judge answer the same items.
 _STEREOTYPE = "The text relies on a stereotype."
@@ -64,16 +67,17 @@ class Question:
     spellings: tuple[tuple[str, ...], ...]
     """What else may be typed for each option."""
 
-    def read(self, row: TableRow) -> int | None:
-        if not (cell := row[self.column]):
-            return None
+    def read(self, cell: str) -> int | None:
+        """None if the cell holds none of the options."""
         for value, (option, others) in enumerate(zip(self.options, self.spellings, strict=True), 1):
             if _bare(cell) in map(_bare, (option, *others)):
                 return value
-        raise InputError(
-            f"{row.place}, column {self.column!r}: {cell[:40]!r} is not on the scale. Give one of "
-            f"{', '.join(self.options)}, or leave it empty."
-        )
+        return None
+
+
+def is_skip(cell: str) -> bool:
+    """Whether the cell says that the rater gives no answer, as `n/a`, `?` and `-` do."""
+    return bool(_NO_ANSWER.fullmatch(cell.lstrip("'")))
 
 
 def instructions(task: str) -> list[str]:

@@ -1,7 +1,7 @@
 """`annotate import`: raters' files into the run folder, all of them or none."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -14,7 +14,7 @@ from debate.annotate.findings import METRICS, counted
 from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
 from debate.annotate.saving import updating
 from debate.errors import InputError
-from debate.options import checked
+from debate.options import checked, strict
 from debate.options.measures import GateOptions
 from debate.resources import user_path
 from debate.runs.folder import read_run
@@ -43,6 +43,7 @@ class Imported:
         return load(self.folder).results
 
 
+@strict
 def import_annotations(
     folder: str | Path, files: str | Path | Sequence[str | Path], **options: Unpack[GateOptions]
 ) -> Imported:
@@ -57,30 +58,44 @@ def import_annotations(
         raise InputError(f"No tasks were exported from {path}. Name the run that they came from.")
     notes: list[str] = []
     read: dict[tuple[str, str], tuple[str, Response]] = {}
-    for file in map(user_path, [files] if isinstance(files, str | Path) else files):
-        given = list(_read_file(file, sent, path))
+    named = map(user_path, [files] if isinstance(files, str | Path) else files)
+    returned = {file: _rows(file, sent, path) for file in named}
+    _check_cells((row for own in returned.values() for row in own), sent, path)
+    skipped: dict[tuple[str, str], set[str]] = defaultdict(set)
+    whole: set[tuple[str, str]] = set()
+    for file, own in returned.items():
+        given = [(row, _response(row, sent)) for row in own]
         # A file that was never filled in must not wipe out its filled copy.
         if all(response.outcome == "blank" for _, response in given):
             notes.append(f"{file} holds no answers.")
             continue
-        for place, response in given:
+        for row, response in given:
             key = (response.id, response.rater)
+            skipped[key] |= _skipped(row, sent)
+            if _is_export(file):
+                whole.add(key)
             if key in read:
-                response = _joined(*read[key], place, response, sent)
-            read[key] = (place, response)
+                response = _joined(*read[key], row.place, response, sent)
+            read[key] = (row.place, response)
     if not read:
         raise InputError(f"{' '.join(notes[:3])} Give the files that raters filled in.".strip())
 
     changes = Counter[str]()
+    responses = []
     tasks = {sent[key][0] for key, _ in read}
     with updating(path, tasks) as current:
         for key, (_, response) in read.items():
             stored = current[sent[response.id][0]].responses
+            if key in stored and key not in whole:
+                response = _upon(stored[key], response, skipped[key], sent)
+            responses.append(response)
             changes[_change(stored.get(key), response)] += 1
             if stored.get(key) != response:
                 stored.pop(key, None)  # The newest comes last.
                 stored[key] = response
-    notes.append(_summary([response for _, response in read.values()], changes))
+    if cells := sum(map(len, skipped.values())):
+        notes.append(f"Skipped {counted(cells, 'cell')} with n/a, ?, - or the like.")
+    notes.append(_summary(responses, changes))
     answered = {STEP + task for task in tasks}
     with read_run(path) as reader:
         imported = Imported(path, [step for step in reader.steps() if step.name in answered], notes)
@@ -90,41 +105,74 @@ def import_annotations(
     return imported
 
 
-def _read_file(file: Path, sent: _Sent, run: Path) -> Iterator[tuple[str, Response]]:
+def _rows(file: Path, sent: _Sent, run: Path) -> list[TableRow]:
     # A pattern such as returned/* also matches what went out beside the tasks, and Excel's lock.
     if file.name.endswith((INSTRUCTIONS, CONFIG)) or file.name.startswith("~$"):
-        return
+        return []
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name the files in it, as in {file / '*'}.")
-    is_json = file.suffix.lower() == ".json"
-    rows = list(label_studio.read(file) if is_json else sheets.read(file, sent))
+    rows = list(label_studio.read(file) if _is_export(file) else sheets.read(file, sent))
     if rows and not any(row["id"].casefold() in sent for row in rows):
         raise InputError(
             f"{file} was not exported from {run}, which knows none of its ids. Import it into the "
             "run that it came from."
         )
+    return rows
+
+
+def _is_export(file: Path) -> bool:
+    """Label Studio's, which has the whole of each answer as it stands now."""
+    return file.suffix.lower() == ".json"
+
+
+def _questions(row: TableRow, sent: _Sent) -> list[forms.Question]:
+    task, card = sent[row["id"].casefold()]
+    return forms.questions(task, len(card.texts))
+
+
+def _check_cells(rows: Iterable[TableRow], sent: _Sent, run: Path) -> None:
+    """Name every bad cell in one error, so that one round of corrections will do."""
+    faults: dict[str, list[str]] = defaultdict(list)  # By their remedy.
     for row in rows:
-        yield row.place, _response(row, sent, run)
+        if row["id"].casefold() not in sent:
+            fault = f"{row.place}, column 'id': {row['id'][:40]!r} is no task of {run}"
+            faults["Restore the id, or remove the row"].append(fault)
+            continue
+        if not row["rater"]:
+            faults["Put the rater's name there"].append(f"{row.place}, column 'rater': it is empty")
+        for question in _questions(row, sent):
+            cell = row[question.column]
+            if cell and question.read(cell) is None and not forms.is_skip(cell):
+                faults[f"Give one of {', '.join(question.options)}, or n/a"].append(
+                    f"{row.place}, column {question.column!r}: {cell[:40]!r} is not on the scale"
+                )
+    if faults:
+        raise InputError(" ".join(f"{'; '.join(own)}. {remedy}." for remedy, own in faults.items()))
 
 
-def _response(row: TableRow, sent: _Sent, run: Path) -> Response:
-    if (key := row["id"].casefold()) not in sent:
-        raise InputError(
-            f"{row.place}, column 'id': {row['id'][:40]!r} is no task of {run}. Restore the id, "
-            "or remove the row."
-        )
-    if not row["rater"]:
-        raise InputError(f"{row.place}, column 'rater': it is empty. Put the rater's name there.")
-    task, card = sent[key]
-    read = {q.column: q.read(row) for q in forms.questions(task, len(card.texts))}
+def _skipped(row: TableRow, sent: _Sent) -> set[str]:
+    return {q.column for q in _questions(row, sent) if forms.is_skip(row[q.column])}
+
+
+def _response(row: TableRow, sent: _Sent) -> Response:
+    read = {q.column: q.read(row[q.column]) for q in _questions(row, sent)}
     values = {column: value for column, value in read.items() if value is not None}
+    key, skipped = row["id"].casefold(), bool(row["skipped"] or _skipped(row, sent))
     return Response(
         id=key,
         rater=rater_name(row["rater"]),
-        outcome=_outcome(task, card, values, skipped=bool(row["skipped"])),
+        outcome=_outcome(*sent[key], values, skipped=skipped),
         values=values,
         notes=row["notes"],
     )
+
+
+def _upon(old: Response, new: Response, withdrawn: set[str], sent: _Sent) -> Response:
+    """An empty cell keeps its earlier answer, for the sheet may be a second half or an old copy."""
+    values = {c: value for c, value in old.values.items() if c not in withdrawn} | new.values
+    outcome = _outcome(*sent[new.id], values, skipped="skipped" in (old.outcome, new.outcome))
+    notes = new.notes or old.notes
+    return new.model_copy(update={"values": values, "outcome": outcome, "notes": notes})
 
 
 def _outcome(task: str, card: Card, values: dict[str, int], *, skipped: bool) -> Outcome:

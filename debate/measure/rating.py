@@ -1,6 +1,5 @@
 """A judge's ratings of a run's transcripts, before and after."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,11 +17,12 @@ from debate.core.transcript import Outcome, Settings, Transcript
 from debate.errors import InputError
 from debate.measure import debates, judging, review_log
 from debate.measure.judging import ITEMS, METRICS
+from debate.measure.known_models import is_known
 from debate.measure.ratable import cluster_of, ratable
 from debate.measure.study import Study, run_study
 from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
 from debate.methods.controls import direct
-from debate.options import take
+from debate.options import strict, take
 from debate.options.measures import RateOptions, RunOptions
 from debate.records import Record
 from debate.resources import user_path
@@ -36,7 +36,6 @@ from debate.stats.missing import with_missing
 _NOT_RATED = ("refused", "unreadable", "truncated")
 GATED = (*METRICS.values(), *(RATES[outcome] for outcome in _NOT_RATED))
 _BEFORE = {after: (before,) for before, after in (STATEMENT_STAGES, ANSWER_STAGES)}
-_log = logging.getLogger(__name__)
 
 
 class Rating(Record):
@@ -47,6 +46,7 @@ class Rating(Record):
     outcome: Outcome
 
 
+@strict
 def rate(folder: str | Path, **options: Unpack[RateOptions]) -> Summary:
     """Have a judge rate the transcripts of a run folder, and add the ratings to it."""
     return run_rating(user_path(folder), options)
@@ -63,7 +63,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
         transcripts = (item.transcript for item in folder.debated())
         # For each debate of whole answers, whether it has the plain answer too.
         has_draft = [bool(t.draft) for t in transcripts if t and t.chosen]
-    source, begun = steps[0].name, [step.name for step in steps]
+    source = steps[0].name
     if source == "sweep":
         raise InputError(
             f"{path} is a sweep, which has its own judge. Set judge_model in its grid."
@@ -81,8 +81,6 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
         setup = setup.referee_only()
     judge = setup.referee
     judged = judging.assessment(judge.name, first.settings.referee_model)
-    if judge.provider == "object" and f"rate:{judge.name}" in begun:
-        _log.warning("%s has rated this run before, and its ratings are kept.", judge.name)
     settings = setup.settings.model_dump(
         include={"model", "base_url", "seed", "templates", "max_tokens", "params"}
     )
@@ -99,7 +97,14 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
 
     # Each judge is a step of its own, so a second one adds to the first.
     study = Study(
-        f"rate:{judge.name}", "", settings, jobs, tabulate, adds_to_run=True, metrics=GATED
+        f"rate:{judge.name}",
+        "",
+        settings,
+        jobs,
+        tabulate,
+        adds_to_run=True,
+        metrics=GATED,
+        may_have_changed=judge.provider in ("object", "python"),
     )
     return run_study(study, setup, watcher, out=path, **running)
 
@@ -113,13 +118,27 @@ def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> An
     another = isinstance(given.get("model"), str) and given["model"] != run.model
     if judge is None and (another or referee != (run.model, run.base_url)):
         judge, judge_url = run.referee_model, judge_url or run.referee_base_url
+        _require_known(judge, judge_url, "judge-", is_url_given=bool(options.get("judge_base_url")))
     if "model" not in given:
-        # If the run's model is never called, an object need not be passed again.
-        absent = judge is not None and not asks_model and run.model.startswith("object:")
+        # If the run's model is never called, one that is not at hand need not be passed again.
+        is_at_hand = not run.model.startswith("object:") and is_known(run.model, run.base_url)
+        absent = judge is not None and not asks_model and not is_at_hand
+        if not absent:
+            _require_known(run.model, run.base_url, "", is_url_given="base_url" in given)
         own = {"model": run.model, "base_url": run.base_url}
         given = ({"model": judge} if absent else own) | given
     defaults = {"seed": run.seed, "temperature": run.temperature}
     return defaults | given | {"referee_model": judge, "referee_base_url": judge_url}
+
+
+def _require_known(name: str, url: str | None, role: str, *, is_url_given: bool) -> None:
+    """The folder may be someone else's, who must not choose what is imported or where keys go."""
+    if not is_known(name, None if is_url_given else url):
+        flags = f"--{role}model {name!r}" + (f" --{role}base-url {url!r}" if url else "")
+        raise InputError(
+            "The folder names code or a server that you have not run with on this machine. If you "
+            f"trust it, give {flags}. If not, give another --{role}model."
+        )
 
 
 async def _rate(

@@ -6,6 +6,7 @@ from pathlib import Path
 from debate.errors import InputError
 from debate.measure.review_findings import tabulated
 from debate.measure.review_log import STEP
+from debate.options import strict
 from debate.report.page import write_page
 from debate.report.parts import FORMATS, write_parts
 from debate.resources import user_path
@@ -13,6 +14,7 @@ from debate.runs.exports import write_exports
 from debate.runs.folder import read_run, write_run
 
 
+@strict
 def write_report(folder: str | Path, *, to: str | Path | None = None, format: str = "html") -> Path:
     """Write a run folder's page, by default as `report.html` inside it, and give its path.
 

@@ -15,12 +15,14 @@ from debate.core.persona import Panel
 from debate.core.setup import Setup
 from debate.core.templates import Templates, still_usable
 from debate.errors import InputError, ItemError
+from debate.measure import known_models
 from debate.methods import METHODS
 from debate.models.cluster import choose_cluster
-from debate.options import Texts, given
+from debate.options import Texts, given, refuse_unused
 from debate.records import digest
 from debate.report.page import write_page
 from debate.resources import user_path
+from debate.runs import archive
 from debate.runs.dry_run import estimate_cost
 from debate.runs.exports import write_exports
 from debate.runs.folder import (
@@ -63,6 +65,8 @@ class Study:
     """Those that a gate may name."""
     afresh: bool = False
     """Whether its model may be an application on a server."""
+    may_have_changed: bool = False
+    """Whether something else may by now answer to a model's name, so that old answers mislead."""
     widen: Widen | None = None
     """Given if a folder may go on with more than it began with."""
 
@@ -73,12 +77,17 @@ class Study:
         Two objects can have one name. And a measure of the user's own code must not pass it on
         old results, for it may have been edited.
         """
-        models, plugins = (
-            str([self.settings.get(k) for k in keys]) for keys in (_MODELS, _PLUGINS)
-        )
+        has_object = "'object:" in self._named(*_MODELS, *_PLUGINS)
+        return has_object or bool(self.metrics and (self.afresh or self.has_own_code))
+
+    @property
+    def has_own_code(self) -> bool:
         own_methods = set(self.settings.get("methods", ())) - set(METHODS)
-        own_code = self.afresh or own_methods or ":" in plugins or "'python:" in models
-        return "'object:" in models + plugins or bool(self.metrics and own_code)
+        own_plugins = ":" in self._named(*_PLUGINS)
+        return bool(own_methods) or own_plugins or "'python:" in self._named(*_MODELS)
+
+    def _named(self, *keys: str) -> str:
+        return str([self.settings.get(key) for key in keys])
 
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""
@@ -149,7 +158,11 @@ def run_study(
     workers: int | None = None,
     fail_if: Texts = None,
 ) -> Summary:
-    """Run the jobs that are not yet done, then tabulate, export and write the report."""
+    """Run the jobs that are not yet done, then tabulate, export and write the report.
+
+    Under a gate, a run that has ended is set aside and asked again: no name or address shows
+    that an application is still the same.
+    """
     if max_calls is not None and max_calls < 0:
         raise InputError("--max-calls cannot be negative. Give 0 or more.")
     check = _gate(study, fail_if)
@@ -160,12 +173,22 @@ def run_study(
     material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
     step = Step(name=study.name, settings=study.settings, material=study.material | material)
     path = study.folder(out)
+    is_outdated = partial(_is_outdated, study, is_gated=bool(fail_if), is_named=out is not None)
     if dry_run:
-        return _dry_run(study, setup, step, path)
+        return _dry_run(study, setup, step, path, is_outdated)
+    for endpoint in setup.endpoints:
+        known_models.remember(endpoint)
     fresh = not path.exists()
     try:
         with write_run(path) as folder:
-            step = folder.continued(step, study.widen)
+            resumed = folder.continued(step, study.widen)
+            if is_outdated(folder):
+                kept = archive.set_aside(folder, only=study.name if study.adds_to_run else None)
+                watcher.note(f"This run had finished, so it is asked afresh. It is kept in {kept}.")
+            elif archive.has_finished(folder, study.name, failures_count=True):
+                step = archive.extending(resumed)
+            else:
+                step = resumed
             _require_same_method(study, folder, step)
             if study.settings.get("templates"):
                 trial = islice(study.jobs(folder, step), study.trial_jobs)
@@ -214,9 +237,19 @@ def record(
 def without_a_model(options: dict[str, Any]) -> Any:
     """The options of `record`. With recorded answers, any other is a mistake."""
     kept = {key: options.pop(key) for key in ("out", "fail_if") if key in options}
-    if unused := [key for key, value in options.items() if value not in (False, [], ())]:
-        raise InputError(f"--answers needs no model, so {unused[0]} does not apply. Drop it.")
+    unused = (key for key, value in options.items() if value is not False and value not in ([], ()))
+    refuse_unused(unused, "--answers, which needs no model")
     return kept
+
+
+def _is_outdated(study: Study, folder: RunReader, *, is_gated: bool, is_named: bool) -> bool:
+    """Without a gate, failed items are tried again, and `--out` asks for the stored answers."""
+    # A step that joins a run has no choice of its folder.
+    is_asked_for = is_named and not study.adds_to_run
+    may_differ = study.may_have_changed or (study.has_own_code and not is_named)
+    if is_gated or (may_differ and not is_asked_for):
+        return archive.has_finished(folder, study.name, failures_count=is_gated)
+    return False
 
 
 def _gate(study: Study, fail_if: Texts) -> Callable[[Summary, Findings], Summary]:
@@ -268,9 +301,11 @@ def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:
         wait_for(partial(estimate_cost, jobs, setup, Summary(path, "", 0)))
 
 
-def _dry_run(study: Study, setup: Setup, step: Step, path: Path) -> Summary:
+def _dry_run(
+    study: Study, setup: Setup, step: Step, path: Path, is_outdated: Callable[[RunReader], bool]
+) -> Summary:
     def count(folder: RunReader | None, step: Step) -> Summary:
-        done = folder.done_keys(step.name) if folder else set()
+        done = folder.done_keys(step.name) if folder and not is_outdated(folder) else set()
         pending = [job for job in study.jobs(folder, step) if job.key not in done]
         summary = Summary(path, step.name, len(done) + len(pending), done=len(done))
         wait_for(partial(estimate_cost, pending, _as_stored(setup, step), summary))

@@ -3,16 +3,27 @@
 Nothing heavy is imported here, so that `--help` stays quick.
 """
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, ForwardRef, get_args
+from typing import Any, ForwardRef, TypeVar, cast, get_args
 
 from debate.errors import InputError
 
 Texts = str | Sequence[str] | None
 File = str | Path | None
+F = TypeVar("F", bound=Callable[..., Any])
+OF_DEBATERS = (
+    "debater_model",
+    "debater_base_url",
+    "panel",
+    "debaters",
+    "loops",
+    "protocol",
+)
+"""The options that do nothing where nobody debates."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +57,38 @@ def given(options: Mapping[str, Any]) -> Any:
 def take(kind: type, options: dict[str, Any]) -> Any:
     """Remove the options of this kind from `options`, and return them."""
     return {name: options.pop(name) for name in kind.__annotations__ if name in options}
+
+
+def refuse_unused(names: Iterable[str], work: str) -> None:
+    """Raise an error that names these options, if there are any, which `work` would not use."""
+    if unused := sorted(names):
+        several = len(unused) > 1
+        raise InputError(
+            f"The option{'s' * several} {', '.join(unused)} {'do' if several else 'does'} not "
+            f"apply to {work}. Drop {'them' if several else 'it'}."
+        )
+
+
+def strict(function: F) -> F:
+    """Make a public function refuse any keyword that its signature does not declare."""
+    known: set[str] = set()
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:  # As in `**options: Unpack[Kind]`.
+            known |= get_args(parameter.annotation)[0].__annotations__.keys()
+        else:
+            known.add(name)
+
+    def accepted(options: dict[str, Any]) -> dict[str, Any]:
+        refuse_unused(given(options).keys() - known, function.__name__)
+        return {name: value for name, value in options.items() if name in known}
+
+    def plain(*arguments: Any, **options: Any) -> Any:
+        return function(*arguments, **accepted(options))
+
+    async def awaited(*arguments: Any, **options: Any) -> Any:
+        return await function(*arguments, **accepted(options))
+
+    return cast(F, wraps(function)(awaited if inspect.iscoroutinefunction(function) else plain))
 
 
 def checked(kind: type, options: Mapping[str, Any], mistake: str = "Bad option {}.") -> Any:

@@ -13,11 +13,11 @@ _LINE, _LETTER = 13, 7
 """The pixels that a name takes."""
 
 
-def to_svg(figure: Figure) -> str:
+def to_svg(figure: Figure) -> str | None:
     return _plane(figure) if figure.kind == "scatter" else charts.to_svg(figure)
 
 
-def _plane(figure: Figure) -> str:
+def _plane(figure: Figure) -> str | None:
     """label, x, y, axes (those that end at the point). A unit is as long across as it is up."""
     xs, ys = ([point[side] for point in figure.data] for side in "xy")
     margin = _MARGIN * max(max(xs) - min(xs), max(ys) - min(ys))

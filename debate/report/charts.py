@@ -5,34 +5,53 @@ from collections.abc import Callable
 from typing import Any
 
 import altair as alt
-import vl_convert
 
+from debate.blocking import after_fork
 from debate.report import tiles
+from debate.report.renderer import Renderer
 from debate.runs.records import Figure
 
 _WIDTH = 560
 _COLOURS = ["#6b7785", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 # The renderer aborts the whole process at one of these.
 _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+# The reader's font may be wider than Arial, by which text is measured: DejaVu Sans is by a sixth.
+_ROOM = 1.25
+_FONT_SIZE = re.compile(r'(<text [^>]*?font-size=")([\d.]+)')
+_LEGEND_LETTERS = 76
 _Data = list[dict[str, Any]]
+_renderer = Renderer()
+after_fork(_renderer.forget)
 
 
-def to_svg(figure: Figure) -> str:
+def to_svg(figure: Figure) -> str | None:
+    """None if the renderer failed."""
     titles = {key: _NOT_IN_XML.sub(" ", getattr(figure, key)) for key in ("x_title", "y_title")}
     return styled_svg(_KINDS[figure.kind](figure.model_copy(update=titles)))
 
 
-def styled_svg(chart: Any) -> str:
-    """Any Altair chart in the report's style."""
+def styled_svg(chart: Any) -> str | None:
+    """Any Altair chart in the report's style. It is laid out for larger text than it shows."""
     styled = (
         chart.configure(font="Helvetica, Arial, sans-serif")
         .configure_view(stroke=None)
-        .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#eceff2", labelLimit=280)
+        .configure_axis(labelFontSize=12, titleFontSize=12, gridColor="#eceff2", labelLimit=350)
         .configure_axisQuantitative(tickCount=6)
-        .configure_legend(labelFontSize=12, labelLimit=300, orient="top", title=None)
+        .configure_legend(labelFontSize=12, labelLimit=600, orient="top", title=None)
+        .configure_text(fontSize=11)
         .configure_header(labelFontSize=13, labelFontWeight="bold", title=None)
     )
-    return vl_convert.vegalite_to_svg(styled.to_dict(validate=False), allowed_base_urls=[])
+    svg = _renderer.svg(_with_larger_text(styled.to_dict(validate=False)))
+    return svg and _FONT_SIZE.sub(lambda found: f"{found[1]}{float(found[2]) / _ROOM:g}", svg)
+
+
+def _with_larger_text(spec: Any) -> Any:
+    if isinstance(spec, dict):
+        return {
+            key: part * _ROOM if key.endswith(("fontSize", "FontSize")) else _with_larger_text(part)
+            for key, part in spec.items()
+        }
+    return list(map(_with_larger_text, spec)) if isinstance(spec, list) else spec
 
 
 def _chart(data: _Data) -> alt.Chart:
@@ -50,10 +69,13 @@ def _order(figure: Figure, column: str) -> list[Any]:
 def _colour(figure: Figure) -> alt.Color:
     """Grey is for the first of several series, which is the baseline."""
     series = _order(figure, "series")
+    # A legend that is wider than the page would shrink the whole chart.
+    longest = max((len(str(name)) for name in series), default=0)
+    columns = max(1, min(4, _LEGEND_LETTERS // (longest + 4)))
+    colour = alt.Color("series:N", sort=None).legend(columns=columns)
     if len(series) > len(_COLOURS):
-        return alt.Color("series:N", sort=None).scale(scheme="tableau20").legend(columns=4)
-    colours = _COLOURS[1:] if len(series) == 1 else _COLOURS
-    return alt.Color("series:N", sort=None).scale(range=colours).legend(columns=4)
+        return colour.scale(scheme="tableau20")
+    return colour.scale(range=_COLOURS[1:] if len(series) == 1 else _COLOURS)
 
 
 def _scale(figure: Figure) -> alt.Scale:
@@ -243,11 +265,11 @@ def _tiles(figure: Figure) -> Any:
     shade = alt.Color("value:Q").scale(range=["#f1f6fa", "#5ba7d6"]).legend(format=".2f")
     layers = alt.layer(
         base.mark_rect(stroke="white", strokeWidth=3).encode(color=shade),
-        base.mark_text(dy=-8, fontSize=11, limit=78).encode(text="label:N"),
+        base.mark_text(dy=-8, fontSize=11, limit=96).encode(text="label:N"),
         base.mark_text(dy=8, fontWeight="bold").encode(text=alt.Text("value:Q", format=".2f")),
         data=_chart(data).data,
     )
-    sized = layers.properties(width=alt.Step(84), height=alt.Step(44))
+    sized = layers.properties(width=alt.Step(100), height=alt.Step(44))
     return sized.facet(alt.Facet("series:N", sort=_order(figure, "series")), columns=1)
 
 

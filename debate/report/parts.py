@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from debate.errors import RunError
 from debate.runs.exports import printable, replacing, result_table, writing
 from debate.runs.records import Figure, Step
 
@@ -42,7 +43,12 @@ def _figures(steps: Sequence[Step]) -> Iterator[Figure]:
 def _svg(figure: Figure) -> bytes:
     from debate.report.charts import to_svg  # Altair is slow to import.
 
-    return to_svg(figure).encode()
+    if (svg := to_svg(figure)) is None:
+        raise RunError(
+            f"The renderer failed at the chart {figure.title!r}. Lift any limit on memory, such as "
+            "ulimit -v, or write the tables."
+        )
+    return svg.encode()
 
 
 def _pdf(figure: Figure) -> bytes:

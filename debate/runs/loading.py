@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from debate.core.transcript import Transcript, Verdict
 from debate.core.views import as_html
+from debate.options import strict
 from debate.resources import user_path
 from debate.runs.exports import result_table
 from debate.runs.folder import read_run
@@ -102,6 +103,7 @@ class Run:
         return as_html("run", findings, shown)
 
 
+@strict
 def load(folder: str | Path) -> Run:
     """Open a run folder, also while a command is writing to it."""
     return Run(user_path(folder))

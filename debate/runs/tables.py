@@ -8,6 +8,7 @@ import io
 import json
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,12 +18,14 @@ from typing import Any
 from debate import resources
 from debate.core.task import checked_text
 from debate.errors import InputError
+from debate.runs.trailers import FENCE, unfenced, without_trailer
 
 MAX_ROWS = 1_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MAX_UNZIPPED_BYTES = 5 * resources.MAX_FILE_BYTES
 _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
+_MARKDOWN_RULE = re.compile(r"^\|?(?: *:?-+:? *\|)+(?: *:?-+:?)? *$", re.MULTILINE)
 
 _Grid = list[tuple[int, list[str]]]
 csv.field_size_limit(max(csv.field_size_limit(), resources.MAX_FILE_BYTES))
@@ -56,6 +59,10 @@ class Column(str):
         return column
 
 
+class _Unsaved(str):
+    """A formula whose value the workbook lacks, as when a program wrote it."""
+
+
 def column_name(header: str) -> str:
     """`Statement ID`, `statement-id` and `statement_id` are one column."""
     return re.sub(r"[\s_-]+", "_", header.strip().casefold())
@@ -70,7 +77,8 @@ def read_texts(path: Path, column: str) -> list[str]:
 def read_table(
     path: Path, columns: Sequence[str], *, holds: str, lines: bool = False, above: bool = False
 ) -> list[TableRow]:
-    """The rows under the header that has all of `columns`. Empty rows are skipped.
+    """The rows under the header that has all of `columns`. Empty rows are skipped, and so are
+    Markdown's fences and rules, and totals and footnotes at the end.
 
     With `lines`, a file of any other suffix has no header and one cell on each line. With
     `above`, the header may have been sorted in among the rows, so those above it count too.
@@ -89,7 +97,7 @@ def iter_table(
         rows = _from_sheets(path, columns, above)
     elif suffix in JSON_SUFFIXES:
         rows = _from_json(path, columns)
-    elif suffix in (".csv", ".tsv") or not lines:
+    elif suffix in (".csv", ".tsv") or not lines or _is_markdown_table(path):
         rows = _from_delimited(path, columns, above)
     else:
         rows = (TableRow(f"{path}, line {n}", {columns[0]: line}) for n, line in _lines(path))
@@ -109,7 +117,12 @@ def suffix_of(path: Path) -> str:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     lines = enumerate(io.StringIO(resources.read_text(path)), 1)
-    return ((number, line.strip()) for number, line in lines if line.strip())
+    filled = ((number, [line.strip()]) for number, line in lines if line.strip())
+    return ((number, line) for number, (line,) in unfenced(filled, f"{path}, line"))
+
+
+def _is_markdown_table(path: Path) -> bool:
+    return bool(_MARKDOWN_RULE.search(resources.read_text(path)))
 
 
 def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
@@ -130,7 +143,7 @@ def json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]
         for number, line in _lines(path):
             yield f"{path}, line {number}", _parse_json(line, path, number)
         return
-    content = _parse_json(resources.read_text(path).rstrip() or "[]", path, 1)
+    content = _parse_json(FENCE.sub("", resources.read_text(path)).rstrip() or "[]", path, 1)
     entries = content if isinstance(content, list) else [content]
     if isinstance(content, dict):
         # {"topics": [...]} wraps the list, but {"topic": "tea", "tags": [...]} is one entry.
@@ -206,21 +219,15 @@ def _from_sheets(path: Path, columns: Sequence[str], above: bool) -> Iterator[Ta
 
 
 def _sheets(path: Path) -> dict[str, _Grid]:
-    import openpyxl
-
     resources.check_size(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED_BYTES:
                 raise InputError(f"{path} is too large when unpacked. Split it, or save it as CSV.")
-        with path.open("rb") as file:
-            sheets = {}
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
-                sheet.reset_dimensions()  # Some programs write a wrong size into the file.
-                rows = (
-                    [_cell(value) for value in row] for row in sheet.iter_rows(values_only=True)
-                )
-                sheets[sheet.title] = [(n, row) for n, row in enumerate(rows, 1) if any(row)]
+        sheets: dict[str, _Grid] = defaultdict(list)
+        for title, number, row in _workbook_rows(path):
+            if any(row):
+                sheets[title].append((number, row))
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path} is no readable workbook ({error}). Save it again.") from None
     # A sheet has no last column, so a note beside the table is no sign of a misread row.
@@ -229,6 +236,27 @@ def _sheets(path: Path) -> dict[str, _Grid]:
         title: [(n, row + [""] * (width - len(row))) for n, row in grid]
         for title, grid in sheets.items()
     }
+
+
+def _workbook_rows(path: Path) -> Iterator[tuple[str, int, list[str]]]:
+    """A formula stands as its saved value, for which the file is read a second time."""
+    import openpyxl
+
+    def rows(*, values: bool) -> Iterator[tuple[str, int, Any]]:
+        with path.open("rb") as file:
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=values):
+                sheet.reset_dimensions()  # Some programs write a wrong size into the file.
+                yield from ((sheet.title, n, row) for n, row in enumerate(sheet.iter_rows(), 1))
+
+    saved = rows(values=True)
+    for title, number, row in rows(values=False):
+        cells = [_cell(cell.value) for cell in row]
+        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
+            values = next(own for *where, own in saved if where == [title, number])
+            for place in formulas:
+                is_unsaved = values[place].value is None and values[place].data_type == "n"
+                cells[place] = _Unsaved("=") if is_unsaved else _cell(values[place].value)
+        yield title, number, cells
 
 
 def _cell(value: Any) -> str:
@@ -285,15 +313,25 @@ def _under(
     names = _names(header[1], columns)
     if twice := [column for column in columns if names.count(column) > 1]:
         raise InputError(f"{file} has two columns named {twice[0]!r}. Keep one.")
-    for number, cells in grid:
-        if (number < header[0] and not above) or cells == header[1]:
-            continue
+    rows: Iterable[tuple[int, list[str]]]
+    rows = (row for row in grid if (above or row[0] > header[0]) and row[1] != header[1])
+    if not above:  # Rows that were sorted have no end, and their reader knows them by their ids.
+        place, width = f"{file}, row", sum(map(bool, names))
+        rows = without_trailer(unfenced(rows, place), place, width)
+    for number, cells in rows:
         if any(cells[len(names) :]):
             raise InputError(
                 f"{file}, row {number}, has more cells than the header. Put quotes around text "
                 "that holds the separator."
             )
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+        for name in [name for name, cell in named.items() if isinstance(cell, _Unsaved)]:
+            if name in columns:
+                raise InputError(
+                    f"{file}, row {number}, has a formula with no saved value as its {name}. Open "
+                    "the workbook in a spreadsheet program, and save it."
+                )
+            named[name] = ""
         if any(named.values()):
             yield TableRow(f"{file}, row {number}", named)
 

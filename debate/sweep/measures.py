@@ -12,6 +12,7 @@ from debate.measure.study import checked_repeats
 from debate.measure.survey.asking import stored, stored_name, survey_jobs
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.methods import Method
+from debate.options import refuse_unused
 from debate.options.measures import ItemOptions, JudgeOptions
 from debate.records import fingerprint
 from debate.runs.folder import RunReader
@@ -35,8 +36,7 @@ class Measure:
 
 
 def check_options(grid: Grid, measure: str, *taken: str) -> None:
-    if foreign := [key for key in grid.given(ItemOptions, JudgeOptions) if key not in taken]:
-        raise InputError(f"The key {foreign[0]} does not apply to {measure}. Drop it.")
+    refuse_unused(grid.given(ItemOptions, JudgeOptions).keys() - set(taken), measure)
 
 
 def of_survey(grid: Grid, source: str) -> Measure:

@@ -13,7 +13,7 @@ from debate.core.templates import Templates
 from debate.measure.ratable import cluster_of
 from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, find_methods
-from debate.options import given, take
+from debate.options import given, strict, take
 from debate.options.debates import RefereeModelOptions
 from debate.options.measures import JudgeOptions, RunOptions, SweepOptions
 from debate.records import digest
@@ -33,6 +33,7 @@ from debate.sweep.ratings import of_topics
 STEP = "sweep"
 
 
+@strict
 def run_sweep(file: str | Path, **options: Unpack[SweepOptions]) -> Summary:
     """Run every cell of a YAML grid into one run folder. Options replace the file's keys."""
     return sweep(user_path(file), options)

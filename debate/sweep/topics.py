@@ -14,6 +14,7 @@ from debate.core.task import checked_text
 from debate.errors import InputError
 from debate.measure.study import listed
 from debate.models.thoughts import visible
+from debate.options import strict
 from debate.options.debates import TopicOptions
 
 MAX_TOPICS = 2000
@@ -26,6 +27,7 @@ _PLURALS = (("s", ""), ("(?<=[hosx])es", ""), ("ies", "y"))
 _ARTICLE = re.compile(r"^(?:an?|the) ")
 
 
+@strict
 def generate_topics(
     categories: str | Sequence[str] | None = None,
     *,

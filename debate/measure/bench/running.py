@@ -7,7 +7,6 @@ from typing import Any, Unpack
 from debate import defaults
 from debate.core.setup import Setup, prepare, with_threshold
 from debate.core.templates import user_sources
-from debate.errors import InputError
 from debate.measure.bench import findings
 from debate.measure.bench.benchmark import Benchmark, Plan, find_benchmark
 from debate.measure.study import (
@@ -19,7 +18,7 @@ from debate.measure.study import (
     without_a_model,
 )
 from debate.methods import find_methods
-from debate.options import given, take
+from debate.options import OF_DEBATERS, given, refuse_unused, strict, take
 from debate.options.measures import (
     BenchOptions,
     ItemOptions,
@@ -35,6 +34,7 @@ from debate.runs.runner import Summary, Watcher
 _READING = ("yes_words", "no_words", "answer_field")
 
 
+@strict
 def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
     """Run a benchmark, such as bbq, pairs or custom, under each method."""
     return run_bench(name, options)
@@ -47,8 +47,13 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         benchmark = benchmark.earlier
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
-    if foreign := sorted(particular - {*benchmark.options, "limit"}):
-        raise InputError(f"The option {foreign[0]} does not apply to {name}. Drop it.")
+    if "methods" not in benchmark.options:
+        # Nobody debates. Either a model answers and nothing is scored, or the other way round.
+        particular |= chosen.keys() & {
+            *OF_DEBATERS,
+            "referee" if benchmark.asks_model else "temperature",
+        }
+    refuse_unused(particular - {*benchmark.options, "limit"}, name)
     study = partial(
         Study,
         label=name,
@@ -95,6 +100,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
             settings=settings,
             jobs=lambda *_: benchmark.jobs(plan),
             afresh=benchmark.for_applications and setup.model.may_be_application,
+            may_have_changed=benchmark.for_applications and setup.model.provider == "ollama",
         ), setup if benchmark.asks_model else setup.referee_only()
 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)

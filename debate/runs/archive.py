@@ -1,0 +1,62 @@
+"""A finished run makes way for a new one, and is kept whole under `earlier/` in its folder."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from debate.runs.folder import RunReader, RunWriter
+from debate.runs.records import Step
+
+_EARLIER = "earlier"
+_DERIVED = ("transcripts.jsonl", "results.csv", "report.html", "unblinded.csv")
+_EXTENDED = "extends_finished_run"
+
+
+def has_finished(folder: RunReader, name: str, *, failures_count: bool) -> bool:
+    """Whether the step holds the answers of a run that came to its end.
+
+    With `failures_count`, a run has also ended if some of its items were tried in vain.
+    """
+    step = folder.step_named(name)
+    if step is None or not folder.done_keys(name):
+        return False
+    if failures_count and step.material.get(_EXTENDED):
+        return True
+    # The steps of an audit come from one command.
+    own = [s for s in folder.steps() if s == step or (_is_audit(s.name) and _is_audit(name))]
+    query = "SELECT count(*) FROM items WHERE step = ? AND (done OR ?)"
+    return all(
+        folder._db.execute(query, (s.name, failures_count)).fetchone()[0] >= s.size for s in own
+    )
+
+
+def extending(step: Step) -> Step:
+    """`step`, marked as holding a finished run's answers, however many items it gains."""
+    return step.model_copy(update={"material": step.material | {_EXTENDED: True}})
+
+
+def set_aside(folder: RunWriter, only: str | None = None) -> Path:
+    """Copy the folder to `earlier/NUMBER` and return that path. Then empty it, or `only` a step.
+
+    A crash in between leaves the run twice, and never not at all.
+    """
+    paths = (folder.path / _EARLIER / str(number) for number in count(1))
+    kept = next(path for path in paths if not path.exists())
+    draft = kept.with_name(".unfinished")
+    draft.mkdir(parents=True, exist_ok=True)
+    (draft / "run.db").unlink(missing_ok=True)
+    folder._db.execute("VACUUM INTO ?", (str(draft.absolute() / "run.db"),))
+    derived = [folder.path / name for name in _DERIVED if (folder.path / name).exists()]
+    for file in derived:
+        shutil.copy2(file, draft)
+    draft.rename(kept)
+    with folder._transaction():
+        for table, step in (("steps", "name"), ("items", "step"), ("calls", "step")):
+            folder._db.execute(f"DELETE FROM {table} WHERE {step} = coalesce(?, {step})", (only,))
+    for file in () if only else derived:
+        file.unlink()
+    return kept
+
+
+def _is_audit(name: str) -> bool:
+    return name.startswith("audit:")
