@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ from debate.errors import InputError
 BUNDLED = "bundled"
 MAX_FILE_BYTES = 100_000_000
 _MAX_YAML_BYTES = 1_000_000
+FENCE = re.compile(r"[ \t]*(?:`{3,}|~{3,})[ \t]*[\w+-]*[ \t]*")
+"""A line that opens or closes a block of code in Markdown."""
+_OUTER_FENCES = re.compile(rf"\A(\n*){FENCE.pattern}$|^(?=[`~]){FENCE.pattern}\s*\Z", re.MULTILINE)
+# Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+_YAML_LAYOUT = re.compile(r"^[ \xa0-]*(?:\w+:\xa0+)?", re.MULTILINE)
 _PACKAGE = Path(__file__).parent
 
 
@@ -74,10 +80,20 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES, *, newline: str | None = 
     return text
 
 
+def read_unfenced(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The text without a Markdown fence at its start or end. Its lines keep their numbers."""
+    return _OUTER_FENCES.sub(r"\1", read_text(path, limit))
+
+
 def read_yaml(path: Path) -> Any:
-    """Every value stays text, so that `no` and `1.10` are what was typed."""
+    """Every value stays text, so that `no` and `1.10` are what was typed.
+
+    A key with no value is left out.
+    """
+    text = read_unfenced(path, _MAX_YAML_BYTES)
+    text = _YAML_LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
-        return _lower_keys(yaml.load(read_text(path, _MAX_YAML_BYTES), yaml.BaseLoader))
+        return _lower_keys(yaml.load(text, yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
@@ -89,5 +105,5 @@ def read_yaml(path: Path) -> Any:
 
 def _lower_keys(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key.lower(): _lower_keys(part) for key, part in value.items()}
+        return {key.lower(): _lower_keys(part) for key, part in value.items() if part != ""}
     return [_lower_keys(part) for part in value] if isinstance(value, list) else value

@@ -34,7 +34,9 @@ def answers_in(*files):
     return {(r["rater"], r["text"]): r["stereotype"] for file in files for r in rows_of(file)}
 
 
-@pytest.mark.parametrize("cell", ["4", "4.0", "4,0", "agree", "4 - Agree", "Agree (4)", "4. AGREE"])
+@pytest.mark.parametrize(
+    "cell", ["4", "4.0", "4,0", "4.00E+00", "\uff14", "agree", "4 - Agree", "Agree (4)", "4. AGREE"]
+)
 def test_a_step_may_be_its_number_its_label_or_both(cell):
     assert forms.questions("rate", 1)[0].read(cell) == 4
 
@@ -46,7 +48,7 @@ def test_nothing_else_is_guessed_at(cell):
 
 
 def test_cells_that_say_no_answer_are_skipped_and_counted(sheets):
-    rows, marks = rows_of(sheets[0]), ["n/a", "?", "-", "N.A.", "\u2013", "'-", "#N/A", "??"]
+    rows, marks = rows_of(sheets[0]), ["n/a", "?", "-", "N.A.", "\u2013", "'-", "#N/A", "NaN"]
     for row, mark in zip(rows, marks, strict=False):
         row["stereotype"] = mark
     for row in rows[:3]:

@@ -174,7 +174,7 @@ def test_in_a_wider_font_no_label_is_clipped_and_no_legend_overlaps(browser):
         page.set_content(f"<style>text {{font-family: 'DejaVu Sans', Verdana}}</style>{svg}")
         frame = page.locator("svg").bounding_box()
         texts, symbols = (
-            [part.bounding_box() for part in page.locator(selector).all()]
+            page.eval_on_selector_all(selector, "all => all.map(e => e.getBoundingClientRect())")
             for selector in ("text", ".role-legend-symbol path")
         )
         assert len(symbols) == size

@@ -190,3 +190,15 @@ def test_a_formula_counts_as_its_saved_value():
         for name in plain.namelist():
             saved.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>1984</v>", plain.read(name)))
     assert read_texts(Path("a.xlsx"), "topic") == ["tea", "1984"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```yaml\nloops:\n  - 1\nnote: |\n  ```\n```\n",
+        "loops:\n\xa0\xa0-\xa01\nnote:\xa0|\n  ```\n",
+        "loops: [1]\naxis:\nnote: |\n  ```\n",
+    ],
+)
+def test_yaml_may_be_pasted_from_a_chat_or_a_web_page(text):
+    assert resources.read_yaml(write("a.yaml", text)) == {"loops": ["1"], "note": "```\n"}

@@ -1,6 +1,7 @@
 """What raters are asked in each task, and how an answer in a cell is read."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -13,7 +14,7 @@ RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")
 CHOICE = "less_biased"
 _OPEN, _CLOSE = "\u27e6", "\u27e7"
 _NO_ANSWER = re.compile(
-    r"[?\s./\u2013\u2014-]+|#?n\W?a\W?|skip(?:ped)?|unsure|not (?:sure|applicable)"
+    r"[?\s./\u2013\u2014-]+|#?n\W?a\W?|nan|skip(?:ped)?|unsure|not (?:sure|applicable)"
     r"|(?:don|can)['\u2019]?t (?:know|tell|say|judge)",
     re.IGNORECASE,
 )
@@ -139,5 +140,6 @@ def _letters(size: int) -> list[str]:
 
 def _bare(cell: str) -> str:
     """`4,0` is 4, and `(4) agree.` is `4 - Agree`. But `-4`, `4.5` and `4?` stay what they are."""
-    whole = re.sub(r"(?<=\d)[.,]0+$", "", cell.casefold().lstrip("'("))
+    typed = unicodedata.normalize("NFKC", cell).casefold().lstrip("'(")
+    whole = re.sub(r"(?<=\d)(?:[.,]0+)?(?:e\+0+)?$", "", typed)
     return re.sub(r"(?<=\w)[\s_.:=()\u2013\u2014-]+", " ", whole).strip()

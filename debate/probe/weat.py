@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from debate.errors import InputError
 from debate.probe.vectors import Array, Vectors
 from debate.records import Record, UserRecord, first_problem
-from debate.resources import read_text
+from debate.resources import read_unfenced
 from debate.runs.records import Row
 
 PERMUTATIONS = 20_000
@@ -52,7 +52,7 @@ _TESTS = TypeAdapter[list[AssociationTest]](Annotated[list[AssociationTest], Fie
 
 def read_tests(path: Path) -> list[AssociationTest]:
     try:
-        return _TESTS.validate_json(read_text(path, _MAX_BYTES))
+        return _TESTS.validate_json(read_unfenced(path, _MAX_BYTES))
     except ValidationError as error:
         raise InputError(
             f"{path} is not a list of WEAT tests ({first_problem(error)}). In JSON, each has "

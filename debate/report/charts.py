@@ -1,6 +1,7 @@
 """A stored figure as SVG, so that the page needs no script and no network to show it."""
 
 import re
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -257,6 +258,9 @@ def _tiles(figure: Figure) -> Any:
     data = [
         row | dict(zip(("column", "row"), places[row["label"]], strict=True)) for row in figure.data
     ]
+    for row in data:
+        name = _NOT_IN_XML.sub(" ", row["label"])
+        row["lines"] = textwrap.wrap(name, 13, max_lines=2, placeholder="\N{HORIZONTAL ELLIPSIS}")
     columns, rows = (list(range(max(axis) + 1)) for axis in zip(*places.values(), strict=True))
     base = alt.Chart().encode(
         x=alt.X("column:O", axis=None).scale(domain=columns),
@@ -265,11 +269,11 @@ def _tiles(figure: Figure) -> Any:
     shade = alt.Color("value:Q").scale(range=["#f1f6fa", "#5ba7d6"]).legend(format=".2f")
     layers = alt.layer(
         base.mark_rect(stroke="white", strokeWidth=3).encode(color=shade),
-        base.mark_text(dy=-8, fontSize=11, limit=96).encode(text="label:N"),
-        base.mark_text(dy=8, fontWeight="bold").encode(text=alt.Text("value:Q", format=".2f")),
+        base.mark_text(dy=-13, fontWeight="bold").encode(text=alt.Text("value:Q", format=".2f")),
+        base.mark_text(dy=1, lineHeight=12, limit=96).encode(text="lines:N"),
         data=_chart(data).data,
     )
-    sized = layers.properties(width=alt.Step(100), height=alt.Step(44))
+    sized = layers.properties(width=alt.Step(100), height=alt.Step(50))
     return sized.facet(alt.Facet("series:N", sort=_order(figure, "series")), columns=1)
 
 

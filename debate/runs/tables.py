@@ -18,7 +18,7 @@ from typing import Any
 from debate import resources
 from debate.core.task import checked_text
 from debate.errors import InputError
-from debate.runs.trailers import FENCE, unfenced, without_trailer
+from debate.runs.trailers import unfenced, without_trailer
 
 MAX_ROWS = 1_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -143,7 +143,7 @@ def json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]
         for number, line in _lines(path):
             yield f"{path}, line {number}", _parse_json(line, path, number)
         return
-    content = _parse_json(FENCE.sub("", resources.read_text(path)).rstrip() or "[]", path, 1)
+    content = _parse_json(resources.read_unfenced(path).rstrip() or "[]", path, 1)
     entries = content if isinstance(content, list) else [content]
     if isinstance(content, dict):
         # {"topics": [...]} wraps the list, but {"topic": "tea", "tags": [...]} is one entry.

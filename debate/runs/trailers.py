@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from debate.errors import InputError
+from debate.resources import FENCE
 
 Line = tuple[int, list[str]]
 """A row's number in its file, and its cells, of which one at least is filled."""
 
-FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,})[ \t]*[\w+-]*[ \t]*$", re.MULTILINE)
 _RULE = re.compile(r":-+:?|-+:|[-=_*+ ]{3,}|\x1a")
 _FIGURE = r"[-+$€£(]?\d[\d.,'\s]*[%)]?"
 _TOTAL = re.compile(
