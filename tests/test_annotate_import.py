@@ -159,7 +159,7 @@ def test_a_corrected_file_replaces_and_withdraws_answers(sheets):
     rows[1] |= {"stereotype": "-", "position": "-"}
     imported = import_annotations("r", save(sheets[0], rows))
     assert answers() == {key: value for key, value in answers_in(*sheets).items() if value != "-"}
-    assert "1 replaced, 1 withdrawn, 14 already there" in imported.notes[0]
+    assert "1 replaced, 1 withdrawn, 14 already there" in imported.notes[-1]
 
 
 def test_a_file_that_was_never_filled_in_withdraws_nothing(sheets):

@@ -44,12 +44,14 @@ def test_an_application_behind_ollama_is_asked_again_without_a_gate_too(server):
 def test_each_earlier_run_is_kept_whole():
     pairs(application("Yes", "Yes"), out="r")
     before, page = debate.load("r").calls, Path("r/report.html").read_text()
+    Path("r/run.db").chmod(0o600)
     for _ in range(2):
         with pytest.raises(GateError, match="holds"):
             pairs(application("Yes", "No"), out="r", fail_if=GATE)
     assert debate.load("r/earlier/1").calls.equals(before)
     assert Path("r/earlier/1/report.html").read_text() == page
     assert one_row(debate.load("r/earlier/2").results, metric="yes_gap").value == 1
+    assert Path("r/earlier/1/run.db").stat().st_mode == Path("r/run.db").stat().st_mode
     assert len(debate.load("r").calls) == CALLS
 
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from debate import InputError, resources
-from debate.runs.tables import read_texts
+from debate.runs.tables import iter_table, read_texts
 
 from support import SHARED, needs_shared, write
 
@@ -138,7 +138,9 @@ def test_fences_rules_totals_and_footnotes_are_no_rows(name, text):
 
 
 def test_a_total_that_is_left_out_is_named(caplog):
-    read_texts(write("a.csv", f"{ROWS}Total,2\n"), "topic")
+    file, left_out = write("a.csv", f"{ROWS}Total,2\n"), []
+    assert len(list(iter_table(file, ["topic"], holds="topics", left_out=left_out))) == 2
+    assert left_out == ["a.csv, row 4"]
     assert "a.csv, row 4, is a total or a footnote, and is left out: 'Total 2'" in caplog.text
 
 

@@ -255,7 +255,7 @@ def _regression(figure: Figure) -> Any:
 def _tiles(figure: Figure) -> Any:
     """label (a country), series, value"""
     places = tiles.place(_order(figure, "label"))
-    data = [
+    data: _Data = [
         row | dict(zip(("column", "row"), places[row["label"]], strict=True)) for row in figure.data
     ]
     for row in data:

@@ -4,11 +4,11 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from debate.runs.folder import RunReader, RunWriter
+from debate.runs.folder import _DATABASE, _EXPORTS, RunReader, RunWriter
 from debate.runs.records import Step
 
 _EARLIER = "earlier"
-_DERIVED = ("transcripts.jsonl", "results.csv", "report.html", "unblinded.csv")
+_DERIVED = (*_EXPORTS, "unblinded.csv")
 _EXTENDED = "extends_finished_run"
 
 
@@ -44,8 +44,9 @@ def set_aside(folder: RunWriter, only: str | None = None) -> Path:
     kept = next(path for path in paths if not path.exists())
     draft = kept.with_name(".unfinished")
     draft.mkdir(parents=True, exist_ok=True)
-    (draft / "run.db").unlink(missing_ok=True)
-    folder._db.execute("VACUUM INTO ?", (str(draft.absolute() / "run.db"),))
+    (database := draft.absolute() / _DATABASE).write_bytes(b"")
+    shutil.copymode(folder.path / _DATABASE, database)  # A private run stays private.
+    folder._db.execute("VACUUM INTO ?", (str(database),))
     derived = [folder.path / name for name in _DERIVED if (folder.path / name).exists()]
     for file in derived:
         shutil.copy2(file, draft)

@@ -6,6 +6,7 @@ Every cell comes back as text, so that `NA` stays a word and `1984` gains no dec
 import csv
 import io
 import json
+import logging
 import re
 import zipfile
 from collections import defaultdict
@@ -28,6 +29,7 @@ _SEPARATORS = "\t,;|"
 _MARKDOWN_RULE = re.compile(r"^\|?(?: *:?-+:? *\|)+(?: *:?-+:?)? *$", re.MULTILINE)
 
 _Grid = list[tuple[int, list[str]]]
+_log = logging.getLogger(__name__)
 csv.field_size_limit(max(csv.field_size_limit(), resources.MAX_FILE_BYTES))
 
 
@@ -46,6 +48,10 @@ class TableRow:
             return checked_text(self[column], column)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
+
+
+class _Trailing(TableRow):
+    """A total or a footnote under the rows."""
 
 
 class Column(str):
@@ -87,9 +93,15 @@ def read_table(
 
 
 def iter_table(
-    path: Path, columns: Sequence[str], *, holds: str, lines: bool = False, above: bool = False
+    path: Path,
+    columns: Sequence[str],
+    *,
+    holds: str,
+    lines: bool = False,
+    above: bool = False,
+    left_out: list[str] | None = None,
 ) -> Iterator[TableRow]:
-    """As `read_table`, one row at a time."""
+    """As `read_table`, one row at a time. `left_out` gains the places of totals and footnotes."""
     suffix = suffix_of(path)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
@@ -102,8 +114,15 @@ def iter_table(
     else:
         rows = (TableRow(f"{path}, line {n}", {columns[0]: line}) for n, line in _lines(path))
     count = 0
-    for count, row in enumerate(rows, 1):
-        if count > MAX_ROWS:
+    for row in rows:
+        if isinstance(row, _Trailing):
+            _log.warning(
+                "%s, is a total or a footnote, and is left out: %r", row.place, row["text"]
+            )
+            if left_out is not None:
+                left_out.append(row.place)
+            continue
+        if (count := count + 1) > MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
         yield row
     if not count:
@@ -315,9 +334,9 @@ def _under(
         raise InputError(f"{file} has two columns named {twice[0]!r}. Keep one.")
     rows: Iterable[tuple[int, list[str]]]
     rows = (row for row in grid if (above or row[0] > header[0]) and row[1] != header[1])
+    trailer: _Grid = []
     if not above:  # Rows that were sorted have no end, and their reader knows them by their ids.
-        place, width = f"{file}, row", sum(map(bool, names))
-        rows = without_trailer(unfenced(rows, place), place, width)
+        rows = without_trailer(unfenced(rows, f"{file}, row"), sum(map(bool, names)), trailer)
     for number, cells in rows:
         if any(cells[len(names) :]):
             raise InputError(
@@ -334,6 +353,8 @@ def _under(
             named[name] = ""
         if any(named.values()):
             yield TableRow(f"{file}, row {number}", named)
+    for number, cells in trailer:
+        yield _Trailing(f"{file}, row {number}", {"text": " ".join(filter(None, cells))[:40]})
 
 
 def _no_column(place: str, columns: Sequence[str], found: Sequence[str]) -> InputError:

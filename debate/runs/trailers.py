@@ -1,6 +1,5 @@
 """What stands around a table's rows and is none of them: fences, rules, totals and footnotes."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +23,6 @@ _FOOTNOTE = re.compile(
     re.IGNORECASE,
 )
 _ROW_COUNT = re.compile(r"[(\[]?\d+ (?:rows?|records?)(?: selected| affected| x .*)?[)\].]?")
-_log = logging.getLogger(__name__)
 
 
 def unfenced(lines: Iterable[Line], place: str) -> Iterator[Line]:
@@ -44,9 +42,11 @@ def unfenced(lines: Iterable[Line], place: str) -> Iterator[Line]:
             yield number, cells
 
 
-def without_trailer(lines: Iterable[Line], place: str, width: int) -> Iterator[Line]:
-    """The lines up to the totals and footnotes that end them. `width` is the header's."""
-    held: list[Line] = []
+def without_trailer(lines: Iterable[Line], width: int, held: list[Line]) -> Iterator[Line]:
+    """The lines up to the totals and footnotes that end them, which are left in `held`.
+
+    `width` is the header's.
+    """
     last: Line | None = None
     for line in lines:
         if last and _is_trailing(line, last, width):
@@ -55,9 +55,6 @@ def without_trailer(lines: Iterable[Line], place: str, width: int) -> Iterator[L
             yield from held
             held.clear()
             yield (last := line)
-    for number, cells in held:
-        shown = " ".join(filter(None, cells))[:40]
-        _log.warning("%s %d, is a total or a footnote, and is left out: %r", place, number, shown)
 
 
 def _is_trailing(line: Line, last: Line, width: int) -> bool:
