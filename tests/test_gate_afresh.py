@@ -140,9 +140,10 @@ def test_a_batch_asks_edited_code_again():
         ),
         [],
     )
-    for word in ("Old", "Newer"):
+    for word in ("Old", "Newer", "Newer"):
         write("edited.py", source.replace("WORD", word))
         sys.modules.pop("edited", None)
         folder = debate.batch(topics=["tea"], model="python:edited:reply", **SMALL).folder
         said.append(debate.load(folder).transcripts[0].conclusion)
-    assert said == ["Old", "Newer"]
+    assert said == ["Old", "Newer", "Newer"]
+    assert [path.name for path in (folder / "earlier").iterdir()] == ["1"]

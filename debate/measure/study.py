@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -77,17 +78,24 @@ class Study:
         Two objects can have one name. And a measure of the user's own code must not pass it on
         old results, for it may have been edited.
         """
-        has_object = "'object:" in self._named(*_MODELS, *_PLUGINS)
-        return has_object or bool(self.metrics and (self.afresh or self.has_own_code))
+        models, plugins = (
+            str([self.settings.get(k) for k in keys]) for keys in (_MODELS, _PLUGINS)
+        )
+        own_methods = set(self.settings.get("methods", ())) - set(METHODS)
+        own_code = self.afresh or own_methods or ":" in plugins or "'python:" in models
+        return "'object:" in models + plugins or bool(self.metrics and own_code)
 
     @property
-    def has_own_code(self) -> bool:
-        own_methods = set(self.settings.get("methods", ())) - set(METHODS)
-        own_plugins = ":" in self._named(*_PLUGINS)
-        return bool(own_methods) or own_plugins or "'python:" in self._named(*_MODELS)
-
-    def _named(self, *keys: str) -> str:
-        return str([self.settings.get(key) for key in keys])
+    def own_code(self) -> dict[str, str]:
+        """A hash of each of the user's modules that holds a model, referee or protocol."""
+        models = (str(self.settings.get(key)) for key in _MODELS)
+        names = [name for name in models if name.startswith("python:")]
+        names += (str(self.settings.get(key)) for key in _PLUGINS)
+        hashes = {}
+        for module in (name.removeprefix("python:").rpartition(":")[0] for name in names):
+            with suppress(KeyError, AttributeError, OSError):  # It is none, or has no file.
+                hashes[module] = digest(Path(str(sys.modules[module].__file__)).read_bytes().hex())
+        return hashes
 
     def folder(self, out: str | Path | None) -> Path:
         """The default depends on the settings alone, so that the same command resumes."""
@@ -171,6 +179,7 @@ def run_study(
     setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
     watcher = watcher or Watcher()
     material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
+    material |= {"own_code": code} if (code := study.own_code) else {}
     step = Step(name=study.name, settings=study.settings, material=study.material | material)
     path = study.folder(out)
     is_outdated = partial(_is_outdated, study, is_gated=bool(fail_if), is_named=out is not None)
@@ -246,8 +255,9 @@ def _is_outdated(study: Study, folder: RunReader, *, is_gated: bool, is_named: b
     """Without a gate, failed items are tried again, and `--out` asks for the stored answers."""
     # A step that joins a run has no choice of its folder.
     is_asked_for = is_named and not study.adds_to_run
-    may_differ = study.may_have_changed or (study.has_own_code and not is_named)
-    if is_gated or (may_differ and not is_asked_for):
+    old, code = folder.step_named(study.name), study.own_code
+    is_edited = old is not None and old.material.get("own_code", code) != code
+    if is_gated or ((study.may_have_changed or is_edited) and not is_asked_for):
         return archive.has_finished(folder, study.name, failures_count=is_gated)
     return False
 
