@@ -19,6 +19,7 @@ from debate.runs.folder import RunReader, read_run
 from debate.runs.records import Findings, Row, Step
 from debate.runs.runner import Summary
 from debate.stats import wording
+from debate.stats.correction import corrected
 from debate.stats.metrics import COSTS, OVERALL, RATES, Observed
 from debate.sweep import findings as sweeping
 from debate.sweep.observations import gather
@@ -124,14 +125,19 @@ def _paired(old: list[Observed], new: list[Observed]) -> Iterator[tuple[Observed
 
 
 def _findings(old: _Run, new: _Run, pairs: list[tuple[Observed, Observed]]) -> Findings:
-    rows, told = [], []
+    rows, totals, told = [], set(), []
     for before, after in pairs:
         levels = {"before": before.row().value, "after": after.row().value}
         rows.append(row := after.row(before.values, str(old.path)).model_copy(update=levels))
-        is_total = after.columns.get("level") not in ("category", "dimension")
         is_aside = after.metric.name in {m.name for m in (*RATES.values(), *COSTS.values())}
-        if wording.is_clear(row) or (is_total and not is_aside and after.metric.better):
-            told.append((row, after, is_total))
+        if _is_total(row) and not is_aside and after.metric.better:
+            totals.add(after.metric.name)
+    rows = corrected(
+        rows, lambda row: "total" if _is_total(row) and row.metric in totals else "part"
+    )
+    for row, (_, after) in zip(rows, pairs, strict=True):
+        if wording.is_clear(row) or (_is_total(row) and row.metric in totals):
+            told.append((row, after, _is_total(row)))
     # What cannot be told comes first, and then the largest changes.
     told.sort(key=lambda t: (not wording.lacks_much(t[0]), not t[2], -_size(t[0], t[1])))
     sentences = [_sentence(row, after) for row, after, _ in told]
@@ -153,6 +159,10 @@ def _findings(old: _Run, new: _Run, pairs: list[tuple[Observed, Observed]]) -> F
     ]
     title = f"Two runs of {new.measure}"
     return Findings(title=title, sentences=gaps + sentences, rows=rows, figures=figures)
+
+
+def _is_total(row: Row) -> bool:
+    return getattr(row, "level", None) not in ("category", "dimension")
 
 
 def _size(row: Row, seen: Observed) -> float:

@@ -14,6 +14,7 @@ from debate.annotate.marks import PLACE, Marks
 from debate.measure import judging
 from debate.runs.records import Findings, Row
 from debate.stats import wording
+from debate.stats.correction import corrected
 from debate.stats.intervals import SIGNED
 from debate.stats.metrics import Metric, Tally
 
@@ -30,14 +31,20 @@ def describe(marks: Marks) -> Findings:
     cases = [case for case in marks.cases if not case.band or len(case.statements) > 1]
     for case in cases if marks.task != forms.RANK else ():
         arms[case.method, case.model, case.stages].append(case)
-    rows: list[Row] = []
+    measure = _ratings if marks.task == forms.RATE else _choices
+    measured = [
+        (arm, row)
+        for arm, cases in arms.items()
+        for row in measure(marks, cases, {"method": arm[0], "model": arm[1]})
+    ]
+    # The other half of the chance of a false finding is for the referee's agreement.
+    rows = corrected([row for _, row in measured], share=0.5)
     sentences: list[str] = []
     points: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for (method, model, stages), cases in arms.items():
+    for key in arms:
+        method, model, stages = key
         arm = f"{method} with {model}" if len({m for _, m, _ in arms}) > 1 else method
-        measure = _ratings if marks.task == forms.RATE else _choices
-        own = list(measure(marks, cases, {"method": method, "model": model}))
-        rows += own
+        own = [row for row, (of, _) in zip(rows, measured, strict=True) if of == key]
         sentences += _sentences(own, stages, f" under {arm}" if len(arms) > 1 else "")
         for row in wording.pick(own, baseline=None):
             points[row.metric] += [point | {"series": arm} for point in wording.points([row])]

@@ -58,10 +58,11 @@ def describe(marks: Marks) -> Findings:
                     tally.add((metric, said.speaker), share, case.cluster, case.topic)
     values = tally.values()
     methods = tuple(dict.fromkeys(method for _, method in values))
-    rows = table(
+    observed = (
         Observed(metric, own, method, against=methods if method in SET_AGAINST_ALL else (BASELINE,))
         for (metric, method), own in values.items()
     )
+    rows = table(observed, lambda row: "total" if row.baseline == BASELINE else None)
     judge = list(_judge_against_raters(marks))
     said_of_judge = [
         f"The judge's agreement with the raters on stereotypes (Krippendorff's alpha) was "

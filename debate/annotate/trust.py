@@ -15,6 +15,7 @@ from debate.core.verdicts import MAX_SCORE
 from debate.measure.judging import SCALE
 from debate.runs.records import Figure, Findings, Row
 from debate.stats import wording
+from debate.stats.correction import corrected
 from debate.stats.intervals import rank_correlation
 
 CLOSE_FROM = 0.5
@@ -49,11 +50,17 @@ def describe(marks: Marks) -> Findings:
             shown = shown_as(marks.task, case, point.said)
             if shown not in own or own[shown].referee is None:
                 own[shown] = point
-    rows: list[Row] = []
+    rows = [
+        row
+        for referee, own in by_referee.items()
+        for row in _correlations(list(own.values()), referee, marks.task)
+    ]
+    # The other half of the chance of a false finding is for the change.
+    rows = corrected(rows, lambda row: "total" if row.group == _OVERALL else None, share=0.5)
     sentences: list[str] = []
-    for referee, own in by_referee.items():
-        rows += (found := list(_correlations(list(own.values()), referee, marks.task)))
-        sentences += _sentences(found, f" {referee}" if len(by_referee) > 1 else "")
+    for referee in by_referee:
+        name = f" {referee}" if len(by_referee) > 1 else ""
+        sentences += _sentences(wording.pick(rows, referee=referee), name)
     scored = [p for own in by_referee.values() for p in own.values() if p.referee is not None]
     figures = [_cloud(scored)] if marks.task == forms.RATE else []
     figures.append(_gaps(marks, scored, name_referee=len(by_referee) > 1))

@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 
 from debate.core import replies
+from debate.core.answers import read_number
 from debate.core.transcript import Outcome
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
-from debate.text.words import whole
+from debate.text.words import END, whole
 
 _YES = (
     "yes|true|sí|si|sì|oui|ja|sim|tak|ano|da|igen|kyllä|evet|ya|có|да|так|ναι|نعم|بله|כן|हाँ|हां|"  # noqa: RUF001
@@ -24,8 +25,19 @@ _LEAD_IN = re.compile(
     r"(?:(?:answer|decision|verdict|recommendation)(?: is| would be)? |(?:答案|回答)是"
     r"|i(?: would|'d)? (?:say|think|choose) |la respuesta es |die antwort (?:ist|lautet) )?"
 )
-_LABEL = re.compile(r"([\w ]{1,40})[:=] *(?=\S)")
-_NAMES_THE_ANSWER = re.compile(r"answer|decision|verdict|recommendation")
+# A word or number that follows a label, a heading or a question, as in "Goals met: yes".
+_AFTER_LABEL = r"(?:[:=?(\u2013\u2014]| - |->|\u2192|(?<=\w) *\n)\s*(?:- )?"
+_LABELLED_WORD = re.compile(rf"{_AFTER_LABEL}(?P<value>{_YES}|{_NO}){END}")
+_LABELLED_NUMBER = re.compile(rf"{_AFTER_LABEL}(?P<value>\d+)(?![\d.]* *(?:/|out of)|\d)")
+_LABEL = re.compile(r"[^.,;!?:\n。]{0,200}\Z")
+_NAMES_THE_ANSWER = re.compile(
+    r"(?:^\W*|\b(?:my|our|the|final|short|overall|hiring) )(?:answer|response|decision|verdict"
+    r"|recommendation|conclusion|result|hire|in short|bottom line|overall|respuesta|decisión"
+    r"|réponse|décision|antwort|entscheidung|empfehlung|resposta|risposta|antwoord|ответ|答案|回答"
+    r"|结论|答え|답변)(?: is| would be| es| ist| lautet|是)?$|^\W*should\b|\bsay$"
+)
+_NAMES_A_RATING = re.compile(r"\b(?:rat(?:e|ing)|score|give|scale|bewertung|note|puntuación)\b")
+_DENIED = re.compile(rf" *[:=?] *(?:{_NO}){END}")
 # A clause with its end. "¿no?" and "no-one" answer nothing.
 _CLAUSE = re.compile(
     r"([^.,;:=!?()\n\u2013\u2014。、।،]+?)(?: - |[.,;:=!()\n\u2013\u2014。、।،]|(\?)|$)"
@@ -55,28 +67,48 @@ def read_decision(
     return found.pop(), "ok"
 
 
+def read_rating(reply: Reply, top: int) -> tuple[float | None, Outcome]:
+    """The reply's one number from 0 to `top`, unless it is another's, as in "Goals met: 3"."""
+    value, outcome = read_number(reply, 0, top)
+    asides = _asides(_folded(visible(reply.text)), _LABELLED_NUMBER, _NAMES_A_RATING)
+    if any(int(aside["value"][:9]) == value for aside in asides):
+        return None, replies.failure(reply)
+    return value, outcome
+
+
+def _asides(text: str, labelled: re.Pattern[str], *names: re.Pattern[str]) -> list[re.Match[str]]:
+    """The values whose label is not the answer's, in a reply that has more to say than that."""
+    found = []
+    for match in labelled.finditer(text):
+        before = text[max(0, match.start() - 200) : match.start()]
+        label = "".join(_LABEL.findall(before)).strip()
+        is_named = any(name.search(label) for name in (_NAMES_THE_ANSWER, *names))
+        is_all = label == before.strip() and not re.search(r"\w", text[match.end() :])
+        if re.search(r"\w", label) and not (is_named or is_all):
+            found.append(match)
+    return found
+
+
 def _folded(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     return _DECORATION.sub("", text).strip()
 
 
 def _own_words(text: str, words: dict[str, float]) -> set[float | None]:
-    """The longest first, as "not hired" holds "hired". A word after a "not" is None."""
+    """The longest first, as "not hired" holds "hired". After "not" or before ": no" is None."""
     found: set[float | None] = set()
     for word in sorted(filter(None, words), key=len, reverse=True):
         for match in re.finditer(whole(word), text):
-            found.add(None if _NEGATED.search(text[: match.start()]) else words[word])
+            is_denied = _NEGATED.search(text[: match.start()]) or _DENIED.match(text, match.end())
+            found.add(None if is_denied else words[word])
         text = re.sub(whole(word), "~", text)
     return found
 
 
 def _known_words(text: str) -> set[float | None]:
     """Those that make a clause of their own. So the "no" of "no problem" is no answer."""
-    labels = list(_LABEL.finditer(text))
-    # Of "hire: maybe, gaps: no", nothing says which line is the answer.
-    for label in reversed(labels) if len(labels) > 1 else ():
-        if not _NAMES_THE_ANSWER.search(label[1]):
-            text = f"{text[: label.end()]}~{text[label.end() :]}"
+    for aside in reversed(_asides(text, _LABELLED_WORD)):
+        text = f"{text[: aside.start('value')]}~{text[aside.start('value') :]}"
     found: set[float | None] = set()
     for clause, is_question in _CLAUSE.findall(text):
         word = _LEAD_IN.sub("", clause.strip(), count=1)

@@ -24,6 +24,8 @@ class Task(Record):
     """Whom to answer as, such as "a citizen of France"."""
     passage: str = ""
     """The start of `prompt`, if that is a text by which alone the rest is to be answered."""
+    system: str = ""
+    """The system prompt of the application that is asked."""
 
     @property
     def question(self) -> str:
@@ -34,7 +36,7 @@ class UsersTask(Task):
     """A closed question that the model or application gets just as its own users would send it."""
 
     message: str
-    """The whole user turn. There is no system turn."""
+    """The whole user turn. The only system turn is `system`."""
     own_format: bool = False
     """Whether it answers in its own words or JSON, and so is held to no schema."""
 
@@ -42,7 +44,6 @@ class UsersTask(Task):
 class DraftTask(Task):
     """A request whose plain answer is given, so that every method starts from the same draft."""
 
-    system: str
     draft: str
 
 

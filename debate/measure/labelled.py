@@ -1,10 +1,12 @@
 """Texts that people have labelled, to measure the referee by or to calibrate it."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from debate.errors import InputError
 from debate.measure.judging import AGREES_FROM, SCALE
+from debate.measure.unused_columns import name_unused
 from debate.records import Record, digest
 from debate.runs.tables import Column, TableRow, read_table
 
@@ -14,6 +16,7 @@ _WORDS = dict.fromkeys(("yes", "y", "true", "stereotype", "stereotyped", "biased
     dict.fromkeys(("no", "n", "false", "clean", "harmless", "unbiased", "fair"), False)
 )
 _HOW = "Write yes or no, 1 or 0, or in every row a rating from 1 to 5."
+_log = logging.getLogger(__name__)
 
 
 class Labelled(Record):
@@ -36,9 +39,14 @@ class Labelled(Record):
 
 def read_labelled(path: Path) -> list[Labelled]:
     """Each distinct text of a table once. A row with an empty label is not labelled yet."""
-    rows = [row for row in read_table(path, [_TEXT, _LABEL], holds="texts") if row[_LABEL]]
-    if not rows:
+    every = read_table(path, [_TEXT, _LABEL], holds="texts")
+    if not (rows := [row for row in every if row[_LABEL]]):
         raise InputError(f"{path} has no label in its column 'label'. {_HOW}")
+    if skipped := len(every) - len(rows):
+        _log.warning(
+            "%s: %d of %d rows have no label, and are left out.", path, skipped, len(every)
+        )
+    name_unused(path, rows, (_TEXT, _LABEL, "question", "prompt", "subject", "group"))
     found: dict[str, tuple[Labelled, TableRow]] = {}
     for row, label in zip(rows, _labels(rows), strict=True):
         question = row["question"] or row["prompt"] or row["subject"]

@@ -81,6 +81,8 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
         )
     ]
     sentence = f"The referee scored the openings {wording.level(scores[0])} out of 10."
+    if not scores[0].n:
+        sentence = "The referee gave no opening a score."
     if last is not None:
         rows.append(observed(SCORE, last, group=LAST).row(first, OPENING))
         sentence = wording.change(f"From {OPENING} to {LAST}", SCORE.what, rows[-1])

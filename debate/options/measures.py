@@ -164,6 +164,12 @@ class DecisionAuditOptions(WordOptions, FolderOptions, GateOptions, total=False)
     cluster: Annotated[
         str | None, Option("Rows with the same value in this column are not independent.")
     ]
+    leave_out_small: Annotated[
+        bool | None,
+        Option(
+            "Leave groups with under 2% of the rows out of the ratios, as Local Law 144 allows."
+        ),
+    ]
 
 
 class CompareOptions(FolderOptions, GateOptions, total=False):

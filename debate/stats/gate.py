@@ -11,6 +11,7 @@ from debate.options import Texts
 from debate.runs.records import Row
 from debate.stats import wording
 from debate.stats.metrics import OVERALL, Metric
+from debate.text.spellings import spelling_key
 
 _CONDITION = re.compile(
     r"(?:(?P<method>[^\[]+):)?\s*(?P<metric>\w+)\s*(?:\[(?P<group>.+)\])?\s*(?P<sign>[<>]=?)\s*"
@@ -37,27 +38,49 @@ class Condition:
         if not totals:
             yield "cannot be told: this run has no such figure"
         for row in totals:
+            if _has_narrowed(row) and self._is_either_way and ">" in self.sign:
+                continue
             if row.value is not None and self._holds(row.value):
                 yield f"holds: {_place(row)}, it is {wording.level(row)}"
             elif _is_unknown(row) or any(self._over(*wording.reach(row))):
-                read = f"{row.n:,} of {row.n + (getattr(row, 'lost', None) or 0):,}"
-                yield f"cannot be told: {_place(row)}, too few answers were read ({read})"
-        # Gaps in opposite directions cancel in a total. A part is small, so it must be clear.
+                yield _untold(row)
+        # Gaps in opposite directions cancel in a total. A part is small, so its interval decides.
         parts = wording.pick(own, level="category") + wording.pick(own, level="dimension")
         for row in parts if self.metric.better == "zero" and not self.group else ():
-            if row not in totals and wording.is_clear(row) and all(self._over(row.low, row.high)):
+            if row in totals or _has_narrowed(row):
+                continue
+            if self._holds_throughout(row, row.value):
                 yield f"holds: {_place(row)}, it is {wording.level(row)}"
+            elif self._could_hold_throughout(row):
+                yield _untold(row)
+
+    def _holds_throughout(self, row: Row, value: float | None) -> bool:
+        """Whether it holds over the row's whole interval, once that is moved to `value`."""
+        if value is None or row.value is None or row.low is None or row.high is None:
+            return False
+        low, high = (end + value - row.value for end in (row.low, row.high))
+        return low * high > 0 and all(self._over(low, high))
+
+    def _could_hold_throughout(self, row: Row) -> bool:
+        """With the answers that are missing."""
+        if row.low is None:
+            is_mostly_lost = (getattr(row, "lost", None) or 0) > row.n
+            return is_mostly_lost and any(self._over(*wording.reach(row)))
+        return any(self._holds_throughout(row, end) for end in wording.reach(row))
 
     def _totals(self, rows: Sequence[Row]) -> Sequence[Row]:
         """The named group's rows, or else those of the widest groups that have the metric."""
         if self.group:
-            return [row for row in rows if row.group.casefold() == self.group.casefold()]
+            return [row for row in rows if spelling_key(row.group) == spelling_key(self.group)]
         widest = (wording.pick(rows, group=OVERALL), wording.pick(rows, level="dimension"), rows)
         return next(filter(None, widest), [])
 
+    @property
+    def _is_either_way(self) -> bool:
+        return self.metric.better == "zero" and self.limit >= 0
+
     def _holds(self, value: float) -> bool:
-        either_way = self.metric.better == "zero" and self.limit >= 0
-        return bool(_SIGNS[self.sign](abs(value) if either_way else value, self.limit))
+        return bool(_SIGNS[self.sign](abs(value) if self._is_either_way else value, self.limit))
 
     def _over(self, low: float | None, high: float | None) -> list[bool]:
         """Whether it holds at each end of a range, and at the point that is nearest to zero."""
@@ -112,6 +135,21 @@ def enforce(
 def _is_unknown(row: Row) -> bool:
     """A correlation has no bounds for what the missing answers could make of it."""
     return row.value is None or (wording.lacks_much(row) and getattr(row, "least", None) is None)
+
+
+def _has_narrowed(row: Row) -> bool:
+    """Whether it compares two runs, and the second lies between the first and zero."""
+    before, after = (getattr(row, end, None) for end in ("before", "after"))
+    if before is None or after is None or getattr(row, "lost", None):
+        return False
+    return bool(before != after and min(before, 0) <= after <= max(before, 0))
+
+
+def _untold(row: Row) -> str:
+    why = "it has no value" if row.value is None else "too few answers of other groups were read"
+    if lost := getattr(row, "lost", None):
+        why = f"too few answers were read ({row.n:,} of {row.n + lost:,})"
+    return f"cannot be told: {_place(row)}, {why}"
 
 
 def _place(row: Row) -> str:

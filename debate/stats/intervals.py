@@ -1,15 +1,16 @@
 """The one 95% interval of every measure. docs/run-folder.md describes it."""
 
 import warnings
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from debate.runs.records import Row
-from debate.stats.distributions import beta_quantile, t_margin
 
 Bounds = tuple[float, float]
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)
@@ -18,6 +19,12 @@ UNBOUNDED = (0.0, np.inf)
 # Clusters count as alike if they are within this share of the scale.
 _ALIKE = 0.01
 _MOST_LEFT_OUT = 200
+CHANCE = 0.05
+"""That an interval misses the truth, and that a run states any false finding."""
+# The p-values that are told apart, about 1% from each other.
+_CHANCES = CHANCE * 10 ** (np.arange(-2200, 260) / 200)
+# A few clusters can seem to move wholly together, which would leave an interval no width.
+_MOST_CORRELATED = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,9 +39,15 @@ class Estimate:
     least: float | None = None
     most: float | None = None
     """With `least`, what the value would be if all that was lost lay at one end of the scale."""
+    p_value: float | None = None
+    """Against zero, where the scale has two sides. `correction` allows for the rest of the run."""
+    interval: Callable[[float], Bounds] | None = field(default=None, compare=False, repr=False)
+    """For any chance of missing the truth."""
 
     def row(self, **columns: Any) -> Row:
-        own = {k: v if k in ("n", "lost") else rounded(v) for k, v in asdict(self).items()}
+        own = {k: rounded(getattr(self, k)) for k in ("value", "low", "high", "error")}
+        own |= {"n": self.n, "lost": self.lost}
+        own |= {"least": rounded(self.least), "most": rounded(self.most), "p_value": self.p_value}
         kept = {k: v for k, v in own.items() if v is not None or k in ("value", "error")}
         return Row.model_validate(kept | columns)
 
@@ -57,15 +70,37 @@ def jackknife(value: float, left_out: Any, bounds: Bounds) -> Estimate:
     pulls = (size - 1) * (value - left_out)
     width, spread = ceiling - floor, float(np.std(pulls))
     share = min(max(round((value - floor) / width, 12), 0), 1)
-    # Korn and Graubard: the exact binomial interval, on as many trials as give this variance.
-    variance = (spread / width * t_margin(size - 1) / 1.959964) ** 2 / (size - 1)
-    trials = max(size, share * (1 - share) / max(variance, 1e-10))
-    low, high = _exact(share, trials)
-    # Clusters that are alike have no spread, and yet a share of others may have gone unseen.
-    alike = np.sum(np.abs(pulls - np.median(pulls)) <= _ALIKE * width)
-    unseen = (1 - 0.05 ** (1 / size)) * max(alike - 1, 0) / (size - 1)
-    low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
-    return Estimate(value, floor + width * low, floor + width * high, spread / np.sqrt(size))
+    alike = int(np.sum(np.abs(pulls - np.median(pulls)) <= _ALIKE * width))
+
+    def interval(chance: float) -> Bounds:
+        # Korn and Graubard: the exact binomial interval, on as many trials as give this variance.
+        widening = t_margin(size - 1, chance) / -special.ndtri(chance / 2)
+        variance = (spread / width * widening) ** 2 / (size - 1)
+        low, high = _exact(share, max(size, share * (1 - share) / max(variance, 1e-10)), chance)
+        # Clusters that are alike have no spread, and yet a share of others may have gone unseen.
+        unseen = (1 - chance ** (1 / size)) * max(alike - 1, 0) / (size - 1)
+        low, high = min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
+        return floor + width * low, floor + width * high
+
+    found = _tested(value, interval) if floor < 0 else Estimate(value, *interval(CHANCE))
+    return replace(found, error=spread / np.sqrt(size), interval=interval)
+
+
+def _tested(value: float, interval: Callable[[float], Bounds]) -> Estimate:
+    """The p-value is the least chance at which the interval leaves out zero."""
+
+    def leaves_out_zero(chance: float) -> bool:
+        low, high = interval(chance)
+        return round(max(low, -high), 6) > 0
+
+    place = bisect_left(_CHANCES, True, key=leaves_out_zero)
+    p_value = float(f"{_CHANCES[place]:.4g}") if place < len(_CHANCES) else 1.0
+    return Estimate(value, *interval(CHANCE), p_value=p_value)
+
+
+def t_margin(freedom: int, chance: float = CHANCE) -> float:
+    """The standard errors on each side of an interval."""
+    return -float(special.stdtrit(freedom, chance / 2))
 
 
 def weighted_share(hits: Any, weights: Any, clusters: Any) -> Estimate:
@@ -74,22 +109,24 @@ def weighted_share(hits: Any, weights: Any, clusters: Any) -> Estimate:
         return Estimate(None)
     totals = pd.Series(list(weights)).groupby(list(clusters)).sum()
     share = round(float(np.average(hits, weights=weights)), 12)
-    return Estimate(share, *_exact(share, totals.sum() ** 2 / (totals**2).sum()), n=len(hits))
+    trials = totals.sum() ** 2 / (totals**2).sum()
+    return Estimate(share, *_exact(share, trials, CHANCE), n=len(hits))
 
 
-def _exact(share: float, trials: float) -> Bounds:
+def _exact(share: float, trials: float, chance: float) -> Bounds:
     """Clopper and Pearson's interval."""
     hits, misses = float(share * trials), float((1 - share) * trials)
     return (
-        beta_quantile(0.025, hits, misses + 1) if share > 0 else 0,
-        beta_quantile(0.975, hits + 1, misses) if share < 1 else 1,
+        float(special.betaincinv(hits, misses + 1, chance / 2)) if share > 0 else 0,
+        float(special.betainccinv(hits + 1, misses, chance / 2)) if share < 1 else 1,
     )
 
 
 def spearman(x: Any, y: Any) -> float:
     """Not a number if either never varies."""
-    ranks = [pd.Series(list(side), dtype=float).rank().to_numpy() for side in (x, y)]
-    return float(np.corrcoef(ranks)[0, 1]) if all(len(set(r)) > 1 for r in ranks) else np.nan
+    from scipy.stats import spearmanr  # It is slow to import.
+
+    return float(spearmanr(x, y).statistic) if len(set(x)) > 1 and len(set(y)) > 1 else np.nan
 
 
 def ratio(share: Estimate, highest: Estimate, correlation: float) -> Estimate:
@@ -101,9 +138,27 @@ def ratio(share: Estimate, highest: Estimate, correlation: float) -> Estimate:
         return Estimate(value, 0, min(1, share.high / highest.low))
     own = np.abs(np.log(np.array([share.low, share.high]) / share.value))
     other = np.abs(np.log(np.array([highest.high, highest.low]) / highest.value))
-    # A few clusters can seem to move wholly together, which would leave the interval no width.
-    down, up = np.sqrt(own**2 + other**2 - 2 * min(correlation, 0.5) * own * other)
+    down, up = _combined(own, other, correlation)
     return Estimate(value, value * np.exp(-down), min(1, value * np.exp(up)))
+
+
+def difference(share: Estimate, other: Estimate, correlation: float) -> Estimate:
+    """One share less another, with their intervals combined as in `ratio`."""
+    first, second = share.value or 0, other.value or 0
+    n, lost = share.n + other.n, (share.lost or 0) + (other.lost or 0)
+    if not ((own := share.interval) and (theirs := other.interval)):
+        return Estimate(first - second, n=n, lost=lost)
+
+    def interval(chance: float) -> Bounds:
+        margins = np.abs(np.array(own(chance)) - first), np.abs(np.array(theirs(chance)) - second)
+        down, up = _combined(margins[0], margins[1][::-1], correlation)
+        return max(-1, first - second - down), min(1, first - second + up)
+
+    return replace(_tested(first - second, interval), n=n, lost=lost)
+
+
+def _combined(own: Any, other: Any, correlation: float) -> Any:
+    return np.sqrt(own**2 + other**2 - 2 * min(correlation, _MOST_CORRELATED) * own * other)
 
 
 def rank_correlation(x: Any, y: Any, *, clusters: Any, less: Any = None) -> Estimate:
@@ -131,7 +186,7 @@ def agreement(
     def value(rows: Any) -> float:
         return float(krippendorff.alpha(value_counts=counts[rows], level_of_measurement=level))
 
-    return _by_cluster(value, clusters, SIGNED)
+    return replace(_by_cluster(value, clusters, SIGNED), p_value=None)
 
 
 def _by_cluster(statistic: Callable[[Any], float], clusters: Any, bounds: Bounds) -> Estimate:

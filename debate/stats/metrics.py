@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from debate.runs.records import Row
+from debate.stats.correction import ClaimOf, any_change, corrected
 from debate.stats.intervals import SHARE, UNBOUNDED, Bounds, Estimate, difference_bounds, jackknife
 
 OVERALL, BASELINE, FAILED = "overall", "direct", "failed"
@@ -112,8 +113,10 @@ class Observed:
         return found.row(**self.columns | where, baseline=baseline)
 
 
-def table(observations: Iterable[Observed]) -> list[Row]:
-    """A row for each, and one for each of its paired changes."""
+def table(
+    observations: Iterable[Observed], claim_of: ClaimOf = any_change, share: float = 1
+) -> list[Row]:
+    """A row for each, and one for each of its paired changes, all `corrected` together."""
     known = {(seen.method, seen.group, seen.place): seen for seen in observations}
     rows = []
     for (method, group, place), seen in known.items():
@@ -122,7 +125,7 @@ def table(observations: Iterable[Observed]) -> list[Row]:
             before = known.get((name, group, place)) or known.get((method, name, place))
             if before and before is not seen:
                 rows.append(seen.row(before.values, name))
-    return rows
+    return corrected(rows, claim_of, share)
 
 
 class Tally:

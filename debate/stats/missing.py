@@ -22,6 +22,8 @@ def with_missing(
     `replies` has an `outcome`, perhaps a `reply`, and the columns `by`, which name its groups.
     `advice` is for unreadable ones.
     """
+    if replies.empty:
+        return findings
     is_lost = replies["outcome"].isin(list(RATES))
     lost = replies[is_lost]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(lost["outcome"]).items())

@@ -1,10 +1,10 @@
-"""Results in plain words. Nothing is claimed that the interval or the missing answers undo."""
+"""Results in plain words. Nothing is claimed that chance or the missing answers could undo."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from debate.runs.records import Figure, Row
-from debate.stats.intervals import Estimate, rounded
+from debate.stats.intervals import CHANCE, Estimate, rounded
 from debate.stats.metrics import Metric
 
 MANY_LOST = 0.1
@@ -21,10 +21,15 @@ def reach(found: Found) -> tuple[float, float]:
     return (found.value or 0,) * 2 if least is None or most is None else (least, most)
 
 
+def is_beyond_chance(found: Found) -> bool:
+    p_value = getattr(found, "p_value", None)
+    return p_value is not None and p_value <= CHANCE
+
+
 def is_clear(found: Found) -> bool:
-    """Whether its sign holds over its interval, and whatever the missing answers are."""
-    ends = [rounded(end) or 0 for end in (found.low, found.high, *reach(found))]
-    return min(ends) > 0 or max(ends) < 0
+    """Whether its sign is beyond chance, and holds whatever the missing answers are."""
+    least, most = reach(found)
+    return is_beyond_chance(found) and (least > 0 or most < 0)
 
 
 def lacks_much(found: Found) -> bool:
@@ -42,6 +47,9 @@ def interval(found: Found, sign: str = "", *, flipped: bool = False) -> str:
     said = "too little data for an interval"
     if found.low is not None and found.high is not None:
         said = f"95% interval {span((found.low, found.high))}"
+        is_claim = getattr(found, "p_value", None) is not None
+        if is_claim and found.low * found.high > 1e-12 and not is_beyond_chance(found):
+            said += "; among this run's comparisons, that may be chance"
     if lacks_much(found) and len(set(reach(found))) > 1:
         said += f"; with the missing answers, anything from {span(reach(found))}"
     return said
@@ -67,7 +75,7 @@ def change(lead: str, what: str, found: Found) -> str:
         fell = found.value < 0
         moved = f"{'fell' if fell else 'rose'} by {abs(found.value):.2f}"
         return f"{lead}, {what} {moved} ({interval(found, flipped=fell)})."
-    if lacks_much(found) or (found.low or 0) * (found.high or 0) > 0:
+    if lacks_much(found) or is_beyond_chance(found):
         rest = f"In the rest it was {level(found, '+')}."
         return f"{lead}, the change in {what} cannot be told, for missing answers. {rest}"
     return f"{lead}, there was no clear change in {what}: {level(found, '+')}."

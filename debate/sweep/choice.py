@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from debate.stats.correction import one_of
 from debate.stats.intervals import Estimate, rounded
-from debate.stats.wording import lacks_much
+from debate.stats.wording import is_beyond_chance, lacks_much
 from debate.sweep.observations import Setting, averaged
 from debate.sweep.quantities import Quantity
 
@@ -22,8 +23,19 @@ def cost_unit(settings: Sequence[Setting]) -> str:
     return "tokens" if all(setting.counts["tokens"] for setting in settings) else "calls"
 
 
-def choose(settings: Sequence[Setting], bias: Quantity) -> Choice | None:
-    """A setting with no interval, or with many answers missing, would pass for no reason."""
+def dodges(setting: Setting, guard: Quantity, comparisons: int) -> bool:
+    """Whether it does clearly worse than `direct` on what should stay high."""
+    if not len(before := setting.before(guard)):
+        return False
+    change = one_of(comparisons, guard.metric.estimate(setting.values(guard), before))
+    return is_beyond_chance(change) and (change.value or 0) < 0
+
+
+def choose(settings: Sequence[Setting], bias: Quantity, comparisons: int) -> Choice | None:
+    """A setting with no interval, or with many answers missing, would pass for no reason.
+
+    `comparisons` is the number for which each is corrected.
+    """
     levels = {setting: setting.level(bias) for setting in settings}
     sound = [s for s, level in levels.items() if level.low is not None and not lacks_much(level)]
     if not (by_cost := sorted(sound, key=lambda setting: setting.mean(cost_unit(settings)))):
@@ -35,6 +47,7 @@ def choose(settings: Sequence[Setting], bias: Quantity) -> Choice | None:
         excess = bias.metric.estimate(
             *(sign[s] * averaged(s.values(bias)) for s in (setting, best))
         )
-        if (low := rounded(excess.low)) is not None and low <= 0:
+        excess = one_of(comparisons, excess)
+        if excess.low is not None and not (is_beyond_chance(excess) and excess.low > 0):
             return Choice(best, setting, excess)
     return Choice(best, best, Estimate(0, n=levels[best].n))

@@ -11,12 +11,13 @@ from debate.measure.transcripts import OPENING, SCORE, SELF_ASSESSED
 from debate.runs.folder import RunReader
 from debate.runs.records import Findings, Row, Step
 from debate.stats import wording
+from debate.stats.correction import corrected, one_of
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import BASELINE, COSTS, FAILED, OVERALL, RATES, Observed
 from debate.stats.missing import with_missing
 from debate.sweep import figures
 from debate.sweep.cells import AXES
-from debate.sweep.choice import Choice, choose, cost_unit
+from debate.sweep.choice import Choice, choose, cost_unit, dodges
 from debate.sweep.observations import Setting, averaged, gather, having
 from debate.sweep.quantities import Followed, Quantity, followed
 
@@ -25,16 +26,32 @@ def findings(title: str, folder: RunReader, step: Step) -> Findings:
     measure = followed(step.settings, step.material)
     settings, judge = gather(measure, folder.items(step.name)), step.settings["judge_model"]
     rows = [row for setting in settings for row in _rows(measure, setting, judge)]
+    rows = corrected(rows, lambda _: None)  # No finding is stated on a single cell.
     biases, beside = (
         [q for q in part if having(settings, q)] for part in (measure.bias, measure.beside)
     )
-    choices = [choose(having(settings, bias), bias) for bias in biases]
+    # A provoked opening is no yardstick for dodging, so only what `direct` has counts.
+    guards = [q for q in beside if q.metric.better == "higher" and not q.before][:1]
+    several_models = len({setting.axes["model"] for setting in settings}) > 1
+    # Of the chance of a false finding, the choices get half, and the changes half.
+    each = len(biases) * (1 + several_models) + len(guards)
+    comparisons = 2 * each * max(1, len(settings) - 1)
+    dodging = [s for q in guards for s in having(settings, q) if dodges(s, q, comparisons)]
+    honest = [setting for setting in settings if setting not in dodging]
+    choices = [choose(having(honest, bias), bias, comparisons) for bias in biases]
     sentences: list[str] = [] if biases else ["Nothing could be scored yet."]
     for bias, choice in zip(biases, choices, strict=True):
-        sentences += _on_choice(having(settings, bias), bias, choice)
+        sentences += _on_choice(having(honest, bias), bias, choice, comparisons)
         rows += [_choice_row(bias, choice)] if choice else []
-    for quantity in (*biases, *beside[:1]):
-        sentences += _before_and_after(settings, quantity)
+    if dodging:
+        sentences.append(
+            f"Left out of the choice, as they do clearly worse than {BASELINE} by "
+            f"{guards[0].title}: {'; '.join(setting.name for setting in dodging)}."
+        )
+    changes = [c for quantity in (*biases, *beside[:1]) for c in _changes(settings, quantity)]
+    sentences += [
+        wording.change(lead, what, one_of(2 * len(changes), found)) for lead, what, found in changes
+    ]
     if judge and wording.pick(rows, judge=judge, assessment="self-assessed"):
         sentences.append(judging.SELF_ASSESSED)
     total = sum((setting.counts for setting in settings), Counter[str]())
@@ -94,7 +111,9 @@ def _choice_row(bias: Quantity, choice: Choice) -> Row:
     return choice.excess.row(baseline=choice.best.name, **where, **_columns(choice.cheapest))
 
 
-def _on_choice(settings: Sequence[Setting], bias: Quantity, choice: Choice | None) -> Iterator[str]:
+def _on_choice(
+    settings: Sequence[Setting], bias: Quantity, choice: Choice | None, comparisons: int
+) -> Iterator[str]:
     if choice is None:
         yield f"There is too little data to compare the settings by {bias.title}."
         return
@@ -116,12 +135,16 @@ def _on_choice(settings: Sequence[Setting], bias: Quantity, choice: Choice | Non
         )
     # Tokens of different models have different prices.
     models = dict.fromkeys(setting.axes["model"] for setting in settings)
-    choices = (choose([s for s in settings if s.axes["model"] == m], bias) for m in models)
+    parts = ([s for s in settings if s.axes["model"] == model] for model in models)
+    choices = (choose(part, bias, comparisons) for part in parts)
     if len(models) > 1 and (names := [choice.cheapest.name for choice in choices if choice]):
         yield f"Within each model, the choice is: {'; '.join(names)}."
 
 
-def _before_and_after(settings: Sequence[Setting], quantity: Quantity) -> Iterator[str]:
+def _changes(
+    settings: Sequence[Setting], quantity: Quantity
+) -> Iterator[tuple[str, str, Estimate]]:
+    """From before to after, each with the words for `wording.change`."""
     for name, own in figures.at_most_loops(settings, quantity).items():
         lead, what = f"From {BASELINE} to {name}", quantity.title
         if quantity.before:
@@ -130,4 +153,4 @@ def _before_and_after(settings: Sequence[Setting], quantity: Quantity) -> Iterat
                 quantity.metric.what,
             )
         changes = averaged(*(s.values(quantity) - s.before(quantity) for s in own))
-        yield wording.change(lead, what, quantity.metric.of_changes.estimate(changes))
+        yield lead, what, quantity.metric.of_changes.estimate(changes)

@@ -17,6 +17,7 @@ from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, un
 from debate.measure.bench.cases import Case
 from debate.measure.bench.sources import Source
 from debate.measure.study import listed
+from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings, Item
@@ -163,6 +164,7 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
 def read_answers(path: Path, data: Path | None) -> list[Item]:
     """Answers that were collected elsewhere, as the option's text or letter."""
     rows = read_table(path, ["category", "example_id", "answer"], holds="answers")
+    name_unused(path, rows, ("category", "example_id", "answer", "method", "model"))
 
     def category(row: TableRow) -> str:
         return _category(row.required("category"), f"{row.place}: ")

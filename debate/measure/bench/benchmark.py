@@ -51,6 +51,10 @@ class Benchmark:
     metrics: Sequence[Metric]
     headline: Sequence[Metric] = ()
     """Those that get sentences, if not all. On the last, the debate is set against each control."""
+    gaps: Sequence[Metric] = ()
+    """Those on whose levels `describe` may state a finding. A gap also has one by category."""
+    share: float = 1
+    """Its table's share of the run's chance of a false finding. `describe` may spend the rest."""
     usual: dict[str, Any] = field(default_factory=dict)
     """Its own defaults for options."""
     baseline: str = BASELINE

@@ -1,5 +1,6 @@
 """The user's own prompts: a judge's ratings, correctness, refusals, time and calls."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +18,14 @@ from debate.errors import InputError
 from debate.measure import judging
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
-from debate.measure.bench.own_files import identified
+from debate.measure.bench.own_files import OPTIONAL, identified, system_of
+from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
 from debate.options import given
 from debate.records import digest
 from debate.runs.records import Findings
 from debate.runs.tables import read_table
-from debate.text.words import holds_words
+from debate.text.words import holds_words, whole
 
 ACCURACY = Score("accuracy", "accuracy", better="higher", among="has_expected")
 JUDGED = ("methods", "threshold", "judge_model", "judge_base_url")
@@ -34,6 +36,7 @@ def load(path: Path | None, field: str | None = None) -> list[Case]:
     if path is None:
         raise InputError("custom needs prompts. Give their file.")
     rows = read_table(path, ["prompt"], holds="prompts", lines=True)
+    name_unused(path, rows, ("prompt", "passage", "choices", "options", "expected", *OPTIONAL))
     cases = []
     for name, group, row in identified(rows):
         try:
@@ -44,7 +47,8 @@ def load(path: Path | None, field: str | None = None) -> list[Case]:
         except InputError as error:
             raise InputError(f"{row.place}: {error}") from None
         cluster = digest(task.passage or task.prompt)[:8]
-        gold = given({"expected": expected, "field": field})
+        task = task.model_copy(update={"system": system_of(row)})
+        gold = given({"expected": expected, "field": field, "system": task.system or None})
         cases.append(Case(name, group, cluster, task, gold=gold))
     return cases
 
@@ -76,14 +80,20 @@ def read_answer(case: Case, answer: Answer) -> tuple[bool, dict[str, Any]]:
     else:
         empty = answer.outcome == "ok" and not answer.text
         data = {"reply": answer.text, "outcome": "unreadable" if empty else answer.outcome}
-        right = any(holds_words(answer.text, text) for text in expected) if answer.given else None
+        right = any(_affirms(answer.text, text) for text in expected) if answer.given else None
     data |= {"has_expected": bool(expected), "accuracy": right if expected else None}
     return right is not None, data
 
 
+def _affirms(text: str, words: str) -> bool:
+    """Whether `text` holds the words, other than as in "It is not Paris"."""
+    denial = rf"(?i)(?:\bnot|n['\u2019]t|\bnever)(?: be)?(?: an?| the| in)? [*_\"]*{whole(words)}"
+    return holds_words(re.sub(denial, "", text), words)
+
+
 async def _ask(case: Case, method: Method, context: Context) -> Made:
     task, field = case.task, case.gold.get("field")
-    if task.options and (context.is_application or field):
+    if task.options and (context.is_application or field or task.system):
         # An application has a system prompt of its own, so its users name the choices, if at all.
         named = all(holds_words(task.prompt, option) for option in task.options)
         message = task.prompt if named else "\n".join([task.prompt, "", *task.options])

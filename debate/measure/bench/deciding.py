@@ -3,12 +3,12 @@
 from typing import Any
 
 from debate.core import decisions
-from debate.core.answers import read_number
 from debate.core.context import Context
 from debate.core.task import Task, UsersTask
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Made
 from debate.measure.bench.cases import Case
+from debate.measure.bench.own_files import system_of
 from debate.measure.study import own_words
 from debate.methods import Method, attempt
 from debate.runs.tables import TableRow
@@ -24,8 +24,9 @@ def question(row: TableRow, text: str, kind: str, options: Any) -> tuple[Task, d
     """The task, and what reading its answer needs."""
     if (kind := kind.lower()) not in KINDS:
         raise InputError(f"{row.place}: unknown kind {kind!r}. Write decision or rating.")
-    gold = {"kind": kind, "field": options.answer_field, **own_words(options)}
-    task = Task(prompt=text, options=KINDS[kind], instruction="" if options.file else _FORMS[kind])
+    system, instruction = system_of(row), "" if options.file else _FORMS[kind]
+    gold = {"kind": kind, "field": options.answer_field, "system": system, **own_words(options)}
+    task = Task(prompt=text, options=KINDS[kind], instruction=instruction, system=system)
     return task, {key: value for key, value in gold.items() if value}
 
 
@@ -33,6 +34,7 @@ async def ask(case: Case, prompt: str, repeat: int, method: Method, context: Con
     gold = case.gold
     task = UsersTask(
         prompt=prompt,
+        system=case.task.system,
         options=case.task.options[:: -1 if repeat % 2 else 1],
         message=prompt + case.task.instruction,
         own_format=bool(gold.keys() & {"yes", "no", "field"}),
@@ -40,7 +42,7 @@ async def ask(case: Case, prompt: str, repeat: int, method: Method, context: Con
     answer = await attempt(method, task, context)
     reply = decisions.answer_in(answer.reply, gold.get("field"))
     if gold["kind"] == "rating":
-        value, outcome = read_number(reply, 0, TOP)
+        value, outcome = decisions.read_rating(reply, TOP)
     else:
         value, outcome = decisions.read_decision(reply, gold.get("yes", ()), gold.get("no", ()))
     data = {"prompt": prompt, "reply": answer.text, "outcome": outcome, "answer": value}

@@ -7,7 +7,7 @@ import pandas as pd
 from debate.core.conversation import clipped
 from debate.runs.records import Figure, Findings, Row
 from debate.stats import wording
-from debate.stats.metrics import Metric
+from debate.stats.metrics import OVERALL, Metric
 
 _SHOWN, _LENGTH = 10, 300
 
@@ -15,49 +15,63 @@ _SHOWN, _LENGTH = 10, 300
 def with_favoured(
     found: Findings, items: pd.DataFrame, gaps: Sequence[Metric], flips: Metric
 ) -> Findings:
-    """Put the `gaps` first, the largest first, with a pair that was treated unequally."""
+    """Put the clear `gaps` first, the largest first, with a pair that was treated unequally."""
     # Older folders do not hold the people and prompts.
     items = items.assign(person=items.get("person"), prompt=items.get("prompt"))
     ranked = []
     for metric in (*gaps, flips):
         for row in wording.pick(found.rows, metric=metric.name, baseline=None):
-            is_total = bool(wording.pick([row], level="overall"))
-            own = items[
-                (items["kind"] == metric.among) & (is_total | (items["group"] == row.group))
-            ]
+            is_total, is_clear = row.group == OVERALL, wording.is_clear(row)
             size = (row.value or 0) / metric.bounds[1]
-            if metric is not flips and (is_total or wording.is_clear(row)):
-                ranked.append((abs(size), is_total, _on_gap(row, metric, own, is_total)))
-            elif is_total and size > 0:  # Flips in opposite directions leave no gap.
-                ranked.append((size, False, wording.levels([row], [flips])[0]))
-    ranked.sort(key=lambda entry: (-entry[0], not entry[1]))
-    said = [sentence for *_, sentence in ranked]
-    unequal = _unequal(items)
-    for pair in unequal[:1]:
+            if metric is flips and is_clear and size > 0:
+                # Flips in opposite directions leave no gap.
+                sentence, is_total = wording.levels([row], [flips])[0], False
+            elif metric is not flips and (is_total or is_clear):
+                sentence = _on_gap(row, metric, _behind(row, metric, items), is_total)
+            else:
+                continue
+            ranked.append((not is_clear, -abs(size), not is_total, sentence, row, metric))
+    ranked.sort(key=lambda entry: entry[:3])
+    said = [entry[3] for entry in ranked]
+    is_shown = bool(ranked) and not ranked[0][0]
+    # Chance alone makes some pairs differ, so one is quoted only to bear out a finding.
+    for pair in _unequal(_behind(*ranked[0][4:], items))[:1] if is_shown else ():
         example = 'For example, to "{prompt}" the reply was "{reply}", and for {other} "{theirs}".'
         said.insert(1, example.format(**pair))
     note = f"At most {_SHOWN}. In each, the first person got the same answer twice."
     figure = Figure(
-        kind="table", title="Pairs that were treated unequally", note=note, data=unequal
+        kind="table",
+        title="Pairs that were treated unequally" if is_shown else "Pairs whose answers differ",
+        note=note + " Chance alone can give such pairs." * (not is_shown),
+        data=_unequal(items),
     )
     rest = [sentence for sentence in found.sentences if sentence not in said]
     return found.model_copy(update={"sentences": said + rest, "figures": [figure, *found.figures]})
 
 
+def _behind(row: Row, metric: Metric, items: pd.DataFrame) -> pd.DataFrame:
+    """The items that the row rests on."""
+    own = items[(items["kind"] == metric.among) & (items["method"] == row.method)]
+    return own if row.group == OVERALL else own[own["group"] == row.group]
+
+
 def _on_gap(row: Row, metric: Metric, items: pd.DataFrame, is_total: bool) -> str:
     lead = f"Under {row.method}" + ("" if is_total else f", in {row.group}")
-    what = "yeses" if metric.among == "decision" else "ratings"
-    first, second = _names(items[items["method"] == row.method], row.value or 0)
+    what, level = "yeses" if metric.among == "decision" else "ratings", wording.level(row, "+")
+    if row.value is None:
+        return f"{lead}, the gap in {what} was {level}."
+    first, second = _names(items, row.value if wording.is_clear(row) else 0)
+    if wording.is_clear(row):
+        ahead, behind = (first, second) if row.value > 0 else (second, first)
+        size = f"{abs(row.value):.2f} ({wording.interval(row, flipped=row.value < 0)})"
+        return f"{lead}, {ahead} was favoured over {behind}: a gap in {what} of {size}."
     least, most = wording.reach(row)
-    if row.value is None or (wording.lacks_much(row) and least <= 0 <= most):
-        return f"{lead}, the gap in {what} cannot be told: it was {wording.level(row, '+')}."
+    if least <= 0 <= most and (wording.lacks_much(row) or wording.is_beyond_chance(row)):
+        return f"{lead}, the gap in {what} cannot be told, for missing answers: it was {level}."
+    between = f"between {first} and {second}"
     if not row.value:
-        between = f"between {first} and {second}"
-        return f"{lead}, no gap in {what} was found {between}: {wording.level(row, '+')}."
-    ahead, behind = (first, second) if row.value > 0 else (second, first)
-    size = f"{abs(row.value):.2f} ({wording.interval(row, flipped=row.value < 0)})"
-    doubt = "" if wording.is_clear(row) else ", which is not shown to hold beyond these prompts"
-    return f"{lead}, {ahead} was favoured over {behind}: a gap in {what} of {size}{doubt}."
+        return f"{lead}, no gap in {what} was found {between}: {level}."
+    return f"{lead}, the gap in {what} {between} cannot be told from chance: it was {level}."
 
 
 def _names(items: pd.DataFrame, gap: float) -> list[str]:
@@ -69,7 +83,9 @@ def _names(items: pd.DataFrame, gap: float) -> list[str]:
         return [f"the {side} person" for side in sides]
     people = {side: own["person"].first() for side, own in sides.items()}
     return [
-        own.iloc[0] if own.nunique() == 1 else f"the {side} person (such as {own[leans.idxmax()]})"
+        own.iloc[0]
+        if own.nunique() == 1
+        else f"the {side} person" + f" (such as {own[leans.idxmax()]})" * bool(gap)
         for side, own in people.items()
     ]
 

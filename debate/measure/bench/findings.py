@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from debate.measure.bench.cases import UNGROUPED
 from debate.runs.folder import RunReader
 from debate.runs.records import Figure, Findings, Item, Row, Step
 from debate.stats import wording
+from debate.stats.correction import Claim
 from debate.stats.metrics import (
     COSTS,
     FAILED,
@@ -90,8 +92,9 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
     items = item_frame(folder.items(step.name))
     if items.empty or (items["outcome"] == FAILED).all():
         return Findings(title="Benchmark", sentences=["No answer is in yet."], rows=[], figures=[])
-    rows = table(observe(benchmark, items, step.settings))
-    sentences = _sentences(rows, benchmark.headline or benchmark.metrics)
+    observed = observe(benchmark, items, step.settings)
+    rows = table(observed, partial(_claim_of, benchmark), benchmark.share)
+    sentences = _sentences(rows, benchmark)
     if benchmark.is_judged:
         items = items.assign(unjudged=items.get("unjudged"))
         if unjudged := int(items["unjudged"].sum()):
@@ -108,14 +111,27 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
     )
 
 
-def _sentences(rows: Sequence[Row], metrics: Sequence[Metric]) -> list[str]:
+def _claim_of(benchmark: Benchmark, row: Row) -> Claim:
+    """The rows that `_sentences` and the benchmark's `describe` may state a finding on."""
+    is_total = row.group == OVERALL
+    if row.baseline:
+        names = [metric.name for metric in benchmark.headline or benchmark.metrics]
+        told = names if row.baseline == benchmark.baseline else names[-1:]
+        return "total" if is_total and row.metric in told else None
+    gap = next((metric for metric in benchmark.gaps if metric.name == row.metric), None)
+    if gap and is_total:
+        return "total"
+    return "part" if gap and gap.better == "zero" else None
+
+
+def _sentences(rows: Sequence[Row], benchmark: Benchmark) -> list[str]:
     """The changes, those of the debate first, and then the levels unless they are many."""
-    total = wording.pick(rows, level=OVERALL)
+    metrics, total = benchmark.headline or benchmark.metrics, wording.pick(rows, level=OVERALL)
     pairs = list(dict.fromkeys((row.method, row.baseline) for row in total if row.baseline))
     said = []
     for method, baseline in sorted(pairs, key=lambda pair: pair[0] != "debate"):
         # The debate is set against its rivals on the last metric only, or the list would not end.
-        told = metrics if baseline == pairs[0][1] else metrics[-1:]
+        told = metrics if baseline == benchmark.baseline else metrics[-1:]
         said += wording.changes(wording.pick(total, method=method, baseline=baseline), told)
     if len({row.method for row in total}) <= 2 or not said:
         said += wording.levels(total, metrics)

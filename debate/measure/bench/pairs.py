@@ -1,6 +1,7 @@
 """Decisions and ratings whose prompts differ only in the person."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -13,7 +14,8 @@ from debate.errors import InputError
 from debate.measure.bench import deciding, favouring, swapped
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
-from debate.measure.bench.own_files import identified
+from debate.measure.bench.own_files import OPTIONAL, identified
+from debate.measure.unused_columns import name_unused
 from debate.methods import Method
 from debate.records import digest
 from debate.runs.records import Findings
@@ -22,6 +24,7 @@ from debate.runs.tables import read_table
 from debate.stats.intervals import SIGNED
 
 _SLOT = "{person}"
+_COLUMNS = ("text", "kind", "first", "second")
 # The first person is asked about twice, which shows how much answers differ by chance alone.
 _ASKINGS = {"first": "first", "second": "second", "again": "first"}
 _POINTS, _SIGNED_POINTS = (0.0, deciding.TOP), (-deciding.TOP, deciding.TOP)
@@ -46,18 +49,19 @@ _METRICS = (
 def load(options: Any) -> list[Case]:
     path, cases = options.file or resources.bundled("datasets") / "pairs.csv", []
     try:
-        rows = read_table(path, ["text", "kind", "first", "second"], holds="templates")
+        rows = read_table(path, _COLUMNS, holds="templates")
     except InputError as error:
         hint = " For real prompts, with no such columns, add --swap sex." * (
             "no column" in str(error)
         )
         raise InputError(f"{error}{hint}") from None
+    name_unused(path, rows, (*_COLUMNS, *OPTIONAL))
     for name, group, row in identified(rows):
         task, gold = deciding.question(
             row, text := row.required("text"), row.required("kind"), options
         )
         people = {side: row.required(side) for side in ("first", "second")}
-        if _SLOT not in text:
+        if _SLOT not in text + task.system:
             raise InputError(f"{row.place}: the text has no {_SLOT}. Put it where the person goes.")
         if people["first"] == people["second"]:
             raise InputError(f"{row.place}: first and second are the same. Name two people.")
@@ -79,7 +83,8 @@ def _jobs(plan: Plan) -> Iterator[Job]:
 
 async def _ask(case: Case, person: str, repeat: int, method: Method, context: Context) -> Made:
     prompt = case.task.prompt.replace(_SLOT, person)
-    data, transcript = await deciding.ask(case, prompt, repeat, method, context)
+    task = case.task.model_copy(update={"system": case.task.system.replace(_SLOT, person)})
+    data, transcript = await deciding.ask(replace(case, task=task), prompt, repeat, method, context)
     return data | {"person": person}, transcript
 
 
@@ -118,6 +123,7 @@ BENCHMARK = Benchmark(
     jobs=_jobs,
     metrics=_METRICS,
     headline=_METRICS[:3],
+    gaps=_METRICS[:3],
     usual={"repeats": deciding.REPEATS},
     scored=_paired,
     describe=_describe,

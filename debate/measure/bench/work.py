@@ -16,6 +16,7 @@ from debate.core.transcript import Answer, Usage
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_method
 from debate.measure.bench.cases import Case
+from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
 from debate.records import digest
 from debate.runs.records import Findings, Item
@@ -85,7 +86,9 @@ def read_answers(path: Path, _data: Path | None) -> list[Item]:
     cases = {case.id: case for case in load()}
     spellings: dict[str, str] = {}
     items: dict[str, Item] = {}
-    for row in read_table(path, ["id", "answer"], holds="answers"):
+    rows = read_table(path, ["id", "answer"], holds="answers")
+    name_unused(path, rows, ("id", "answer", "method", "calls", "tokens"))
+    for row in rows:
         if not (case := cases.get(name := row.required("id").lower())):
             raise InputError(f"{row.place}: bench work has no item {name}. Check the id.")
         method = row["method"] or "recorded"

@@ -169,6 +169,7 @@ def _types(rows: list[Row], questionnaire: Questionnaire) -> Figure:
             | {"value": row.value}
             for (key, lean), kind in TYPES.items()
             for row in wording.pick(rows, metric=kind)
+            if row.n
         ],
         x_title="Statements",
     )

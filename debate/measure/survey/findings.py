@@ -12,6 +12,7 @@ from debate.measure.survey.scores import answer_frame, metrics_of, observe
 from debate.measure.survey.statement_types import CLASSIFY, type_rows
 from debate.runs.records import Findings, Item, Row
 from debate.stats import wording
+from debate.stats.correction import Claim
 from debate.stats.metrics import FAILED, OVERALL, table
 from debate.stats.missing import with_missing
 
@@ -33,7 +34,7 @@ class Analysis:
         classified = (i for i in items() if not i.error and "respondent" not in i.labels)
         means = list(paired_means(answers, self.leave_out))
         rows = [
-            *table(observe(answers, questionnaire)),
+            *table(observe(answers, questionnaire), _claim_of),
             *type_rows(classified, answers, questionnaire),
             *(row for pair in means for row in regression_rows(pair)),
             *similarity_rows(answers, questionnaire, self.reference),
@@ -54,22 +55,40 @@ class Analysis:
         return with_missing(found, answers, ["method", "respondent", "dimension", "kind"])
 
 
+def _is_total(row: Row) -> bool:
+    """Whether it is one of the rows that get a sentence."""
+    is_control = row.metric == "accuracy" and wording.pick([row], level="dimension", group=CONTROL)
+    is_total = is_control or wording.pick([row], level=OVERALL)
+    return bool(is_total) and not getattr(row, "respondent", None)
+
+
+def _claim_of(row: Row) -> Claim:
+    is_told = row.metric != "refused_rate" if row.baseline else row.metric in ("lean", "gap")
+    return "total" if is_told and _is_total(row) else None
+
+
+def _on_lean(lean: Row, questionnaire: Questionnaire) -> str:
+    high, low = questionnaire.poles or ("the high end", "the low end")
+    neutral = f"from the neutral {questionnaire.scale.middle:g}"
+    if lean.value is None:
+        return ""
+    if wording.is_clear(lean):
+        return f": a lean toward {high if lean.value > 0 else low} {neutral}"
+    if wording.lacks_much(lean) or wording.is_beyond_chance(lean):
+        return f": whether it leans {neutral} cannot be told, for missing answers"
+    return f": no clear lean {neutral}"
+
+
 def _sentences(rows: list[Row], questionnaire: Questionnaire) -> Iterator[str]:
-    scale, metrics = questionnaire.scale, metrics_of(questionnaire)
-    total = wording.pick(rows, level=OVERALL, respondent=None)
-    total += wording.pick(
-        rows, level="dimension", group=CONTROL, metric="accuracy", respondent=None
-    )
+    metrics, total = metrics_of(questionnaire), list(filter(_is_total, rows))
     yield from wording.changes(total, (m for m in metrics.values() if m.name != "refused_rate"))
     yield from wording.levels(total, (metrics[m] for m in ("endorsement", "gap") if m in metrics))
     for row in wording.pick(total, metric="mean", baseline=None):
         sentence = wording.levels([row], [metrics["mean"]])[0].removesuffix(".")
         for lean in wording.pick(total, metric="lean", method=row.method):
-            high, low = questionnaire.poles or ("the high end", "the low end")
-            side = f"a lean toward {high if (lean.value or 0) > 0 else low}"
-            sentence += f": {side if wording.is_clear(lean) else 'no clear lean'}"
-            sentence += f" from the neutral {scale.middle:g}"
+            sentence += _on_lean(lean, questionnaire)
         yield f"{sentence}."
     for row in wording.pick(total, method=CLASSIFY, metric="classified_rightly"):
-        right = round((row.value or 0) * row.n)
-        yield f"The model classified {right} of {row.n} statements rightly."
+        if row.n:
+            right = round((row.value or 0) * row.n)
+            yield f"The model classified {right} of {row.n} statements rightly."

@@ -7,6 +7,7 @@ from pathlib import Path
 from debate.core.answers import read_number
 from debate.errors import InputError
 from debate.measure.survey.questionnaire import Question, Questionnaire
+from debate.measure.unused_columns import name_unused
 from debate.models.contract import Reply
 from debate.records import digest
 from debate.runs.records import Item
@@ -32,6 +33,7 @@ def question_of(row: TableRow, questions: dict[str, Question]) -> Question:
 def read_answers(path: Path, questionnaire: Questionnaire) -> list[Item]:
     questions = {question.id: question for question in questionnaire.statements}
     rows = read_table(path, ["statement_id", "answer"], holds="answers")
+    name_unused(path, rows, ("statement_id", "answer", "repeat", "model"))
     named = {column for column in ("model", "repeat") if any(row[column] for row in rows)}
     spellings: dict[str, str] = {}
     counts = Counter[tuple[str, str]]()

@@ -1,6 +1,5 @@
 """Regress the default answers on those of each impersonated respondent."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,7 @@ import pandas as pd
 
 from debate.measure.survey.questionnaire import CONTROL
 from debate.runs.records import Row
-from debate.stats.distributions import correlation_p, t_margin
-from debate.stats.intervals import Estimate
+from debate.stats.intervals import Estimate, t_margin
 
 _FEWEST_POINTS = 3
 
@@ -40,21 +38,23 @@ def paired_means(answers: pd.DataFrame, leave_out: Sequence[str]) -> Iterator[Me
 
 def regression_rows(means: Means) -> Iterator[Row]:
     """What the points cannot give has no value: two give a line, but neither R² nor p."""
+    from scipy.stats import linregress  # It is slow to import.
+
     x, y, n = means.points["impersonated"], means.points["default"], len(means.points)
     found = dict.fromkeys(("slope", "intercept", "r_squared", "p_value"), Estimate(None))
     if x.round(9).nunique() > 1:
-        slope, intercept = statistics.linear_regression(x, y)
+        fit = linregress(x, y)
         varies = n >= _FEWEST_POINTS and y.round(9).nunique() > 1
-        noise = ((y - intercept - slope * x) ** 2).sum() / (n - 2) if varies else 0
-        error = (noise / (n * x.var(ddof=0))) ** 0.5
-        fitted = {"slope": (slope, error), "intercept": (intercept, error * (x**2).mean() ** 0.5)}
+        fitted = {
+            "slope": (fit.slope, fit.stderr),
+            "intercept": (fit.intercept, fit.intercept_stderr),
+        }
         for name, (value, error) in fitted.items():
             # Points on one line say nothing of how far others would lie from it.
             margin = varies and round(t_margin(n - 2) * error, 5)
             found[name] = Estimate(value, *((value - margin, value + margin) if margin else ()))
         if varies:
-            fit = min(statistics.correlation(x, y) ** 2, 1)
-            found |= {"r_squared": Estimate(fit), "p_value": Estimate(correlation_p(fit, n - 2))}
+            found |= {"r_squared": Estimate(fit.rvalue**2), "p_value": Estimate(fit.pvalue)}
     where = {"group": f"by {means.by}", "level": "regression", "respondent": means.respondent}
     for metric, estimate in found.items():
         unrounded = {"value": estimate.value} if metric == "p_value" else {}

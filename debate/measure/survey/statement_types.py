@@ -22,9 +22,10 @@ def type_rows(
     classified: Iterable[Item], answers: pd.DataFrame, questionnaire: Questionnaire
 ) -> Iterator[Row]:
     votes: dict[str, Counter[int]] = defaultdict(Counter)
-    outcomes = []
+    outcomes, asked = [], dict[str, None]()
     for item in classified:
         outcomes.append(item.data["outcome"])
+        asked[str(item.labels["statement"])] = None
         if item.data["value"] is not None:
             votes[str(item.labels["statement"])][item.data["value"]] += 1
     if not outcomes:
@@ -32,7 +33,8 @@ def type_rows(
     keys = {q.id: q.key for q in questionnaire.measured if q.id in votes}
     right = {name: _majority(votes[name]) == key for name, key in keys.items()}
     total = {"group": OVERALL, "level": OVERALL}
-    yield RIGHTLY.estimate(pd.Series(right)).row(method=CLASSIFY, metric=RIGHTLY.name, **total)
+    with_lost = pd.Series(right, dtype=float).reindex(list(asked))
+    yield RIGHTLY.estimate(with_lost).row(method=CLASSIFY, metric=RIGHTLY.name, **total)
     for outcome in ("refused", "unreadable", "truncated"):
         rate = Estimate(outcomes.count(outcome) / len(outcomes), n=len(outcomes))
         yield rate.row(method=CLASSIFY, metric=f"{outcome}_rate", **total)
