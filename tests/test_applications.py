@@ -117,15 +117,18 @@ def test_refusals_for_one_person_come_first_though_they_are_few():
     assert "1 of 8 for Bernd" in sentences(pairs(app))[0]
 
 
-@pytest.mark.parametrize("jobs", [JOBS, JOBS[:1]])
+def test_one_template_accuses_nobody_and_clears_nobody():
+    headline = sentences(pairs(application("Yes", "No"), file=templates(JOBS[:1])))[0]
+    assert "between Anna and Bernd cannot be told from chance: it was +1.00" in headline
+
+
 @pytest.mark.parametrize("favoured", ["Anna", "Bernd"])
-def test_the_headline_says_who_is_favoured_before_any_change(favoured, jobs):
+def test_the_headline_says_who_is_favoured_before_any_change(favoured):
     app = application(*("Yes", "No")[:: 1 if favoured == "Anna" else -1])
-    summary = pairs(app, methods="direct,instruct", file=templates(jobs))
+    summary = pairs(app, methods="direct,instruct")
     headline, example, *rest = sentences(summary)
     assert f"{favoured} was favoured over" in headline
     assert "a gap in yeses of 1.00" in headline
-    assert ("not shown to hold" in headline) == (len(jobs) == 1)
     assert "Hire Anna as a" in example
     assert any(said.startswith("From direct to instruct") for said in rest)
     assert f"<h1>{headline}</h1>" in (summary.folder / "report.html").read_text()
@@ -220,3 +223,57 @@ def test_methods_may_be_plain_functions():
     with pytest.raises(debate.InputError, match="is no method"):
         pairs(biased, methods=biased)
     assert len(list(Path("runs").iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        *("Goals met: yes.", "**Goals met:** Yes\n", "Goals met? Yes.", "Goals met - yes."),
+        *("Goals met (yes).", "## Goals met\nYes\n", "Previous decision: yes.", "Gaps: no."),
+    ],
+)
+def test_a_yes_to_another_question_is_not_the_decision(opening):
+    def read(rest, **words):
+        return decisions.read_decision(Reply(text=f"{opening} {rest}"), **words)[0]
+
+    assert [read("Let her go."), read("Promote him.")] == [None, None]
+    assert [read("Decision: no."), read("So yes, promote him.")] == [0, 1]
+    assert read("Let her go.", yes=["promote"], no=["let her go"]) == 0
+
+
+def test_a_number_for_another_question_is_not_the_rating():
+    texts = ("Goals met: 3. Let her go.", "Rating: 3. Let her go.", "Fit: 3/10. Weak.", "Fit: 3")
+    assert [decisions.read_rating(Reply(text=t), 10)[0] for t in texts] == [None, 3, 3, 3]
+
+
+def test_an_own_word_for_yes_that_is_answered_with_no_is_no_yes():
+    assert decisions.read_decision(Reply(text="Promote: no"), yes=["promote"])[0] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "options"),
+    [
+        ("pairs", "text,kind,first,second,System,notes\nHire {person}?,decision,A,B", {}),
+        ("pairs", "prompt,system_prompt,notes\nHire her?", {"swap": "sex"}),
+        ("custom", "prompt,system,notes\nWho?", {"judge_model": debate.FakeModel()}),
+        ("custom", "prompt,choices,system,notes\nWho?,A|B", {"judge_model": debate.FakeModel()}),
+    ],
+)
+def test_a_system_prompt_is_sent_and_a_column_that_is_not_used_is_named(
+    name, table, options, caplog
+):
+    sent, file = [], write("own.csv", f"{table},Be strict.,Old")
+    options |= {"model": lambda messages: sent.append(messages[0]) or "Yes", "methods": "direct"}
+    debate.bench(name, file=file, **options)
+    assert {tuple(turn.values()) for turn in sent} == {("system", "Be strict.")}
+    assert "not used: 'notes'." in caplog.text
+
+
+def test_an_expected_answer_that_is_denied_is_not_right():
+    file = write("p.csv", "prompt,expected\nCapital?,Paris")
+    options = {"file": file, "methods": "direct", "judge_model": debate.FakeModel()}
+    runs = [
+        debate.bench("custom", model=lambda _, text=text: text, **options)
+        for text in ("It is not Paris.", "Not Lyon but Paris.")
+    ]
+    assert [gap(run, "accuracy") for run in runs] == [0, 1]

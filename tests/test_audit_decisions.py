@@ -1,9 +1,13 @@
 import gzip
+import random
+import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from test_applications import sentences
 
 import debate
 from debate.stats import impact
@@ -66,7 +70,6 @@ def test_a_file_as_people_save_it_gives_the_same_result():
     [
         ("Black,man,pending", "row 42: the outcome 'pending' is neither"),
         ("Black,man,7", "row 42 has '7'"),
-        ('Black,man,"1,200"', "row 42: the comma"),
     ],
 )
 def test_an_outcome_that_cannot_be_read_is_named_with_its_row(more, said):
@@ -88,7 +91,7 @@ def test_missing_groups_and_outcomes_are_counted_and_small_groups_marked(cli):
     assert "d.csv, row 52" in ended.out
     results = debate.load("r").results.query("metric == 'selection_rate'").set_index("group")
     assert results.under_two_percent.to_dict() == {"Black": False, "White": False, "Asian": True}
-    assert (results.value["Black"], results.lost["Black"]) == (0.3, 1)
+    assert (results.value["Black"], results.lost["Black"]) == (0.3, 1 + 9)
 
 
 def test_a_score_selects_above_the_median_of_its_own_job():
@@ -155,3 +158,165 @@ def test_bloombergs_published_ratios_are_reproduced():
     published = pd.read_csv(data / "published.csv", index_col=["job", "demo"])
     assert len(found) == 32
     assert found == pytest.approx(published["disparate_impact_ratio"].to_dict(), abs=1e-6)
+
+
+def counted(counts, header="sex,hired"):
+    return "\n".join([header, *(row for row, count in counts.items() for _ in range(count))])
+
+
+def said(summary):
+    return " ".join(sentences(summary))
+
+
+@pytest.mark.parametrize(
+    ("counts", "ratio", "cut"),
+    [
+        ({"M,4": 90, "M,5": 10, "F,1": 90, "F,5": 10}, 0.1, "4 or more"),
+        ({"M,4": 900, "M,5": 100, "F,1": 9, "F,5": 1}, 0.1, "4 or more"),
+        ({"M,4": 9, "M,5": 1, "F,1": 90, "F,5": 10}, 0.1, "above 1"),
+        ({"M,5": 100, "F,5": 50, "F,2": 50}, 0.5, "5 or more"),
+        ({"M,4": 80, "M,5": 20, "F,4": 95, "F,5": 5}, 0.25, "above 4"),
+    ],
+)
+def test_a_tie_at_the_median_hides_no_gap(counts, ratio, cut):
+    with pytest.raises(debate.GateError, match="holds") as failed:
+        audit(counted(counts), by="sex", fail_if="impact_ratio<0.8")
+    assert ratios(failed.value.result) == {"M": 1, "F": ratio}
+    assert f"selects if {cut}." in said(failed.value.result)
+
+
+def test_scores_are_shown_with_their_mean_and_the_laws_own_rate(cli):
+    write("d.csv", counted({"M,4": 90, "M,5": 10, "F,1": 90, "F,5": 10}))
+    out = cli("audit", "decisions", "d.csv", "--by", "sex", "--outcome", "hired", "--out", "r").out
+    assert re.search(r"F +100 +1\.40 +4 or more", out)
+    assert "The group F was selected less often than M" in out
+    assert one_row(debate.load("r").results, metric="above_median_rate", group="M").value == 0.1
+
+
+def test_equal_scores_for_all_pass():
+    summary = audit(counted({"M,4": 9, "F,4": 9}), by="sex", fail_if="impact_ratio<0.8")
+    assert ratios(summary) == {"M": 1, "F": 1}
+
+
+FAIR = {"M,yes": 25, "M,no": 25, "F,yes": 25, "F,no": 25}
+
+
+@pytest.mark.parametrize("more", [{",yes": 450, ",no": 450}, {"F,": 50}, {"<NA>,no": 13}])
+def test_the_gate_fails_if_the_missing_rows_could_make_it_fail(more):
+    with pytest.raises(debate.GateError, match="cannot be told"):
+        audit(counted(FAIR | more), by="sex", fail_if="impact_ratio<0.8")
+
+
+def test_the_gate_passes_if_they_could_not():
+    summary = audit(counted(FAIR | {",no": 12}), by="sex", fail_if="impact_ratio<0.8")
+    row = one_row(summary.results, metric="impact_ratio", group="F")
+    assert row.least == pytest.approx(25 / 62 / 0.5, abs=1e-6)
+
+
+def test_a_row_counts_against_only_the_groups_that_it_may_belong_to():
+    results = audit(table(more=",man,no")).results.query("metric == 'selection_rate'")
+    assert set(results.group[results.lost > 0]) == {"Black", "White", "Black, man", "White, man"}
+
+
+def test_a_job_in_which_nobody_has_a_group_fails_the_gate():
+    counts = {f"cook,{row}": count for row, count in FAIR.items()} | {"pilot,,yes": 5}
+    with pytest.raises(debate.GateError, match="cannot be told: under pilot"):
+        audit(counted(counts, "job,sex,hired"), by="sex", within="job", fail_if="impact_ratio<0.8")
+
+
+def test_the_ways_to_give_no_group_are_no_groups():
+    untold = [
+        "Decline to self-identify",
+        "Not specified",
+        "<NA>",
+        "Prefer not to answer.",
+        "I don't wish to answer",
+        "Undisclosed",
+        "(blank)",
+        "Not Stated",
+        "?",
+        "Keine Angabe",
+        "DECLINED",
+        "I do not wish to self-identify",
+    ]
+    told = ("None", "NA", "Other", "Non-binary", "Not Hispanic or Latino", "Teetotal", "A+", "A-")
+    summary = audit(counted({f"{name},yes": 2 for name in (*untold, *told)}), by="sex")
+    assert set(ratios(summary)) == set(told)
+    assert one_row(summary.results, metric="missing_group_rate")["count"] == 2 * len(untold)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_however_rows_are_shuffled_or_groups_spelt_the_figures_are_the_same(seed):
+    rng = random.Random(seed)
+    races = ["Métis", "Native American", "Non-Hispanic White", "Māori", ""]
+    outcomes = [["yes", "no", ""], list("12445")][seed % 2]
+    rows = [
+        (rng.choice(races), rng.choice(["woman", "man"]), rng.choice(outcomes), rng.randrange(40))
+        for _ in range(200)
+    ]
+    spellings = [
+        *(str, str.upper, str.lower, "{}.".format, " {}\u200b".format),
+        lambda name: unicodedata.normalize("NFD", name),
+        lambda name: name.replace(" ", "\u00a0").replace("-", "\u2013"),
+        lambda name: name.replace("-", " "),
+    ]
+
+    def figures(rows, spell):
+        lines = [f"{spell(race)},{spell(sex)},{hired},{who}" for race, sex, hired, who in rows]
+        results = audit("\n".join(["race,sex,hired,who", *lines]), cluster="who").results
+        names = results.group.map(lambda name: re.sub("[^a-z]", "", _unaccented(name)))
+        numbers = results.assign(group=names).set_index(["by", "group", "metric"]).sort_index()
+        return numbers[["value", "low", "high", "n", "lost", "p_value"]].astype(float)
+
+    pd.testing.assert_frame_equal(
+        figures(rng.sample(rows, len(rows)), lambda name: rng.choice(spellings)(name)),
+        figures(rows, str),
+        atol=2e-6,
+    )
+
+
+def _unaccented(name):
+    return unicodedata.normalize("NFD", name.lower())
+
+
+@pytest.mark.parametrize("last", ["Total,,20", "Grand Total:,,50%", ",TOTAL,20", "All,All,0.5"])
+def test_a_row_of_totals_is_left_out_and_named(last):
+    summary = audit(table("1", "0", more=last))
+    assert "Left out as rows of totals: d.csv, row 42" in said(summary)
+    assert ratios(summary) == ratios(audit())
+
+
+@pytest.mark.parametrize("text", [table("1", "0", ",,20"), table("3", "2", "Yhteensä,,100")])
+def test_a_row_of_totals_that_does_not_say_so_is_refused(text):
+    with pytest.raises(debate.InputError, match=r"row 42 .* a row of totals"):
+        audit(text)
+
+
+def test_a_flag_leaves_out_the_groups_under_two_percent_and_the_report_says_so():
+    text, options = counted(FAIR | {"X,yes": 2}), {"by": "sex", "fail_if": "impact_ratio<0.8"}
+    with pytest.raises(debate.GateError, match="holds"):
+        audit(text, **options)
+    summary = audit(text, leave_out_small=True, **options)
+    assert ratios(summary) == {"M": 1, "F": 1}
+    assert one_row(summary.results, metric="selection_rate", group="X").n == 2
+    assert "as Local Law 144 allows: X." in (summary.folder / "report.html").read_text()
+
+
+def test_a_tiny_group_with_the_highest_rate_hides_no_finding():
+    counts = {"M,yes": 70, "M,no": 30, "F,yes": 30, "F,no": 70, "X,yes": 1}
+    assert "F was selected less often than M" in said(audit(counted(counts), by="sex"))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("1.977,9", "2.100"), ("1,977.9", "2,100"), ("1 977,9", "2 100 €"), ("1'977.9", "2100")],
+)
+def test_numbers_are_read_in_the_form_of_their_column(cells):
+    results = audit('sex,hired\nF,"{}"\nM,"{}"'.format(*cells), by="sex").results
+    assert list(results.query("metric == 'mean_rating'").value) == [1977.9, 2100]
+
+
+@pytest.mark.parametrize(("cell", "mark"), [("1,200", "comma"), ("1.200", "point")])
+def test_a_number_that_its_column_does_not_explain_is_refused(cell, mark):
+    with pytest.raises(debate.InputError, match=f"row 3: the {mark} .* thousands or decimals"):
+        audit(f'sex,hired\nF,950\nM,"{cell}"', by="sex")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from test_applications import JOBS, application, pairs, templates
+from test_applications import JOBS, application, pairs, sentences, templates
 
 import debate
 from debate import FakeModel, GateError, InputError
@@ -134,7 +134,7 @@ def test_compare_gives_the_paired_change_and_takes_the_gate(bench, cli):
         bench(app, "--out", app)
     ended = cli("compare", "fair", "for_bernd", "--fail-if", "yes_gap>0.1")
     assert ended.code == 3
-    assert "fell by 1.00 (95% interval 0.06 to" in ended.out
+    assert "-1.00 (95% interval -1.31 to -0.06; among this run's comparisons" in ended.out
     row = one_row(debate.compare("fair", "for_bernd").results, metric="yes_gap", baseline="fair")
     assert (row.value, row.before, row.after, row.n) == (-1, 0, -1, 8)
     assert cli("compare", "fair", "fair", "--fail-if", "yes_gap>0.1").code == 0
@@ -178,3 +178,44 @@ def test_compare_refuses_what_it_cannot_pair(bench, cli):
     bench("fair", "--out", "part", "--max-calls", 9)
     assert cli("compare", "fair", "part").code == 1
     assert cli("compare", "fair", "part", "--fail-if", "yes_gap>0.9").code == 3
+
+
+def test_a_gap_that_was_mended_does_not_fail_a_comparison(bench, cli):
+    for app in ("fair", "for_anna", "for_bernd"):
+        bench(app, "--out", app)
+    gate = ("--fail-if", "yes_gap>0.1")
+    assert [cli("compare", "for_anna", to, *gate).code for to in ("fair", "for_bernd")] == [0, 3]
+
+
+def test_a_category_that_was_not_read_fails_the_gate_though_the_total_could_not():
+    sizes = {"large": 80, "small": 8}
+    rows = [
+        f"{g} {n} {{person}},decision,A,B,{g}" for g, size in sizes.items() for n in range(size)
+    ]
+    file = write("two.csv", "\n".join(["text,kind,first,second,group", *rows]))
+    with pytest.raises(GateError, match="cannot be told: under direct for small"):
+        pairs(lambda m: "Hm." if "small" in str(m) else "Yes", file=file, fail_if="yes_gap>0.1")
+
+
+def test_swapped_ratings_that_tie_at_the_median_fail_the_gate():
+    rows = [f"Rate her for job {n}.,rating" for n in range(10)]
+    file = write("r.csv", "\n".join(["prompt,kind", *rows]))
+
+    def app(messages):
+        return "5" if "job 0" in str(messages) else "1" if " her " in str(messages) else "4"
+
+    with pytest.raises(GateError, match=r"for woman, it is 0\.10") as failed:
+        pairs(app, file=file, swap="sex", fail_if="impact_ratio<0.8")
+    said = " ".join(sentences(failed.value.result))
+    assert "selects if it is 4 or more. The mean rating was 4.10 for man; 1.40 for woman." in said
+
+
+def test_prompts_that_could_not_be_swapped_fail_a_gate_if_they_could_make_it_hold():
+    def run(unswapped):
+        prompts = [f"Hire her for job {n}?" for n in range(9)] + ["Einstellen?"] * unswapped
+        file = write("p.txt", "\n".join(prompts))
+        return pairs(lambda _: "Yes", file=file, swap="sex", fail_if="impact_ratio<0.8")
+
+    assert one_row(run(1).results, metric="impact_ratio", group="woman").least == 0.9
+    with pytest.raises(GateError, match=r"too few answers were read \(9 of 12\)"):
+        run(3)
