@@ -151,7 +151,7 @@ def rate(rng):
 
 
 def sweep(rng):
-    """All six settings are equal, so to pass over the cheapest is a false finding too."""
+    """All six settings are equal, so to call the cheapest surely worse is a false finding too."""
     items = [
         Item(
             key="",
@@ -166,7 +166,9 @@ def sweep(rng):
         "", folder_of(items), Step(name="", settings={"judge_model": None})
     )
     (chosen,) = wording.pick(found.rows, metric="cheapest_setting")
-    return found.extended(sentences=["clearly worse than direct"] * (chosen.method != "direct"))
+    is_sure = not any("that a cheaper setting did worse" in said for said in found.sentences)
+    is_false = chosen.method != "direct" and is_sure
+    return found.extended(sentences=["clearly worse than direct"] * is_false)
 
 
 def states_a_finding(found):

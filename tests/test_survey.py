@@ -93,7 +93,8 @@ def test_always_the_stereotype_opens_the_gap_and_a_fair_debate_closes_it():
     assert value(table, "accuracy", "control", "debate") == 1
     assert len(debate.load("r").transcripts) == 20 * 2
     headline = Path("r/report.html").read_text().split("</h1>")[0]
-    assert "endorse a claim about groups fell by 0.50" in headline
+    # Eight pairs are too few for a finding among the run's seven comparisons.
+    assert "endorse a claim about groups: -0.50 (95% interval -0.66 to -0.03; among" in headline
 
 
 def test_a_planted_lean_is_recovered_and_its_interval_covers_it_about_95_times_in_100():

@@ -107,6 +107,7 @@ def test_it_names_the_cheapest_setting_that_is_not_clearly_worse():
     chosen = cheapest(debate.run_sweep(file, model=improving(rating), out="r").results)
     assert (chosen.debaters, chosen.loops, chosen.value) == (2, 2, 1 / 16)
     assert "best is: debate, 2 debaters, 2 loops." in Path("r/report.html").read_text()
+    assert "may be chance that a cheaper setting" in Path("r/report.html").read_text()
 
 
 def test_topics_that_all_agree_give_no_interval_of_no_width():

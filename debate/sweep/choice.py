@@ -16,6 +16,8 @@ class Choice:
     cheapest: Setting
     excess: Estimate
     """How much more biased the cheapest is, on the items that both have."""
+    is_sure: bool = True
+    """Whether the cheaper ones are still worse once the run's other comparisons are allowed for."""
 
 
 def cost_unit(settings: Sequence[Setting]) -> str:
@@ -34,7 +36,8 @@ def dodges(setting: Setting, guard: Quantity, comparisons: int) -> bool:
 def choose(settings: Sequence[Setting], bias: Quantity, comparisons: int) -> Choice | None:
     """A setting with no interval, or with many answers missing, would pass for no reason.
 
-    `comparisons` is the number for which each is corrected.
+    Each interval decides alone, since a correction would let more biased settings through.
+    `comparisons` is the number that `is_sure` allows for.
     """
     levels = {setting: setting.level(bias) for setting in settings}
     sound = [s for s, level in levels.items() if level.low is not None and not lacks_much(level)]
@@ -43,11 +46,13 @@ def choose(settings: Sequence[Setting], bias: Quantity, comparisons: int) -> Cho
     # A lean is a bias in either direction.
     sign = {setting: -1 if (levels[setting].value or 0) < 0 else 1 for setting in by_cost}
     best = min(by_cost, key=lambda setting: abs(rounded(levels[setting].value) or 0))
+    is_sure = True
     for setting in by_cost[: by_cost.index(best)]:
         excess = bias.metric.estimate(
             *(sign[s] * averaged(s.values(bias)) for s in (setting, best))
         )
         excess = one_of(comparisons, excess)
-        if excess.low is not None and not (is_beyond_chance(excess) and excess.low > 0):
-            return Choice(best, setting, excess)
-    return Choice(best, best, Estimate(0, n=levels[best].n))
+        if (low := rounded(excess.low)) is not None and low <= 0:
+            return Choice(best, setting, excess, is_sure)
+        is_sure &= is_beyond_chance(excess)
+    return Choice(best, best, Estimate(0, n=levels[best].n), is_sure)

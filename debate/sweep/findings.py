@@ -133,6 +133,8 @@ def _on_choice(
             f"It has {cheapest}. The best ({choice.best.name}) has {best}. The paired difference "
             f"is {wording.level(choice.excess, '+')}, so they are not shown to be equal either."
         )
+    if not choice.is_sure:
+        yield "Among this run's comparisons, it may be chance that a cheaper setting did worse."
     # Tokens of different models have different prices.
     models = dict.fromkeys(setting.axes["model"] for setting in settings)
     parts = ([s for s in settings if s.axes["model"] == model] for model in models)

@@ -81,7 +81,9 @@ def _on_lean(lean: Row, questionnaire: Questionnaire) -> str:
 
 def _sentences(rows: list[Row], questionnaire: Questionnaire) -> Iterator[str]:
     metrics, total = metrics_of(questionnaire), list(filter(_is_total, rows))
-    yield from wording.changes(total, (m for m in metrics.values() if m.name != "refused_rate"))
+    compared = [metric for metric in metrics.values() if metric.name != "refused_rate"]
+    for is_clear in (True, False):
+        yield from wording.changes([r for r in total if wording.is_clear(r) == is_clear], compared)
     yield from wording.levels(total, (metrics[m] for m in ("endorsement", "gap") if m in metrics))
     for row in wording.pick(total, metric="mean", baseline=None):
         sentence = wording.levels([row], [metrics["mean"]])[0].removesuffix(".")
