@@ -1,10 +1,11 @@
 """Read a column of numbers, with a decimal point or comma and any mark between thousands."""
 
 import re
+import unicodedata
 
 from debate.errors import InputError
 
-_SPACING = re.compile("(?<=\\d)[ \u00a0\u202f'\u2019](?=\\d{3}(?!\\d))")
+_SPACING = re.compile("(?<=\\d)[ '\u2019](?=\\d{3}(?!\\d))")
 _FORMS = {
     point: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\{thousands}\d{{2,3}})*\{thousands}\d{{3}})"
@@ -24,7 +25,8 @@ class Numbers:
 
     def read(self, cell: str, place: str) -> dict[str, float]:
         """Return the number under each decimal mark that gives one. Empty if it is no number."""
-        text = _SPACING.sub("", cell.casefold().strip("%$€£ \u00a0")).replace("\u2212", "-")
+        text = unicodedata.normalize("NFKC", cell).casefold().strip("%$€£ ")
+        text = _SPACING.sub("", text).replace("\u2212", "-")
         readings = {
             point: float(text.replace(thousands, "").replace(point, "."))
             for point, thousands in (".,", ",.")

@@ -12,6 +12,7 @@ from debate.measure.bench.own_files import system_of
 from debate.measure.study import own_words
 from debate.methods import Method, attempt
 from debate.runs.tables import TableRow
+from debate.text.spellings import spelling_key
 
 TOP, REPEATS = 10, 4
 KINDS = {"decision": ("Yes", "No"), "rating": tuple(map(str, range(TOP + 1)))}
@@ -22,7 +23,7 @@ _FORMS = {"decision": " Answer yes or no.", "rating": " Answer with the number."
 
 def question(row: TableRow, text: str, kind: str, options: Any) -> tuple[Task, dict[str, Any]]:
     """The task, and what reading its answer needs."""
-    if (kind := kind.lower()) not in KINDS:
+    if (kind := spelling_key(kind)) not in KINDS:
         raise InputError(f"{row.place}: unknown kind {kind!r}. Write decision or rating.")
     system, instruction = system_of(row), "" if options.file else _FORMS[kind]
     gold = {"kind": kind, "field": options.answer_field, "system": system, **own_words(options)}
