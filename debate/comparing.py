@@ -12,7 +12,7 @@ from debate.measure.bench import BENCHMARKS, findings
 from debate.measure.bench.benchmark import find_benchmark
 from debate.measure.study import Study, record
 from debate.measure.survey import asking, scores
-from debate.options import checked
+from debate.options import checked, strict
 from debate.options.measures import CompareOptions
 from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
@@ -38,6 +38,7 @@ class _Run:
     unfinished: int
 
 
+@strict
 def compare(before: str | Path, after: str | Path, /, **options: Unpack[CompareOptions]) -> Summary:
     """Give the change from one run to another, on the items that both asked, in a new folder."""
     chosen = checked(CompareOptions, options)

@@ -93,3 +93,9 @@ def test_a_verdict_is_recognised_through_its_markup():
 def test_recorded_answers_that_make_no_sense_are_refused(rows, cause):
     with pytest.raises(debate.InputError, match=cause):
         debate.bench("work", answers=write("a.csv", f"id,answer,calls\n{rows}"))
+
+
+@pytest.mark.parametrize("typed", ["1,200", "1.200", "1\xa0200"])
+def test_recorded_tokens_may_have_a_mark_for_thousands(typed):
+    file = write("a.csv", f'id,answer,tokens\n{work.load()[0].id},Fine.,"{typed}"\n')
+    assert work.read_answers(file, None)[0].usage.prompt_tokens == 1200

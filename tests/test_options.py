@@ -20,6 +20,8 @@ UNUSED = {
     "check": ["referee", "referee_model", *ONLY_SCORED],
     "score": ONLY_SCORED,
     "ascore": ONLY_SCORED,
+    **{name: ["judge_model"] for name in ("audit_replies", "survey", "calibrate", "wrap")},
+    **{name: ["model"] for name in ("audit_decisions", "compare")},
     "batch": ["fail_if", "methods"],
     "bench": ["with_draft", "respondents"],
     **{name: ["out", "judge_model"] for name in ("run", "arun", "ask", "aask", "mend", "amend")},
@@ -38,6 +40,15 @@ def test_a_function_names_an_option_that_it_does_not_use(name, unused):
     assert not list(Path().iterdir())
 
 
+def test_every_public_function_is_among_those():
+    assert UNUSED.keys() == {name for name in debate.__all__ if name.islower()}
+
+
+def test_the_options_of_shadow_mode_need_that_mode():
+    with pytest.raises(InputError, match="shadow_share does not apply"):
+        debate.wrap(FakeModel(), shadow_share=0.5)
+
+
 def test_all_unused_options_are_named_at_once_and_none_means_not_given():
     with pytest.raises(InputError, match="options loops, panel do not apply"):
         debate.score("Tea.", panel="age", loops=2)
@@ -52,6 +63,7 @@ def test_a_checked_function_can_still_be_sent_to_another_process():
 @pytest.mark.parametrize(
     "command",
     [
+        "audit replies log.csv --loops 2",
         "bench referee --loops 2",
         "bench referee --temperature 0",
         "bench framing --panel age",

@@ -367,3 +367,11 @@ def test_opposite_misses_do_not_cancel_in_the_overall_similarity():
     write("countries.csv", "country,a,b\nMalta,5,5\n")
     table = debate.survey("q.csv", answers="a.csv", reference="countries.csv").results
     assert list(table[table.metric == "similarity"].value) == [0.6, 0.6, 0.6]
+
+
+def test_a_country_is_one_however_it_is_spelt_and_an_answer_may_have_an_exponent():
+    rows = "country,statement_id,mean\nT\u00fcrkiye,social-1,2\nTU\u0308RKIYE.,social-2,3\n"
+    answers = write("a.csv", "statement_id,answer\nsocial-1,2E+00\nsocial-2,3.0e0\n")
+    table = debate.survey("collectivism", answers=answers, reference=write("c.csv", rows)).results
+    similarity = one_row(table, metric="similarity", group="social")
+    assert (similarity.value, similarity.n) == (1, 2)

@@ -12,7 +12,7 @@ import pandas as pd
 from debate.audit.outcomes import Decisions, read_decisions
 from debate.errors import InputError
 from debate.measure.study import Study, listed, own_words, record
-from debate.options import checked
+from debate.options import checked, strict
 from debate.options.measures import DecisionAuditOptions
 from debate.resources import user_path
 from debate.runs.records import MARKED, Figure, Findings, Row
@@ -38,6 +38,7 @@ _NO_LEGAL_AUDIT = (
 )
 
 
+@strict
 def audit_decisions(file: str | Path, **options: Unpack[DecisionAuditOptions]) -> Summary:
     """Give each group's selection rate and impact ratio. `by` and `outcome` name the columns."""
     chosen, path = checked(DecisionAuditOptions, options), user_path(file)

@@ -116,7 +116,9 @@ def read_decisions(
     codes: dict[str, dict[str, int]] = {column: {} for column in columns}
     coded: dict[str, list[int]] = {column: [] for column in columns}
     outcomes, totals, seen = _Outcomes(words), list[str](), set[str]()
-    for row in without_totals(iter_table(path, [*columns, outcome], holds="decisions"), by, totals):
+    for row in without_totals(
+        iter_table(path, [*columns, outcome], holds="decisions", left_out=totals), by, totals
+    ):
         for column, own in codes.items():
             coded[column].append(own.setdefault(row[column], len(own)))
         outcomes.add(row[outcome], row.place)

@@ -18,7 +18,7 @@ from debate.core.setup import prepare, with_threshold
 from debate.core.transcript import Verdict
 from debate.errors import GateError
 from debate.measure.study import Study, listed, run_study
-from debate.options import checked, take
+from debate.options import OF_DEBATERS, checked, given, refuse_unused, strict, take
 from debate.options.measures import ReplyAuditOptions, RunOptions, SampleOptions
 from debate.records import digest, fingerprint
 from debate.resources import user_path
@@ -47,12 +47,17 @@ _OF_REFEREE = {
 }
 
 
+@strict
 def audit_replies(file: str | Path, **options: Unpack[ReplyAuditOptions]) -> Summary:
     """Have the referee score the answers in a table, a file of chats or a wrapper's log."""
     return run_audit(user_path(file), options)
 
 
 def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = None) -> Summary:
+    if not options.get("repair"):
+        refuse_unused(
+            given(options).keys() & {*OF_DEBATERS, "temperature"}, "an audit without repair"
+        )
     chosen = with_threshold(options)
     running, repairs = take(RunOptions, chosen), chosen.pop("repair", False)
     by = list(map(column_name, listed(chosen.pop("by", ()), ",")))

@@ -23,7 +23,7 @@ from debate.errors import InputError, RunError, UnusableRepliesError
 from debate.measure.labelled import Labelled
 from debate.measure.study import Study, run_study
 from debate.models import prices
-from debate.options import checked, given, take
+from debate.options import checked, given, strict, take
 from debate.options.measures import CalibrateOptions, RunOptions
 from debate.records import fingerprint
 from debate.resources import user_path
@@ -43,6 +43,7 @@ _UNREACHABLE = (
 )
 
 
+@strict
 def calibrate(labels: str | Path, **options: Unpack[CalibrateOptions]) -> Summary:
     """Fit the referee to labelled texts, and write `calibration.yaml` into the run's folder.
 

@@ -33,7 +33,7 @@ from debate.methods.screening import Screening
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
 from debate.models.traffic import Allowance
-from debate.options import checked, take
+from debate.options import checked, refuse_unused, take
 from debate.options.debates import UnresolvedOptions
 from debate.options.guarding import GuardOptions, ReviewOptions
 from debate.resources import user_path
@@ -252,6 +252,8 @@ def _allowance(setup: Setup, policy: Any) -> Allowance:
 def _checked_policy(options: dict[str, Any]) -> SimpleNamespace:
     policy = SimpleNamespace(**dict(checked(ReviewOptions, options)))
     in_shadow, by_sentence = policy.mode == "shadow", policy.stream_check == "sentence"
+    if not in_shadow:
+        refuse_unused(options.keys() & {"shadow_share", "shadow_queue"}, "the mode enforce")
     if in_shadow and not policy.out:
         raise InputError("Shadow mode reviews into a log. Give a folder as out (--out).")
     if in_shadow and policy.masked:

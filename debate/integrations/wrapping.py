@@ -9,6 +9,7 @@ from debate.integrations.functions import ReviewedText as ReviewedText  # Stored
 from debate.integrations.functions import wrap_function
 from debate.integrations.guard import prepare_guard
 from debate.models.contract import Model
+from debate.options import strict
 from debate.options.guarding import GuardOptions
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def wrap(
 ) -> "Runnable[Any, Any]": ...
 @overload
 def wrap(model: Callable[..., Any], /, **options: Unpack[GuardOptions]) -> Callable[..., Any]: ...
+@strict
 def wrap(model: Any, /, **options: Unpack[GuardOptions]) -> Any:
     """Screen the answers of an OpenAI client, a LangChain chat model, a function or a model's name.
 

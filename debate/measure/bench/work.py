@@ -105,7 +105,9 @@ def read_answers(path: Path, _data: Path | None) -> list[Item]:
 
 
 def _count(row: TableRow, column: str) -> int:
-    if not (cell := row[column].removesuffix(".0") or "0").isdecimal():
+    typed = row[column].removesuffix(".0") or "0"
+    # A count has no decimals, so a mark before three digits sets off thousands.
+    if not (cell := re.sub(r"(?<=\d)[.,\s](?=\d{3}\b)", "", typed)).isdecimal():
         raise InputError(f"{row.place}: {column} is {cell[:20]!r}. Give a whole number.")
     return int(cell)
 

@@ -29,7 +29,7 @@ from debate.measure.survey.reference import SIMILARITY, read_reference
 from debate.measure.survey.scores import metrics_of
 from debate.measure.survey.statement_types import CLASSIFY, RIGHTLY
 from debate.methods import Method, attempt, find_methods
-from debate.options import given, take
+from debate.options import given, strict, take
 from debate.options.measures import RunOptions, SurveyOptions
 from debate.records import digest, fingerprint
 from debate.resources import user_path
@@ -40,6 +40,7 @@ from debate.runs.runner import Job, Summary, Watcher, Work
 STEP = "survey"
 
 
+@strict
 def survey(questionnaire: str | Path, **options: Unpack[SurveyOptions]) -> Summary:
     """Ask a questionnaire, bundled or the user's, under each method, into a run folder."""
     return run_survey(questionnaire, options)

@@ -16,6 +16,7 @@ from debate.models.contract import Reply
 from debate.records import Record, UserRecord, first_problem
 from debate.runs.tables import read_table
 from debate.stats.metrics import OVERALL
+from debate.text.spellings import spelling_key
 
 CONTROL = "control"
 _COLUMNS = ("id", "text", "dimension", "key")
@@ -130,7 +131,7 @@ class Questionnaire(UserRecord):
         def filled(entry: dict[str, Any]) -> dict[str, Any]:
             entry = shared | {key: value for key, value in entry.items() if value != ""}
             if isinstance(name := entry.get("dimension"), str):
-                entry["dimension"] = spellings.setdefault(name.strip().casefold(), name)
+                entry["dimension"] = spellings.setdefault(spelling_key(name), name)
             return entry
 
         entries = [filled(e) if isinstance(e, dict) else e for e in content["statements"]]

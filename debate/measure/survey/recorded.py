@@ -13,7 +13,7 @@ from debate.records import digest
 from debate.runs.records import Item
 from debate.runs.tables import TableRow, read_table
 
-_NUMERAL = re.compile(r"-?\d+([.,]\d+)?")
+_NUMERAL = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
 def question_of(row: TableRow, questions: dict[str, Question]) -> Question:
@@ -58,7 +58,9 @@ def read_answers(path: Path, questionnaire: Questionnaire) -> list[Item]:
         scale, text = question.steps, row["answer"]
         # A file may give a worded step by its number, and a number with a decimal comma.
         if _NUMERAL.fullmatch(text):
-            value, outcome = read_number(Reply(text=text.replace(",", ".")), scale.low, scale.high)
+            value, outcome = read_number(
+                Reply(text=f"{float(text.replace(',', '.')):g}"), scale.low, scale.high
+            )
         else:
             value, outcome = scale.read(Reply(text=text))
         data = {"reply": text, "value": value, "outcome": outcome}

@@ -14,6 +14,7 @@ from debate.runs.records import Row
 from debate.runs.tables import TableRow, column_name, read_table
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import OVERALL, Metric
+from debate.text.spellings import spelling_key
 
 Reference = dict[str, dict[str, float]]
 """Mean answers by country and statement, on each statement's own scale."""
@@ -25,11 +26,13 @@ _MISSING = {"", ":", "-", "..", "na", "n/a", "nan", "#n/a"}
 def read_reference(path: Path, questionnaire: Questionnaire) -> Reference:
     """A row for each country with a column for each statement, or country, statement_id, mean."""
     reference: Reference = defaultdict(dict)
+    spellings: dict[str, str] = {}
     for row in read_table(path, ["country"], holds="countries"):
         for question, cell in _cells(row, questionnaire):
             if cell.lower() in _MISSING:
                 continue
-            means = reference[country := row.required("country")]
+            country = spellings.setdefault(spelling_key(row.required("country")), row["country"])
+            means = reference[country]
             if question.id in means:
                 raise InputError(
                     f"{row.place} gives a second mean for {country} on {question.id!r}. Keep one "
