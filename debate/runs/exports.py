@@ -2,6 +2,7 @@
 
 import csv
 import os
+import stat
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -79,6 +80,10 @@ def replacing(path: Path) -> Iterator[TextIO]:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with writing(path):
+            if (
+                record := path.with_name("run.db")
+            ).is_file():  # An export is as private as its run.
+                draft.touch(stat.S_IMODE(record.stat().st_mode) | stat.S_IWUSR)
             with draft.open("w", encoding="utf-8", newline="") as file:
                 yield file
             draft.replace(path)
