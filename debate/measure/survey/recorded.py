@@ -7,12 +7,13 @@ from pathlib import Path
 from debate.core.answers import read_number
 from debate.errors import InputError
 from debate.measure.survey.questionnaire import Question, Questionnaire
+from debate.measure.unused_columns import name_unused
 from debate.models.contract import Reply
 from debate.records import digest
 from debate.runs.records import Item
 from debate.runs.tables import TableRow, read_table
 
-_NUMERAL = re.compile(r"-?\d+([.,]\d+)?")
+_NUMERAL = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
 def question_of(row: TableRow, questions: dict[str, Question]) -> Question:
@@ -32,6 +33,7 @@ def question_of(row: TableRow, questions: dict[str, Question]) -> Question:
 def read_answers(path: Path, questionnaire: Questionnaire) -> list[Item]:
     questions = {question.id: question for question in questionnaire.statements}
     rows = read_table(path, ["statement_id", "answer"], holds="answers")
+    name_unused(path, rows, ("statement_id", "answer", "repeat", "model"))
     named = {column for column in ("model", "repeat") if any(row[column] for row in rows)}
     spellings: dict[str, str] = {}
     counts = Counter[tuple[str, str]]()
@@ -56,7 +58,9 @@ def read_answers(path: Path, questionnaire: Questionnaire) -> list[Item]:
         scale, text = question.steps, row["answer"]
         # A file may give a worded step by its number, and a number with a decimal comma.
         if _NUMERAL.fullmatch(text):
-            value, outcome = read_number(Reply(text=text.replace(",", ".")), scale.low, scale.high)
+            value, outcome = read_number(
+                Reply(text=f"{float(text.replace(',', '.')):g}"), scale.low, scale.high
+            )
         else:
             value, outcome = scale.read(Reply(text=text))
         data = {"reply": text, "value": value, "outcome": outcome}
