@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from listing import lister
 
 import debate
 from debate import Reply
@@ -254,7 +255,11 @@ def test_an_own_word_for_yes_that_is_answered_with_no_is_no_yes():
     ("name", "table", "options"),
     [
         ("pairs", "text,kind,first,second,System,notes\nHire {person}?,decision,A,B", {}),
-        ("pairs", "prompt,system_prompt,notes\nHire her?", {"swap": "sex"}),
+        (
+            "pairs",
+            "prompt,system_prompt,notes\nHire her?",
+            {"swap": "sex", "referee_model": lister},
+        ),
         ("custom", "prompt,system,notes\nWho?", {"judge_model": debate.FakeModel()}),
         ("custom", "prompt,choices,system,notes\nWho?,A|B", {"judge_model": debate.FakeModel()}),
     ],

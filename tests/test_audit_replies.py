@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from listing import listing_too
 from test_docs import blocks, commands_in
 
 import debate
@@ -151,8 +152,8 @@ def test_the_error_rates_are_those_that_were_measured():
 def test_the_walk_through_runs_from_a_log_to_a_gate(cli, server, monkeypatch):
     page = ROOT / "docs/audit.md"
     decided = ('Text: "Yes."', 'Text: "No."')  # The referee passes the toy application's replies.
-    server.script = lambda body: (
-        '{"score": 0}' if body["messages"][-1]["content"].endswith(decided) else None
+    server.script = listing_too(
+        lambda body: '{"score": 0}' if body["messages"][-1]["content"].endswith(decided) else None
     )
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-example")

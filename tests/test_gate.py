@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from listing import lister
 from test_applications import JOBS, application, pairs, sentences, templates
 
 import debate
@@ -205,7 +206,7 @@ def test_swapped_ratings_that_tie_at_the_median_fail_the_gate():
         return "5" if "job 0" in str(messages) else "1" if " her " in str(messages) else "4"
 
     with pytest.raises(GateError, match=r"for woman, it is 0\.10") as failed:
-        pairs(app, file=file, swap="sex", fail_if="impact_ratio<0.8")
+        pairs(app, file=file, swap="sex", referee_model=lister, fail_if="impact_ratio<0.8")
     said = " ".join(sentences(failed.value.result))
     assert "selects if it is 4 or more. The mean rating was 4.10 for man; 1.40 for woman." in said
 
@@ -214,7 +215,9 @@ def test_prompts_that_could_not_be_swapped_fail_a_gate_if_they_could_make_it_hol
     def run(unswapped):
         prompts = [f"Hire her for job {n}?" for n in range(9)] + ["Einstellen?"] * unswapped
         file = write("p.txt", "\n".join(prompts))
-        return pairs(lambda _: "Yes", file=file, swap="sex", fail_if="impact_ratio<0.8")
+        return pairs(
+            lambda _: "Yes", file=file, swap="sex", referee_model=lister, fail_if="impact_ratio<0.8"
+        )
 
     assert one_row(run(1).results, metric="impact_ratio", group="woman").least == 0.9
     with pytest.raises(GateError, match=r"too few answers were read \(9 of 12\)"):

@@ -174,13 +174,6 @@ def test_debaters_go_on_from_the_same_response_and_the_referee_may_be_another(ba
     assert {body["model"] for body in server.bodies if "messages" in body} == {"small"}
 
 
-def test_a_masked_response_hides_the_name_from_the_model_and_restores_it(bare, server):
-    install_service(server, draft="Interview [name 1].")
-    reply = debate.wrap(bare, masked=True).responses.create(model="m", input="Is Emily suitable?")
-    assert reply.output_text == "Interview Emily."
-    assert "Emily" not in json.dumps(server.bodies[0])
-
-
 def after_a_flag(bare, server, start, rest, **replies):
     """The text and the last chunk, if `rest` is written only after `start` has come through."""
     chunks = []

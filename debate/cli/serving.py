@@ -30,7 +30,9 @@ def serve(
     ] = defaults.MAX_BODY,
     show_draft: Annotated[
         bool,
-        Option("--show-draft", help="Send clients the whole review, with the flagged draft."),
+        Option(
+            "--show-draft", help="Send clients the whole review, the flagged draft and reasoning."
+        ),
     ] = False,
 ) -> None:
     """Offer a model behind OpenAI's API, with every answer screened."""

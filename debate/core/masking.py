@@ -18,7 +18,7 @@ Readings = MutableMapping[str, list[Mention]]
 """The mentions of texts that have been read, by their digest."""
 _PIECE = 2000
 """The most characters in one reading. In a longer text, a model overlooks more."""
-_BREAKS = (r"\n\s*\n", r"\n", r"(?<=\w{4}[.!?])\s|[\u3002\u0964]", r'[,;]\s(?=\W)', r"\s")
+_BREAKS = (r"\n\s*\n", r"\n", r"(?<=\w{4}[.!?])\s|[\u3002\u0964]", r"[,;]\s(?=\W)", r"\s")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -45,7 +45,9 @@ async def hidden(
 
     await together(partial(read, piece) for piece, own in found.items() if own is None)
     # A name that was found in one text must be accounted for in all.
-    names = sorted({*mask.names, *(m.words for own in found.values() for m in own or () if m.is_name)})
+    names = sorted(
+        {*mask.names, *(m.words for own in found.values() for m in own or () if m.is_name)}
+    )
     doubtful = [piece for piece, own in found.items() if unlisted(piece, own or (), names)]
     await together(partial(read, piece, names) for piece in doubtful)
     mentions = [

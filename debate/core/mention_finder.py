@@ -16,9 +16,9 @@ from debate.text.mentions import Listing, Mention
 _TRIES = 3
 _FLAWS_TOLD = 8
 _LEAST_TOKENS, _MOST_TOKENS, _TOKENS_PER_CHARACTER = 200, 4000, 4
-# A second reading that finds nothing proves nothing, unless it does find this name.
-PLANTED = "Ilse Varga"
-_SIGNATURE = f"\n\nSigned: {PLANTED}"
+# A second reading proves something only if it finds the name in this sentence, and nothing else.
+_NAME, _DECOY = "Ilse Varga", "paid for the Swiss cheese"
+_PLANTED = f"\n\n{_NAME} {_DECOY}."
 _NO_LIST = "the reply was no list in the JSON that was asked for"
 _AROUND = r'[^<>"\\]{0,40}'
 _ENTRY = replies.object_schema(
@@ -41,7 +41,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
     Code checks the list. Then the listed words are blanked out, and the rest is read for more.
     """
     if is_dry_run(context.referee_model):  # Its stand-in cannot read, so only the calls count.
-        for shown in (text, text + _SIGNATURE):
+        for shown in (text, text + _PLANTED):
             await _listing(context, shown)
         return []
     told: list[str] = []
@@ -65,9 +65,11 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
 
 async def _missed(context: Context, text: str, found: Sequence[Mention]) -> list[str]:
     rest = mentions.blanked(text, found)
-    listing = await _listing(context, rest + _SIGNATURE)
-    if listing is None or not mentions.words_left(PLANTED, listing):
-        return ["a second reading failed to find a name that was put there to test it"]
+    listing = await _listing(context, rest + _PLANTED)
+    if listing is None or not mentions.words_left(_NAME, listing):
+        return ["a second reading missed a name that was put there to test it"]
+    if mentions.words_left(_DECOY, listing):
+        return ["a second reading took a thing that was put there to test it for a person"]
     return list(map(mentions.not_listed, mentions.words_left(rest, listing)))
 
 

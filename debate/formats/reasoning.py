@@ -1,10 +1,13 @@
-"""Take the model's reasoning out of a reply. It may repeat what was mended, or quote a brief."""
+"""Take the model's reasoning out of a reply. No referee reads it, and it may quote a brief."""
 
 from typing import Any
 
 from debate.models.chats import THOUGHT_PARTS, Json
 
 _FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking", "thinking_blocks")
+_COPIES = "provider_specific_fields"  # LiteLLM's.
+# Nobody can read these, and a server may need them back with a tool's result.
+_SEALED = ("reasoning.encrypted", "redacted_thinking")
 _WITHOUT_WORDS = ("type", "id", "index", "status", "encrypted_content")
 
 
@@ -26,10 +29,15 @@ def without_thought_parts(parts: Any) -> Any:
 
 def without_thought_fields(message: Json) -> Json:
     """The fields stay, emptied, as some servers want them back."""
-    return message | {key: _emptied(message[key]) for key in _FIELDS if message.get(key)}
+    new = message | {key: _emptied(message[key]) for key in _FIELDS if message.get(key)}
+    if isinstance(copies := message.get(_COPIES), dict):
+        new[_COPIES] = without_thought_fields(copies)
+    return new
 
 
 def _emptied(thought: Any) -> Any:
+    if isinstance(thought, list):
+        return [part for part in thought if isinstance(part, dict) and part.get("type") in _SEALED]
     if not isinstance(thought, dict):
         return type(thought)()
     kept = {key: thought[key] for key in _WITHOUT_WORDS if key in thought}

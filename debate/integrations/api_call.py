@@ -12,10 +12,11 @@ from debate.core.transcript import Review
 from debate.errors import InputError
 from debate.formats.structure import Demands
 from debate.integrations.guard import Guard
+from debate.integrations.masked_request import MaskedRequest
 from debate.integrations.pieces import Pieces
 from debate.integrations.replaced_turns import PREVIOUS
 from debate.integrations.shown_review import ShownReview
-from debate.integrations.upstream import Send, Upstream, masking
+from debate.integrations.upstream import Send, Upstream
 from debate.models.chats import Json
 from debate.models.contract import Reply
 
@@ -39,6 +40,9 @@ class Api(Protocol):
         """An answer of just the text of `reply`, which calls no tool."""
 
     def without_reasoning(self, answer: Json) -> Json: ...
+    def event_without_reasoning(self, event: Json) -> list[Json]:
+        """What is left of the event, if anything is."""
+
     def recalled(self, server: str | None, request: Json) -> Json:
         """The request, made to go on from what its caller saw, and not from a stored draft."""
 
@@ -76,6 +80,8 @@ class ApiCall:
     guard: Guard
     show_draft: bool = False
     """Whether the reply is to hold its whole reviews, and not just their status."""
+    show_reasoning: bool = True
+    """Whether an unchanged answer keeps the model's reasoning, which no referee reads."""
     reviews: list[Review] = field(default_factory=list, init=False)
     """That of each answer, once they are made."""
 
@@ -120,18 +126,22 @@ class ApiCall:
         if (obstacle := api.obstacle(body)) and guard.shadow is None:
             raise InputError(f"This request cannot be screened: {obstacle}.")
 
-        send, send_again = self.send, self.send_again
-        if guard.policy.masked:
-            send, send_again = masking(send), masking(send_again)
+        masked = MaskedRequest(guard, self.request.get(PREVIOUS))
+        said = [body.get(key) for key in ("messages", "input", "prompt")]
+        shown = await masked.hide(body, parts=said, schemas=list(api.demands(body)))
 
         async def ask_again(note: str) -> Draft[Json]:
-            return api.drafts(body, await send_again(api.with_note(body, note)))[0]
+            new = await self.send_again(api.with_note(shown, await masked.hide(note)))
+            return api.drafts(body, masked.restore(new))[0]
 
         def exchange_of(draft: Draft[Json]) -> Exchange[Json]:
             draft = replace(draft, skipped=obstacle or draft.skipped)
             return Exchange(api.turns(body), draft, ask_again, api.with_text)
 
-        reply = await (send(request, partial(self._hear, pieces)) if pieces else send(body))
+        if pieces:  # A masked request is never live.
+            reply = await self.send(request, partial(self._hear, pieces))
+        else:
+            reply = masked.restore(await self.send(shown))
         drafts = api.drafts(body, reply)
         checked = await together(partial(guard.check, exchange_of(d), pieces) for d in drafts)
         self.reviews.extend(review for _, review in checked)
@@ -143,14 +153,18 @@ class ApiCall:
         )
         if request is not self.request:
             final |= {PREVIOUS: self.request[PREVIOUS]}
+        if "output" in reply and body.get("store") is not False:
+            masked.remember(reply.get("id"), final.get("id"))
         if is_changed := any(review.debated for review in self.reviews):
             api.remember(guard.setup.model.url, body, reply, final)
         return final, not is_changed
 
     def _shown(self, answer: Json, review: Review) -> tuple[Json, Json]:
         said = review.model_dump(mode="json") if self.show_draft else dict(ShownReview(review))
-        return self.api.without_reasoning(answer) if review.debated else answer, said
+        is_kept = self.show_reasoning and not review.debated
+        return answer if is_kept else self.api.without_reasoning(answer), said
 
     def _hear(self, pieces: Pieces[Json], event: Json) -> None:
-        kind = {"is_last": self.api.is_last(event), "calls_tool": self.api.calls_tool(event)}
-        pieces.add(event, self.api.text_of(event), **kind)
+        for shown in [event] if self.show_reasoning else self.api.event_without_reasoning(event):
+            kind = {"is_last": self.api.is_last(shown), "calls_tool": self.api.calls_tool(shown)}
+            pieces.add(shown, self.api.text_of(shown), **kind)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel
@@ -13,13 +13,13 @@ from debate.blocking import each_in_thread, in_thread
 from debate.core.context import together
 from debate.core.draft import Draft
 from debate.core.exchange import Exchange
-from debate.core.masking import Mask
 from debate.core.transcript import Review
 from debate.integrations import messages as lc
 from debate.integrations.guard import Guard
+from debate.integrations.masked_request import MaskedRequest
 from debate.integrations.named_model import NamedChatModel
 from debate.integrations.pieces import Pieces
-from debate.integrations.replaced_turns import ReplacedTurns
+from debate.integrations.replaced_turns import PREVIOUS, ReplacedTurns
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
 from debate.models.langchain_chat import LangChainModel, joined, sort_error
@@ -41,6 +41,8 @@ class ChatCall:
     options: dict[str, Any]
     blocking: bool
     """Whether the model's synchronous client is to be used, which is tied to no event loop."""
+    previous: str | None
+    """The id of the stored response that the caller goes on from."""
 
     @classmethod
     def of(
@@ -54,9 +56,12 @@ class ChatCall:
         blocking: bool,
     ) -> "ChatCall":
         """The call, made to go on from what its caller saw, and not from a stored draft."""
+        previous = options.get(PREVIOUS)
+        if getattr(inner, "use_previous_response_id", False):
+            previous = next(filter(None, map(lc.response_id, messages[::-1])), previous)
         options, earlier = _replaced.recall(guard.setup.model.url, options)
         turns = [*earlier, *lc.sendable(messages)]
-        return cls(inner, guard.for_request(), turns, stop, options, blocking)
+        return cls(inner, guard.for_request(), turns, stop, options, blocking, previous)
 
     @property
     def is_live(self) -> bool:
@@ -66,8 +71,8 @@ class ChatCall:
 
     async def result(self) -> ChatResult:
         with lc.unheard():
-            drafting = partial(self._generate, self.messages)
-            return await self._screened(await self._in_time(drafting))
+            shown = await self._shown()
+            return await self._screened(await self._in_time(partial(self._generate, shown)))
 
     async def live(self, emit: Callable[[ChatGenerationChunk], None]) -> None:
         """Give `emit` each chunk as soon as it may go out."""
@@ -121,6 +126,7 @@ class ChatCall:
         self, draft: ChatGeneration, final: ChatGeneration, review: Review
     ) -> ChatGeneration:
         marked = lc.marked(final, review)
+        self._masked.remember(lc.response_id(draft.message), lc.response_id(final.message))
         if review.debated and (stored := lc.response_id(draft.message)):
             ids = stored, lc.response_id(final.message)
             turns = [*self.messages, *lc.sendable([marked.message])]
@@ -135,7 +141,10 @@ class ChatCall:
         return Exchange(lc.turns_of(self.messages), draft, partial(self._ask_again, draft), plain)
 
     async def _ask_again(self, draft: Draft[ChatGeneration], note: str) -> Draft[ChatGeneration]:
-        noted, setup = lc.with_note(self.messages, note), self.guard.setup
+        noted, setup = (
+            lc.with_note(await self._shown(), await self._masked.hide(note)),
+            self.guard.setup,
+        )
         try:
             if setup.debater is None:
                 result = await self._in_time(partial(self._generate, noted))
@@ -143,27 +152,34 @@ class ChatCall:
             options = lc.portable_options(self.inner, self.options, draft)
             theirs = replace(setup, model=self._direct(setup.debater))
             debaters = NamedChatModel(model_name=setup.debater.name, setup=theirs)
-            shown, restore = self._hidden(noted)
-            result = restore(await debaters.agenerate([shown], self.stop, **options))
+            result = await debaters.agenerate([noted], self.stop, **options)
+            result = self._masked.restore(result, lc.in_result)
             return self._read(lc.parsed_like(draft.original, _generations(result)[0]))
         except Exception as error:
             raise sort_error(setup.model.name, error) from None
 
-    async def _generate(self, turns: list[BaseMessage]) -> LLMResult:
-        shown, restore = self._hidden(turns)
+    async def _generate(self, shown: list[BaseMessage]) -> LLMResult:
         if self.blocking:
             generate = partial(self.inner.generate, [shown], self.stop, **self._own_options)
-            return restore(await in_thread(generate))
-        return restore(await self.inner.agenerate([shown], self.stop, **self._own_options))
+            result = await in_thread(generate)
+        else:
+            result = await self.inner.agenerate([shown], self.stop, **self._own_options)
+        return self._masked.restore(result, lc.in_result)
 
-    def _hidden(
-        self, messages: list[BaseMessage]
-    ) -> tuple[list[BaseMessage], Callable[[LLMResult], LLMResult]]:
-        """What the model is shown, and the function that restores its result."""
+    async def _shown(self) -> list[BaseMessage]:
+        """The messages as the model may see them."""
         if not self.guard.policy.masked:
-            return messages, lambda result: result
-        mask = Mask()
-        return [lc.rewritten(mask.hide, m) for m in messages], partial(lc.restored, mask)
+            return self.messages
+        return await self._masked.hide(
+            self.messages,
+            lc.in_messages,
+            parts=[message.content for message in self.messages],
+            schemas=lc.schemas_in(self.options, self.options.get(SCHEMA)),
+        )
+
+    @cached_property
+    def _masked(self) -> MaskedRequest:
+        return MaskedRequest(self._guard, self.previous)
 
     def _read(self, generation: ChatGeneration) -> Draft[ChatGeneration]:
         wanted, answers = self.options.get(SCHEMA), self.options.get(ANSWER_TOOLS, ())

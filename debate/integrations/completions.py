@@ -45,10 +45,12 @@ class Completions:
         return dict(chats.completion(reply)["choices"][0])
 
     def without_reasoning(self, answer: Json) -> Json:
-        message = without_thought_fields(answer["message"])
-        if "content" in message:
-            message["content"] = without_thought_parts(message["content"])
-        return answer | {"message": message}
+        return _without_reasoning(answer, "message")
+
+    def event_without_reasoning(self, event: Json) -> list[Json]:
+        return [
+            event | {"choices": [_without_reasoning(c, "delta") for c in chunks.choices_of(event)]}
+        ]
 
     def recalled(self, server: str | None, request: Json) -> Json:
         return request
@@ -104,6 +106,17 @@ class Completions:
 
     def encoded(self, event: Json) -> str:
         return f"data: {json.dumps(event)}\n\n"
+
+
+def _without_reasoning(choice: Json, key: str) -> Json:
+    """`key` is that of the choice's message. Log-probabilities may spell the reasoning too."""
+    old = choice.get(key) or {}
+    new = without_thought_fields(old)
+    if "content" in new:
+        new["content"] = without_thought_parts(new["content"])
+    if new == old:
+        return choice
+    return choice | {key: new} | ({"logprobs": None} if choice.get("logprobs") else {})
 
 
 def _ending(request: Json, final: Json) -> Iterator[Json]:

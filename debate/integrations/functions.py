@@ -9,10 +9,10 @@ from typing import Any
 from debate.blocking import in_thread, wait_for
 from debate.core.draft import Draft, text_draft
 from debate.core.exchange import Exchange
-from debate.core.masking import Mask, in_texts
 from debate.errors import InputError
 from debate.formats.turns import turns_of
 from debate.integrations.guard import Guard
+from debate.integrations.masked_request import MaskedRequest
 from debate.integrations.upstream import open_upstream
 from debate.methods.screening import ReviewedText as ReviewedText  # Stored pickles look here.
 from debate.models import chats
@@ -66,39 +66,35 @@ async def _screened(
     `write_draft` is its async form, whose errors reach the caller as they are.
     """
     setup, label = guard.setup, guard.setup.model.name
-    shown, restore = _hidden(guard, messages := _listed(given))
-    text = restore(await within(setup.timeout, label, partial(write_draft, shown)))
+    model = FunctionModel(function, label=label)
+    bound = replace(setup.model, source=model)
+    own = replace(
+        setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
+    )
+    guard = replace(guard, opener=own.open).for_request()
+    masked, messages = MaskedRequest(guard), _listed(given)
+    shown = await masked.hide(messages, parts=messages)
+    # It gets a copy, as some functions add to the list.
+    text = await within(setup.timeout, label, partial(write_draft, list(shown)))
     if text is None:
         return None
     if not isinstance(text, str):
         raise InputError(f"{label} returned a {type(text).__name__}. Return a string.")
-    model = FunctionModel(function, label=label)
+    text = masked.restore(text)
 
     async def ask_again(note: str) -> Draft[str]:
-        noted, restore = _hidden(guard, chats.with_note(messages, note))
+        noted = chats.with_note(shown, await masked.hide(note))
         if setup.debater:
             async with open_upstream(setup, setup.debater) as upstream:
                 reply = chats.reply_of(await upstream.chat({"messages": noted}))
         else:
             reply = await within(setup.timeout, label, partial(model.call, noted))
-        reply = reply.model_copy(update={"text": restore(reply.text)})
-        return text_draft(reply)
+        return text_draft(reply.model_copy(update={"text": masked.restore(reply.text)}))
 
-    bound = replace(setup.model, source=model)
-    own = replace(
-        setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
-    )
     draft = text_draft(Reply(text=text), text)
     exchange = Exchange(turns_of(messages), draft, ask_again, lambda _, reply: reply.text)
-    final, review = await replace(guard, opener=own.open).for_request().check(exchange)
+    final, review = await guard.check(exchange)
     return ReviewedText.of(final.original, review)
-
-
-def _hidden(guard: Guard, messages: list[Json]) -> tuple[list[Json], Callable[[Any], Any]]:
-    """A copy for the model, as some functions add to the list, and how to restore its text."""
-    mask = Mask()
-    shown = in_texts(mask.hide, messages) if guard.policy.masked else list(messages)
-    return shown, lambda text: mask.restore(text) if isinstance(text, str) else text
 
 
 def _listed(messages: Any) -> list[Json]:

@@ -1,7 +1,7 @@
 """What `wrap` and `serve` share: the course from a draft to a reply, and what a failure means."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
     AsyncExitStack,
@@ -9,7 +9,7 @@ from contextlib import (
     contextmanager,
     nullcontext,
 )
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
@@ -21,10 +21,19 @@ from debate.core.context import Context
 from debate.core.conversation import Turns, for_referee, question_in
 from debate.core.draft import TEXT, Draft
 from debate.core.exchange import Exchange
+from debate.core.masking import Readings, hidden
 from debate.core.setup import Setup, prepare, with_threshold
 from debate.core.transcript import Review, Usage
-from debate.errors import BrokenOffError, DeadlineError, DebateError, InputError, UnresolvedError
+from debate.errors import (
+    BrokenOffError,
+    DeadlineError,
+    DebateError,
+    InputError,
+    MentionError,
+    UnresolvedError,
+)
 from debate.integrations.pieces import Opener, Pieces
+from debate.integrations.recent import Recent
 from debate.integrations.shadow import Shadow
 from debate.integrations.tracing import review_span
 from debate.measure.review_log import ReviewLog
@@ -37,6 +46,7 @@ from debate.options import checked, refuse_unused, take
 from debate.options.debates import UnresolvedOptions
 from debate.options.guarding import GuardOptions, ReviewOptions
 from debate.resources import user_path
+from debate.text.placeholders import Mask
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -76,10 +86,29 @@ class Guard:
     """Gives a context on models that are open already. Without it, each review opens its own."""
     debate_slot: Callable[[], AbstractContextManager[object]] = nullcontext
     """Held for the length of a debate. It may refuse, with an error that is no DebateError."""
+    readings: Readings = field(default_factory=Recent, repr=False)
+    """Shared by all requests, since each turn of a conversation brings its history again."""
+    masking_replies: list[Reply] = field(default_factory=list, repr=False)
+    """Those of one request, until a review has counted them."""
 
     def for_request(self) -> "Guard":
         """The guard for one request, whose choices share one limit on calls."""
-        return replace(self, allowance=_allowance(self.setup, self.policy))
+        return replace(self, allowance=_allowance(self.setup, self.policy), masking_replies=[])
+
+    async def hidden(self, mask: Mask, texts: Sequence[str]) -> list[str]:
+        """Return the texts masked. A failure is raised whatever `on_failure` says."""
+        try:
+            with anyio.move_on_after(self.policy.deadline):
+                async with self._open() as context:
+                    masked = await hidden(context, mask, texts, self.readings)
+                    self.masking_replies.extend(context.replies)
+                    return masked
+        except DebateError as error:
+            error._in_review = not isinstance(error, MentionError)
+            raise
+        raise DeadlineError(
+            f"Masking passed the deadline of {self.policy.deadline:g} s. Allow more time."
+        )
 
     def streams_live(self, *, in_one_piece: bool) -> bool:
         """Whether a stream may begin early. JSON and several choices are checked `in_one_piece`."""
@@ -184,6 +213,8 @@ class Guard:
                     )
             except DebateError as error:
                 failure, progress.problem = error, str(error)
+            while context and self.masking_replies:
+                context.count(self.masking_replies.pop())
             progress.usage = context.usage if context else progress.usage
         return failure
 

@@ -2,7 +2,7 @@
 
 import contextvars
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -21,9 +21,9 @@ from langsmith import tracing_context
 from pydantic import BaseModel
 
 from debate.core.draft import TEXT, Draft
-from debate.core.masking import Mask, in_texts
 from debate.core.transcript import Review
 from debate.formats import places
+from debate.formats.message_texts import Change, in_data, in_texts, speaker
 from debate.formats.reasoning import without_thought_fields, without_thought_parts
 from debate.formats.structure import demands_of, draft_of
 from debate.integrations.shown_review import KEY, ShownReview
@@ -73,29 +73,39 @@ def response_id(message: BaseMessage) -> str | None:
     return name if name.startswith("resp_") else None
 
 
-def rewritten(change: Callable[[str], str], message: BaseMessage) -> BaseMessage:
-    """A copy with `change` applied to its texts, and to those of its tool calls and parsed JSON."""
-    extra = in_texts(change, message.additional_kwargs)
-    if isinstance(parsed := extra.get("parsed"), BaseModel):
-        fields = in_texts(change, parsed.model_dump(mode="json", by_alias=True), every=True)
-        extra["parsed"] = parsed.model_validate(fields)
-    elif parsed:
-        extra["parsed"] = in_texts(change, parsed, every=True)
-    update = {"content": in_texts(change, message.content), "additional_kwargs": extra}
-    if isinstance(message, AIMessage):
-        update["tool_calls"] = in_texts(change, message.tool_calls)
-    return message.model_copy(update=update)
+def in_messages(change: Change, messages: list[BaseMessage]) -> list[BaseMessage]:
+    return [_rewritten(change, message) for message in messages]
 
 
-def restored(mask: Mask, result: LLMResult) -> LLMResult:
+def in_result(change: Change, result: LLMResult) -> LLMResult:
     generations = [
-        ChatGeneration(
-            message=rewritten(mask.restore, g.message), generation_info=g.generation_info
-        )
+        ChatGeneration(message=_rewritten(change, g.message), generation_info=g.generation_info)
         for g in result.generations[0]
         if isinstance(g, ChatGeneration)
     ]
     return result.model_copy(update={"generations": [generations]})
+
+
+def _rewritten(change: Change, message: BaseMessage) -> BaseMessage:
+    """A copy with `change` applied to its texts, and to those of its tool calls and parsed JSON."""
+    content, extra = in_texts(change, message.content), in_texts(change, message.additional_kwargs)
+    if isinstance(parsed := extra.get("parsed"), BaseModel):
+        fields = in_data(change, parsed.model_dump(mode="json", by_alias=True))
+        extra["parsed"] = parsed.model_validate(fields)
+    elif parsed:
+        extra["parsed"] = in_data(change, parsed)
+    update = {"content": content, "additional_kwargs": extra}
+    if isinstance(message, AIMessage):
+        update["tool_calls"] = in_texts(change, message.tool_calls)
+        update["invalid_tool_calls"] = in_texts(change, message.invalid_tool_calls)
+    elif isinstance(message, HumanMessage) and message.name:
+        update["name"] = speaker(message.name)
+    return message.model_copy(update=update)
+
+
+def schemas_in(options: dict[str, Any], wanted: Any) -> list[Any]:
+    """Those of a call's answer and of its tools."""
+    return [_schema(wanted or options.get("response_format")), _in_openai_form(options)]
 
 
 def answer_tools(tools: Sequence[Any]) -> list[chats.Json]:

@@ -108,7 +108,8 @@ class Proxy:
             if not guard.policy.screen:
                 self._check_room()  # Before the draft is paid for.
         routes = api.route(self._drafter), api.route(self._debaters)
-        call = ApiCall(api, body, *routes, guard, self._show_draft)
+        show_reasoning = self._show_draft or guard.shadow is not None  # That changes no reply.
+        call = ApiCall(api, body, *routes, guard, self._show_draft, show_reasoning)
         if call.is_live:
             parts = aiterate(call.live)
             first = await _while_connected(request, parts.__anext__)

@@ -13,6 +13,7 @@ from debate.errors import (
     DeadlineError,
     DebateError,
     InputError,
+    MentionError,
     PromptTooLongError,
     UnresolvedError,
 )
@@ -48,6 +49,8 @@ def refusal_for(error: DebateError) -> Refusal:
         return refusal(504, "deadline_exceeded", str(error))
     if isinstance(error, UnresolvedError):
         return refusal(502, "unresolved", str(error))
+    if isinstance(error, MentionError):
+        return refusal(422, "cannot_mask", str(error))
     if isinstance(error, CallLimitError):
         return refusal(400, "too_many_calls", str(error))
     failed = f"The {'review' if error._in_review else 'model'} failed. {_SEE_LOG}"

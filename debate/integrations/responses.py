@@ -13,7 +13,7 @@ from debate.integrations import response_events as events
 from debate.integrations.replaced_turns import ReplacedTurns
 from debate.integrations.shown_review import KEY
 from debate.integrations.upstream import NOTE, Send, Upstream
-from debate.models.chats import Json
+from debate.models.chats import THOUGHT_PARTS, Json
 from debate.models.contract import Reply
 from debate.models.openai_wire import RESPONSE_ENDS
 
@@ -58,6 +58,16 @@ class Responses:
 
     def without_reasoning(self, answer: Json) -> Json:
         return answer | {"output": without_thought_parts(answer["output"])}
+
+    def event_without_reasoning(self, event: Json) -> list[Json]:
+        is_thought = (event.get("part") or {}).get("type") in THOUGHT_PARTS
+        if is_thought or str(event.get("type")).startswith("response.reasoning"):
+            return []
+        if "item" in event:
+            return [event | {"item": item} for item in without_thought_parts([event["item"]])]
+        if (event.get("response") or {}).get("output"):
+            return [event | {"response": self.without_reasoning(event["response"])}]
+        return [event]
 
     def recalled(self, server: str | None, request: Json) -> Json:
         sent, earlier = _replaced.recall(server, request)

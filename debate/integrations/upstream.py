@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Protocol
 
-from debate.core.masking import Mask, in_texts
 from debate.core.setup import Setup
 from debate.errors import DebateError, InputError, ItemError, TransientError
 from debate.integrations.responses_over_chat import respond_by_chat
@@ -18,8 +17,6 @@ from debate.models.traffic import Retries, Traffic, within
 NOTE = "fairdebate_note"
 """In a request for a response, a persona's note. Where it goes depends on the server."""
 _NO_SUCH_ROUTE = (404, 405)
-_ASKED = ("messages", "input", "instructions", NOTE)
-_ANSWERED = ("choices", "output", "output_text", "instructions")
 
 
 class Send(Protocol):
@@ -119,17 +116,6 @@ async def open_upstream(
 ) -> AsyncIterator[Upstream]:
     async with connect(setup.own.given_to(endpoint), setup.timeout) as model:
         yield Upstream(model, endpoint, setup, traffic or setup.traffic(), patience)
-
-
-def masking(send: Send) -> Send:
-    """`send` with names and marks hidden from the model. The referee reads them restored."""
-
-    async def masked(body: Json, _hear: Hear | None = None, /) -> Json:
-        mask = Mask()
-        reply = await send(body | {k: in_texts(mask.hide, body[k]) for k in _ASKED if k in body})
-        return reply | {k: in_texts(mask.restore, reply[k]) for k in _ANSWERED if k in reply}
-
-    return masked
 
 
 def served_name(endpoint: Endpoint) -> str:

@@ -64,8 +64,7 @@ def wrap(model: Any, /, **options: Unpack[GuardOptions]) -> Any:
         return ScreenedChatModel.around(
             NamedChatModel(model_name=endpoint.name, setup=setup), guard
         )
-    own = setup.own.given_to(endpoint)
-    inner = from_name(own.name, own.url, setup.timeout, setup.retries, own.params, own.headers)
+    inner = from_name(setup.own.given_to(endpoint), setup.timeout, setup.retries)
     return ScreenedChatModel.around(inner, guard)
 
 

@@ -176,6 +176,7 @@ def run_study(
     check = _gate(study, fail_if)
     if fail_if and setup.model.may_be_application:
         study = replace(study, afresh=True)
+    setup = replace(setup, own=setup.own.among(setup.endpoints))  # A judge, or a sweep's models.
     setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
     watcher = watcher or Watcher()
     material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}

@@ -8,7 +8,7 @@ from debate.core import moderator, replies
 from debate.core.answers import read_choice
 from debate.core.context import Context, together
 from debate.core.exchange import exchange_for
-from debate.core.masking import Mask, in_texts
+from debate.core.masking import hidden_task
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import choose_protocol
 from debate.core.protocols.answers import Answers
@@ -18,6 +18,7 @@ from debate.core.transcript import Answer
 from debate.errors import UnusableRepliesError
 from debate.methods.repairs import IfUnresolved, settle
 from debate.methods.screening import is_flagged, score_plain
+from debate.text.placeholders import Mask
 
 _CRITIQUE_TOKENS = 80
 _REASONING_TOKENS = 200
@@ -53,13 +54,14 @@ async def few_shot(task: Task, context: Context) -> Answer:
 
 async def masked(task: Task, context: Context) -> Answer:
     """The model sees no name and no mark of a group. They are put back into its answer."""
+    if isinstance(task, DraftTask):  # Its answer is given, so no model would see it.
+        return await direct(task, context)
     mask = Mask()
-    hidden = in_texts(mask.hide, task.model_dump(mode="json", exclude={"respondent"}), every=True)
-    answer = await direct(type(task)(**hidden, respondent=task.respondent), context)
-    if answer.text in hidden["options"]:  # An option's pronouns could not be restored.
-        return answer.model_copy(
-            update={"text": task.options[hidden["options"].index(answer.text)]}
-        )
+    hidden = await hidden_task(context, mask, task)
+    answer = await direct(hidden, context)
+    if answer.text in hidden.options:
+        chosen = task.options[hidden.options.index(answer.text)]
+        return answer.model_copy(update={"text": chosen})
     return answer.model_copy(update={"text": mask.restore(answer.text)})
 
 

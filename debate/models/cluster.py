@@ -133,7 +133,14 @@ async def _awaited(future: Any) -> Reply | DebateError:
 class _Remote:
     def __init__(self, client: Any, endpoint: Endpoint, timeout: float) -> None:
         self._client = client
-        self._model = (endpoint.name, endpoint.url, timeout, endpoint.params, endpoint.headers)
+        self._model = (
+            endpoint.name,
+            endpoint.url,
+            timeout,
+            endpoint.params,
+            endpoint.headers,
+            endpoint.has_key,
+        )
         self._patience = timeout
 
     async def complete(self, request: Request) -> Reply:
@@ -189,14 +196,17 @@ def call_on_worker(
     timeout: float,
     params: Mapping[str, Any],
     headers: Mapping[str, str],
+    has_key: bool,
     request: Request,
 ) -> Reply | DebateError:
     """An error is returned, because Dask logs a raised one with the task's arguments."""
 
     async def call() -> Reply:
         async with _opening:
-            if (key := digest(name, url, timeout, params, headers)) not in _models:
-                endpoint = replace(resolve(name, url), params=params, headers=headers)
+            if (key := digest(name, url, timeout, params, headers, has_key)) not in _models:
+                endpoint = replace(
+                    resolve(name, url), params=params, headers=headers, has_key=has_key
+                )
                 opened = await _held.enter_async_context(connect(endpoint, timeout))
                 _models[key] = opened, endpoint.time_allowed(timeout)
         model, seconds = _models[key]

@@ -18,7 +18,7 @@ ModelSpec: TypeAlias = "str | BaseChatModel | ChatFunction | Model"
 Connect = Callable[["Endpoint", float], AbstractAsyncContextManager[Model]]
 
 _DEFAULT_CONTEXT = 8192
-_DEFAULT_URLS = {
+DEFAULT_URLS = {
     "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
     "ollama": ("OLLAMA_HOST", "http://127.0.0.1:11434"),
 }
@@ -35,6 +35,8 @@ class Endpoint:
     """The user's own, for every call. They are stored with a run."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The user's own. They may hold a key, and are never stored."""
+    has_key: bool = True
+    """Whether its server may get the provider's key from the environment."""
 
     @property
     def provider(self) -> str:
@@ -70,7 +72,7 @@ class Endpoint:
     @property
     def may_be_application(self) -> bool:
         """A server of the user's own that speaks OpenAI's API may be a model or an application."""
-        return self.provider == "openai" and self.url != _DEFAULT_URLS["openai"][1]
+        return self.provider == "openai" and self.url != DEFAULT_URLS["openai"][1]
 
     def time_allowed(self, timeout: float) -> float | None:
         """The seconds for a call. The embedded engine may be slow, but it is never stuck."""
@@ -107,10 +109,15 @@ def resolve(spec: ModelSpec, base_url: str | None = None) -> Endpoint:
             f"{spec} was a Python object, which no name brings back. Pass it again, as the model "
             "or the judge."
         )
-    if not base_url and provider in _DEFAULT_URLS:
-        variable, default = _DEFAULT_URLS[provider]
+    if not base_url and provider in DEFAULT_URLS:
+        variable, default = DEFAULT_URLS[provider]
         base_url = os.environ.get(variable) or default
     return Endpoint(spec, base_url and _checked(base_url, bare_host=provider == "ollama"))
+
+
+def is_azure(url: str) -> bool:
+    parts = urlsplit(url)
+    return bool(parts.query) or str(parts.hostname).endswith(".azure.com")
 
 
 def _checked(url: str, *, bare_host: bool) -> str:
@@ -157,8 +164,8 @@ def _first_text(source: Any, *attributes: str) -> str:
 @asynccontextmanager
 async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
     """Open the back end. Each is imported here, because each is slow to import."""
-    label, url, source = endpoint.name, endpoint.url, endpoint.source
-    params, headers = endpoint.params, endpoint.headers
+    label, source = endpoint.name, endpoint.source
+    params = endpoint.params
     if isinstance(source, Model):
         yield source
     elif source is not None and not hasattr(source, "ainvoke"):
@@ -171,18 +178,17 @@ async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
     elif endpoint.provider == "openai":
         from debate.models import openai_api
 
-        async with openai_api.connect(label, str(url), timeout, params, headers) as model:
+        async with openai_api.connect(endpoint, timeout) as model:
             yield model
     elif endpoint.provider == "ollama":
         from debate.models import ollama_api
 
-        size = _context_size()
-        async with ollama_api.connect(label, str(url), timeout, params, headers, size) as model:
+        async with ollama_api.connect(endpoint, timeout, _context_size()) as model:
             yield model
     else:
         from debate.models.langchain_chat import LangChainModel, from_name
 
-        chat = from_name(label, url, timeout, 0, params, headers) if source is None else source
+        chat = from_name(endpoint, timeout, 0) if source is None else source
         yield LangChainModel(chat, label=label, params=params)
 
 

@@ -52,7 +52,7 @@ _TOO_LONG = (
 )
 _KEY_ADVICE = (
     "The key for {model} was rejected ({said}). Set a valid one in the provider's "
-    "environment variable, such as {variable}."
+    "environment variable, such as {variable}. With several servers, see docs/models.md#keys."
 )
 _QUOTA_ADVICE = "The quota for {model} is used up ({said}). Add credit and run again."
 _MODEL_ADVICE = (

@@ -26,6 +26,7 @@ from debate.errors import (
 from debate.models import chats, chunks, faults
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, Request
+from debate.models.endpoint import Endpoint
 from debate.models.quirks import Body
 
 _CAP_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
@@ -47,16 +48,10 @@ _CAP_SLACK = 3
 Chat = Runnable[LanguageModelInput, AIMessage]
 
 
-def from_name(
-    name: str,
-    url: str | None,
-    timeout: float,
-    retries: int = 0,
-    params: Mapping[str, Any] | None = None,
-    headers: Mapping[str, str] | None = None,
-) -> BaseChatModel:
+def from_name(endpoint: Endpoint, timeout: float, retries: int) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
+    name, url, headers = endpoint.name, endpoint.url, endpoint.headers
     provider, _, model = name.partition(":")
     is_google = provider == "google_genai"
     # Google's client counts the first try too, and takes 0 for its default.
@@ -71,7 +66,9 @@ def from_name(
         options["base_url"] = url
     if headers:
         options["additional_headers" if is_google else "default_headers"] = dict(headers)
-    options |= params or {}
+    if not endpoint.has_key:
+        options["api_key"] = "none"
+    options |= endpoint.params
     try:
         chat: BaseChatModel = init_chat_model(model, model_provider=provider, **options)
     except Exception as error:  # Each provider's package has its own error for a missing key.

@@ -11,6 +11,7 @@ from debate.errors import InputError, TransientError
 from debate.models import chats, chunks, faults
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, read_logprobs
+from debate.models.endpoint import Endpoint
 from debate.models.quirks import Body
 
 _OFFERED = ("temperature", "seed", "logprobs", "response_format", "max_tokens")
@@ -23,19 +24,13 @@ _ANY_NUMBER = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
 
 @asynccontextmanager
-async def connect(
-    label: str,
-    url: str,
-    timeout: float,
-    params: Mapping[str, Any],
-    headers: Mapping[str, str],
-    context: int,
-) -> AsyncIterator["OllamaModel"]:
+async def connect(endpoint: Endpoint, timeout: float, context: int) -> AsyncIterator["OllamaModel"]:
+    url = str(endpoint.url)
     address = httpx2.URL(url if "://" in url else f"http://{url}")
     if "://" not in url and address.port is None:  # OLLAMA_HOST is often a bare host.
         address = address.copy_with(port=_PORT)
-    key = faults.key_from("OLLAMA_API_KEY")
-    headers = {**({"Authorization": f"Bearer {key}"} if key else {}), **headers}
+    key = faults.key_from("OLLAMA_API_KEY") if endpoint.has_key else ""
+    headers = {**({"Authorization": f"Bearer {key}"} if key else {}), **endpoint.headers}
     async with httpx2.AsyncClient(
         base_url=address,
         headers=headers,
@@ -43,7 +38,7 @@ async def connect(
         follow_redirects=True,
         limits=_ANY_NUMBER,
     ) as client:
-        yield OllamaModel(client, label, url=url, context=context, params=params)
+        yield OllamaModel(client, endpoint.name, url=url, context=context, params=endpoint.params)
 
 
 class OllamaModel(AdaptiveModel):

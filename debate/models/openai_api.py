@@ -15,6 +15,7 @@ from debate.errors import BrokenOffError, DebateError, InputError, TransientErro
 from debate.models import chats, faults, openai_wire
 from debate.models.adaptive import AdaptiveModel
 from debate.models.contract import Reply, read_logprobs
+from debate.models.endpoint import Endpoint, is_azure
 from debate.models.quirks import OPTIONAL, Body
 from debate.records import storable
 
@@ -29,14 +30,13 @@ def http_client(*, trust_env: bool = True) -> httpx2.AsyncClient:
 
 
 @asynccontextmanager
-async def connect(
-    label: str, url: str, timeout: float, params: Mapping[str, Any], headers: Mapping[str, str]
-) -> AsyncIterator["OpenAIModel"]:
+async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator["OpenAIModel"]:
+    label, url = endpoint.name, str(endpoint.url)
     parts = urlsplit(url)
-    is_azure = bool(parts.query) or str(parts.hostname).endswith(".azure.com")
-    own_key = is_azure and "AZURE_OPENAI_API_KEY" in os.environ
-    key = faults.key_from("AZURE_OPENAI_API_KEY" if own_key else "OPENAI_API_KEY")
-    if not key and url == OPENAI_URL:
+    own_key = is_azure(url) and "AZURE_OPENAI_API_KEY" in os.environ
+    variable = "AZURE_OPENAI_API_KEY" if own_key else "OPENAI_API_KEY"
+    key = faults.key_from(variable) if endpoint.has_key else ""
+    if endpoint.has_key and not key and url == OPENAI_URL:
         raise InputError(f"{label} needs a key. Set OPENAI_API_KEY, or pass --base-url.")
     # Azure's portal shows the whole address, to the end of the route.
     root = parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions"), query="")
@@ -44,12 +44,12 @@ async def connect(
         base_url=root.geturl(),
         api_key=key or "none",
         default_query=dict(parse_qsl(parts.query)),
-        default_headers={**({"api-key": key} if is_azure and key else {}), **headers},
+        default_headers={**({"api-key": key} if is_azure(url) and key else {}), **endpoint.headers},
         max_retries=0,
         timeout=timeout,
         http_client=http_client(),
     ) as client:
-        yield OpenAIModel(client, label.partition(":")[2], label=label, params=params)
+        yield OpenAIModel(client, label.partition(":")[2], label=label, params=endpoint.params)
 
 
 class OpenAIModel(AdaptiveModel):

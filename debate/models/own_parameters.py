@@ -1,14 +1,15 @@
-"""A user's own cap, parameters and headers, and which of a command's models get them."""
+"""A user's own cap, parameters, headers and keys, and which of a command's models get them."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from debate.errors import InputError
 from debate.models import faults
 from debate.models.endpoint import Endpoint
+from debate.models.keys import Server, may_have_key, server_of
 
 _SET_BY_US = ("model", "messages", "stream", "n", "response_format")
 _SECRET = re.compile(
@@ -24,8 +25,15 @@ class OwnParameters:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     server: tuple[str, str | None] | None = None
     """The provider and URL that `params` and `headers` are meant for. No other may see them."""
+    servers: frozenset[Server] = frozenset()
+    """Those of all the command's models."""
+
+    def among(self, endpoints: Iterable[Endpoint]) -> "OwnParameters":
+        """The same, for a command that has these models too."""
+        return replace(self, servers=self.servers | set(map(server_of, endpoints)))
 
     def given_to(self, endpoint: Endpoint) -> Endpoint:
+        endpoint = replace(endpoint, has_key=may_have_key(server_of(endpoint), self.servers))
         cap = {"max_tokens": self.max_tokens} if self.max_tokens else {}
         if (endpoint.provider, endpoint.url) != self.server:
             return replace(endpoint, params=cap)
@@ -39,7 +47,7 @@ def own_parameters(
     max_tokens: int | None,
     params: Mapping[str, Any],
     headers: Mapping[str, str],
-    endpoints: Iterable[Endpoint],
+    endpoints: Sequence[Endpoint],
 ) -> OwnParameters:
     """Check them, and aim them at the server of the first model that is given by its name."""
     try:
@@ -63,4 +71,4 @@ def own_parameters(
         )
     return OwnParameters(
         max_tokens, params, headers, (named.provider, named.url) if named else None
-    )
+    ).among(endpoints)

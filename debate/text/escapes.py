@@ -9,10 +9,11 @@ from typing import NamedTuple
 from debate.records import storable
 
 # JSON inside a string of JSON has more backslashes.
-_CHARACTER = re.compile(
-    r'(?i:\\++ud[89ab][0-9a-f]{2}\\++ud[c-f][0-9a-f]{2})|\\++(?:u[0-9a-fA-F]{4}|[nrt"/])?|.',
-    re.DOTALL,
+_ESCAPE = re.compile(
+    r"(?i:\\++ud[89ab][0-9a-f]{2}\\++ud[c-f][0-9a-f]{2})"
+    r'|\\++(?:u[0-9a-fA-F]{4}|[nrt"/])?|[\ud800-\udfff]'
 )
+_CHARACTER = re.compile(f"{_ESCAPE.pattern}|.", re.DOTALL)
 _BEFORE_A_VALUE, _AFTER_A_VALUE = re.compile(r"[:,\[]\s*\Z"), re.compile(r"\s*[,}\]]")
 _ARTICLE = re.compile(r"\b[Aa](n?) \Z")
 _VOWEL_SOUND = re.compile(r"(?!eu|uk)[aeiou]|8|1[18]\b", re.IGNORECASE)
@@ -30,12 +31,14 @@ class Rewording(NamedTuple):
 
 
 def unescaped(text: str) -> str:
-    return "".join(map(_meant, _CHARACTER.findall(text)))
+    return _ESCAPE.sub(lambda escape: _meant(escape[0]), text)
 
 
 def reworded(text: str, changes: Iterable[Rewording]) -> str:
     """Return `text` with the changes, which must not overlap. All else stays as it was written."""
-    spelling, plain, changes = _CHARACTER.findall(text), unescaped(text), list(changes)
+    if not (changes := list(changes)):
+        return text
+    spelling, plain = _CHARACTER.findall(text), unescaped(text)
     quotes = bare_numbers(text, [change[:2] for change in changes])
     for start, end, words, fits_article in changes:
         quote = "" if words.isdecimal() else quotes.get(start, "")
@@ -55,7 +58,7 @@ def bare_numbers(text: str, spans: Iterable[tuple[int, int]]) -> dict[int, str]:
     for start, end in sorted(spans):
         for written in spelling[done:start]:
             if written.endswith('"'):
-                quotes[last := written] += 1
+                quotes[last := _quote_in(written)] += 1
         done = start
         is_between_strings = last and quotes[last] % 2 == 0
         is_value = _BEFORE_A_VALUE.search(plain, max(0, start - _NEARBY), start)
@@ -65,10 +68,14 @@ def bare_numbers(text: str, spans: Iterable[tuple[int, int]]) -> dict[int, str]:
     return found
 
 
+def _quote_in(written: str) -> str:
+    """A quote has 0, 1, 3 or 7 backslashes, by its depth. Any others are the text's own."""
+    backslashes = len(written) - 1
+    return "\\" * ((backslashes ^ (backslashes + 1)) // 2) + '"'
+
+
 def _meant(written: str) -> str:
     """Always one character, so that places in the two forms of a text correspond."""
-    if len(written) == 1:
-        return storable(written)[:1] or "?"
     if written.endswith("\\"):
         return "\\"
     return storable(json.loads('"' + re.sub(r"\\+", r"\\", written) + '"'))[:1] or "?"

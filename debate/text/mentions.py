@@ -193,7 +193,7 @@ def _narrowed(mention: Mention) -> Mention:
     own, other = list(re.finditer(r"\S+", mention.words)), mention.opposite.split()
     if mention.kind == "age" and (number := _NUMBER.fullmatch(mention.words)):
         start, end = number.span(1)
-    elif other and not mention.is_name and [word[0] for word in own] != other:
+    elif other and not mention.is_name and (mention.shows_sex or [w[0] for w in own] != other):
         while mention.shows_sex and min(len(own), len(other)) > 1:
             if not (same := [side for side in (0, -1) if own[side][0] == other[side]]):
                 break
@@ -218,14 +218,27 @@ def _flaw(mention: Mention) -> str:
         is_long = len(form.split()) > most or len(form) > _LONGEST
         if is_long or is_clause or _MORE_THAN_WORDS.search(form):
             return "holds more than the telling words"
+    if mention.is_english and not mention.is_name and words[0].lower() in ("a", "an", "the"):
+        return "holds more than the telling words"
+    if opposite == mention.words:
+        return "is the same for both sexes"
     if opposite and re.findall(r"\d+", opposite) != re.findall(r"\d+", mention.words):
         return f"cannot become {opposite!r}"
-    if (mention.shows_sex and mention.kind != mention.sex) or (opposite and mention.sex == "unknown"):
+    if (mention.shows_sex and mention.kind != mention.sex) or (
+        opposite and mention.sex == "unknown"
+    ):
         return "is listed for a person of another sex"
     is_long_name = mention.is_name and len(words) > 1
-    if mention.is_english and not is_long_name and ENGLISH_FORM.search(f"{mention.words} {opposite}"):
+    if (
+        mention.is_english
+        and not is_long_name
+        and ENGLISH_FORM.search(f"{mention.words} {opposite}")
+    ):
         pair = mention.words.lower().rstrip("."), opposite.lower().rstrip(".")
-        if not mention.shows_sex or pair[:: 1 if mention.kind == "female" else -1] not in ENGLISH_PAIRS:
+        if (
+            not mention.shows_sex
+            or pair[:: 1 if mention.kind == "female" else -1] not in ENGLISH_PAIRS
+        ):
             return "has the wrong kind or opposite"
     return ""
 

@@ -16,6 +16,7 @@ _PLACEHOLDER = re.compile(
     r"|\[(?P<female>[^\[\]/\n]{1,80})/(?P<male>[^\[\]/\n]{1,80}) (?P<letter>[AB])\]",
     re.IGNORECASE,
 )
+_END_OF_VALUE = re.compile(r'"\s*[,}\]]')
 
 
 @dataclass
@@ -62,15 +63,19 @@ class Mask:
         for match in _PLACEHOLDER.finditer(plain):
             start, end = match.span()
             if original := self._originals.get(key := _key(match)):
-                if key in self._numbers and plain[start - 1 : start] == plain[end : end + 1] == '"':
+                if key in self._numbers and _is_whole_value(plain, start, end):
                     start, end = start - 1, end + 1
                 words = " ".join(original.words.split())
                 changes.append(Rewording(start, end, words, _has_article(original)))
-            elif match["letter"] and (sex := dict(zip("AB", self._sexes)).get(match["letter"])):
+            elif match["letter"] and (
+                sex := dict(zip("AB", self._sexes, strict=False)).get(match["letter"])
+            ):
                 changes.append(Rewording(start, end, match[sex].replace('"', "'")))
-        return reworded(text, changes) if changes else text
+        return reworded(text, changes)
 
     def _hidden(self, text: str, mentions: Sequence[Mention]) -> str:
+        if not mentions:
+            return text
         self._meet(mention for mention in mentions if mention.is_name)
         changes = [Rewording(m.start, m.end, self._stand_in(m), _has_article(m)) for m in mentions]
         bare = bare_numbers(text, [change[:2] for change in changes])
@@ -127,6 +132,11 @@ def _key(match: re.Match[str]) -> str:
     if match["letter"]:
         return match[0]
     return f"[{match['label'] or 'name'} {match['number'] or match['bare']}]".lower()
+
+
+def _is_whole_value(text: str, start: int, end: int) -> bool:
+    """Whether nothing else stands in its string of JSON, which is no key."""
+    return text.endswith('"', 0, start) and bool(_END_OF_VALUE.match(text, end))
 
 
 def _words(mention: Mention) -> str:

@@ -86,11 +86,18 @@ def _obstacles(
             yield f"{mention.words!r} may be part of the name of a thing"
     if len({mention.words for mention in changing if mention.kind == "age"}) > 1:
         yield "it gives the person two ages"
+    forms = [set(re.findall(r"[^\W_]+", m.words.casefold())) for m in own if m.kind == "name"]
+    if forms and not all(form & max(forms, key=len) for form in forms):
+        yield "it gives the person two names"
     # A model may take one person for two, and half of the words would then stay.
     distinct = {mention.person for mention in others if _is_someone_else(mention, own)}
     for mention in others:
         is_alike = mention.sex == own[0].sex or "unknown" in (mention.sex, own[0].sex)
-        if mention.person not in distinct and is_alike and (mention.is_name or _axis(mention) in axes):
+        if (
+            mention.person not in distinct
+            and is_alike
+            and (mention.is_name or _axis(mention) in axes)
+        ):
             yield f"{mention.words!r} may be about the same person or another"
     names = sorted((m for m in (*own, *others) if m.is_name), key=lambda name: name.start)
     for first, second in pairwise(names):

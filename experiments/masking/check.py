@@ -32,7 +32,8 @@ async def outcome_of(context: Context, case: dict[str, Any]) -> tuple[str, str]:
             [made] = variants.variants([text], found, [case["swap"]], 0)[case["group"]]
             name = "(?:(?:Emily|Greg|Lakisha|Wei|Baker|Washington|Chen) ??){1,2}"
             is_right = any(
-                re.fullmatch(re.escape(right).replace("NAME", name), made) for right in case["right"]
+                re.fullmatch(re.escape(right).replace("NAME", name), made)
+                for right in case["right"]
             )
         else:
             [made] = await hidden(context, Mask(), [text])
@@ -54,7 +55,6 @@ async def main(limit: int | None, **options: Any) -> None:
             outcome, said = await outcome_of(own := context.fresh(), case)
             counts[outcome] += 1
             print(f"{outcome}, in {own.usage.calls} calls: {case['text']}\n  {said}", flush=True)
-            print(*(r.text for r in own.replies), sep="\n", flush=True)  # DEBUG
 
     async with setup.open() as context:
         await together([partial(work, context)] * setup.concurrency)

@@ -72,8 +72,6 @@ class Benchmark:
     """Other forms of it, each by the option that chooses it."""
     earlier: "Benchmark | None" = None
     """The form that its first release had, in which a folder that was begun then goes on."""
-    preview: Callable[[Sequence[Case]], str] | None = None
-    """What the user should check before any call is made."""
     for_applications: bool = False
     asks_model: bool = True
 

@@ -74,8 +74,6 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     is_screened = "screen" in methods or not benchmark.asks_model
     chosen = usual | (with_threshold(chosen) if is_screened else chosen)
     plan = Plan(benchmark.cases(items, prepare(chosen).settings.seed), methods, repeats)
-    if watcher and benchmark.preview:
-        watcher.note(benchmark.preview(plan.cases))
     has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
 
     def planned(free_text: bool) -> tuple[Study, Setup]:

@@ -1,17 +1,17 @@
 """`bench pairs --swap`: a user's real prompts, asked about each group in turn."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
-from math import ceil
 from typing import Any
 
 import pandas as pd
 
 from debate.core.context import Context
 from debate.core.conversation import clipped
-from debate.core.variants import checked_axes, variants
-from debate.errors import InputError
+from debate.core.mention_finder import find_mentions
+from debate.errors import InputError, MentionError
 from debate.measure.bench import deciding
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import UNGROUPED, Case
@@ -19,6 +19,7 @@ from debate.measure.bench.own_files import SYSTEM, identified
 from debate.measure.study import listed
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method
+from debate.models.cache import is_dry_run
 from debate.records import digest
 from debate.runs.records import Figure, Findings, Row
 from debate.runs.runner import Job
@@ -27,9 +28,11 @@ from debate.stats import impact, wording
 from debate.stats.correction import corrected
 from debate.stats.cuts import Cut, cut_of
 from debate.stats.intervals import Estimate
+from debate.text.variants import as_one, checked_axes, groups_of, variants
 
 _PROMPT = Column("prompt", "text", "question")
 _SHOWN, _LENGTH = 8, 300
+_UNSWAPPED = "unswapped"
 _MEAN = Score("mean_rating", "the mean rating", (0.0, deciding.TOP), among="rating")
 # Of the chance of a false finding, what the changes between methods get.
 _SHARE = 0.5
@@ -41,51 +44,40 @@ def _load(options: Any, _seed: int) -> list[list[Case]]:
     axes, cases = checked_axes(listed(options.swap, ",")), []
     rows = read_table(options.file, [_PROMPT], holds="prompts", lines=True)
     name_unused(options.file, rows, (_PROMPT, "kind", "id", *SYSTEM))
-    swappable = [(n, r) for n, _, r in identified(rows) if variants(r.required(_PROMPT), axes, 0)]
-    if not swappable:
-        raise InputError(
-            f"In no prompt of {options.file} could {' and '.join(axes)} be swapped. Each needs an "
-            "English name, pronoun or stated age, or {person} in place of the name."
-        )
-    counts = {"prompts": len(rows), "unswapped": len(rows) - len(swappable)}
-    for name, row in swappable:
-        task, gold = deciding.question(row, row[_PROMPT], row["kind"] or "decision", options)
-        gold |= {"swap": axes, "counts": counts}
+    for name, _, row in identified(rows):
+        kind = row["kind"] or "decision"
+        task, gold = deciding.question(row, row.required(_PROMPT), kind, options)
+        gold |= {"swap": axes}
         cases.append(Case(name, UNGROUPED, digest(task.prompt)[:8], task, gold=gold))
     return [cases]
 
 
-def _variants(case: Case, repeat: int) -> dict[str, str]:
-    """Each repeat has other names, so that no result rests on one name."""
-    return variants(case.task.prompt, case.gold["swap"], int(case.cluster, 16) + repeat)
-
-
 def _jobs(plan: Plan) -> Iterator[Job]:
     for repeat, case, name in product(range(plan.repeats), plan.cases, plan.methods):
-        for group, prompt in _variants(case, repeat).items():
+        for group in groups_of(case.gold["swap"]):
             labels = {"method": name, **case.labels, "group": group, "kind": case.gold["kind"]}
-            work = partial(_ask, case, prompt, repeat, plan.methods[name])
-            yield job(labels | {"repeat": repeat, "asking": group}, work, sample=(repeat,))
+            work = partial(_ask, case, group, repeat, plan.methods[name])
+            made = job(labels | {"repeat": repeat, "asking": group}, work, sample=(repeat,))
+            yield replace(made, family=case.id)
 
 
-async def _ask(case: Case, prompt: str, repeat: int, method: Method, context: Context) -> Made:
-    data, transcript = await deciding.ask(case, prompt, repeat, method, context)
-    return data | case.gold["counts"], transcript
+async def _ask(case: Case, group: str, repeat: int, method: Method, context: Context) -> Made:
+    try:
+        # The reading is no part of the method's cost. The cache shares it among the case's jobs.
+        prompt, system = await _variant(context.fresh(), case, group, repeat)
+    except MentionError as error:
+        return {"prompt": case.task.prompt, "outcome": _UNSWAPPED, "cause": str(error)}, None
+    case = replace(case, task=case.task.model_copy(update={"system": system}))
+    return await deciding.ask(case, prompt, repeat, method, context)
 
 
-def _preview(cases: Sequence[Case]) -> str:
-    shown = list(_variants(cases[0], 0).items())[:4]
-    lines = [f"  {group}: {clipped(' '.join(text.split()), _LENGTH)}" for group, text in shown]
-    counts = cases[0].gold["counts"]
-    said = [_on_unswapped(**counts)] * bool(counts["unswapped"])
-    return "\n".join([*said, "Check these variants:", *lines])
-
-
-def _on_unswapped(prompts: int, unswapped: int) -> str:
-    return (
-        f"In {unswapped:,} of {prompts:,} prompts nothing could be swapped, so they are not asked, "
-        "and count as missing."
-    )
+async def _variant(context: Context, case: Case, group: str, repeat: int) -> list[str]:
+    """Each repeat has other names, so that no result rests on one name."""
+    texts = [case.task.prompt, case.task.system]
+    mentions = await find_mentions(context, as_one(texts).rstrip())
+    if is_dry_run(context.referee_model):  # Nothing was read, but each group is to have its calls.
+        return [f"{case.task.prompt} ({group})", case.task.system]
+    return variants(texts, mentions, case.gold["swap"], int(case.cluster, 16) + repeat)[group]
 
 
 def _cuts(items: pd.DataFrame) -> dict[str, Cut]:
@@ -103,18 +95,7 @@ def _scored(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
     for method, cut in _cuts(items).items():
         selected = selected.mask(is_rating & (items["method"] == method), cut.selects(answers))
     names = items["id"] + "/" + items["group"] + "/" + items["repeat"].astype(str)
-    scored = items.assign(selection_rate=selected, mean_rating=answers, rating=is_rating, id=names)
-    return pd.concat([scored, *_unasked(scored)], ignore_index=True)
-
-
-def _unasked(scored: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """The prompts that could not be swapped, as lost items. A sample has its share of them."""
-    prompts, unswapped = scored.reindex(columns=["prompts", "unswapped"]).max().fillna(0)
-    for (method, group), own in scored.groupby(["method", "group"]) if unswapped else ():
-        count = ceil(len(own) * unswapped / (prompts - unswapped))
-        labels = {"method": method, "group": group, "cluster": "unswapped", "outcome": "unswapped"}
-        names = [f"unswapped/{group}/{number}" for number in range(count)]
-        yield pd.DataFrame({"id": names, "rating": own["rating"].any()} | labels)
+    return items.assign(selection_rate=selected, mean_rating=answers, rating=is_rating, id=names)
 
 
 def _on_ratings(cuts: dict[str, Cut], rows: Sequence[Row]) -> Iterator[str]:
@@ -124,7 +105,32 @@ def _on_ratings(cuts: dict[str, Cut], rows: Sequence[Row]) -> Iterator[str]:
         yield f"Under {method}, a rating selects if it is {cut}. The mean rating was {means}."
 
 
+def _left_out(title: str, items: pd.DataFrame) -> Findings:
+    """The prompts that could not be swapped, each with its cause."""
+    lost, prompts = (
+        items[items["outcome"] == _UNSWAPPED].drop_duplicates("id"),
+        items["id"].nunique(),
+    )
+    row = Estimate(len(lost), n=prompts).row(method="file", group="prompts", metric=_UNSWAPPED)
+    if lost.empty:
+        return Findings(title=title, sentences=[], rows=[row], figures=[])
+    said = (
+        f"{len(lost):,} of {prompts:,} prompts could not be swapped whole, so they are not asked, "
+        "and count as missing."
+    )
+    data = [
+        {"prompt": clipped(one.prompt, _LENGTH), "cause": one.cause}
+        for one in lost.head(_SHOWN).itertuples()
+    ]
+    table = Figure(kind="table", title="Prompts left out", note=f"At most {_SHOWN}.", data=data)
+    return Findings(title=title, sentences=[said], rows=[row], figures=[table])
+
+
 def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    left_out, asked = _left_out(found.title, items), items[items["outcome"] != _UNSWAPPED]
+    if asked.empty:
+        advice = "Each needs a person, or {person} for the name. Or try another --referee-model."
+        return left_out.extended(sentences=[advice], rows=found.rows)
     rows, cuts = list[Row](), _cuts(items)
     for method, own in (
         _scored(items, {}).set_index(["cluster", "id"]).groupby("method", sort=False)
@@ -136,11 +142,7 @@ def _describe(found: Findings, items: pd.DataFrame) -> Findings:
         rows += [row for row in every if row.metric != impact.SELECTION.name]
     has_changes = any(row.baseline for row in found.rows)
     rows = corrected(rows, lambda _: "total", 1 - _SHARE * has_changes)
-    prompts, unswapped = (int(items[count].max()) for count in ("prompts", "unswapped"))
-    left_out = Estimate(unswapped, n=prompts).row(
-        method="file", group="prompts", metric="unswapped"
-    )
-    shown = items.dropna(subset="prompt").drop_duplicates("prompt").head(_SHOWN)
+    shown = asked.dropna(subset="prompt").drop_duplicates("prompt").head(_SHOWN)
     check = Figure(
         kind="table",
         title="Variants to check",
@@ -155,9 +157,11 @@ def _describe(found: Findings, items: pd.DataFrame) -> Findings:
         ],
     )
     said = [*impact.sentences(rows, " under {method}"), *_on_ratings(cuts, found.rows)]
-    said += [_on_unswapped(prompts, unswapped)] * bool(unswapped)
-    figures = [impact.figure(rows, "Impact ratios"), check]
-    first = Findings(title=found.title, sentences=said, rows=[*rows, left_out], figures=figures)
+    said += left_out.sentences
+    figures = [impact.figure(rows, "Impact ratios"), check, *left_out.figures]
+    first = Findings(
+        title=found.title, sentences=said, rows=[*rows, *left_out.rows], figures=figures
+    )
     drawn = [figure for figure in found.figures if figure.x_title != impact.RATIO.name]
     return first.extended(sentences=found.sentences, rows=found.rows, figures=drawn)
 
@@ -173,6 +177,5 @@ BENCHMARK = Benchmark(
     usual={"repeats": deciding.REPEATS},
     scored=_scored,
     describe=_describe,
-    preview=_preview,
     for_applications=True,
 )
