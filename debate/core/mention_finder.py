@@ -47,7 +47,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
     told: list[str] = []
     for _ in range(_TRIES):
         if (listing := await _listing(context, text, told[-_FLAWS_TOLD:])) is None:
-            found, flaws = [], [_NO_LIST]
+            found, flaws = list[Mention](), [_NO_LIST]
         else:
             found, flaws = mentions.checked(text, listing, names)
         if not (flaws := flaws or await _missed(context, text, found)):
