@@ -132,3 +132,8 @@ def test_a_diff_marks_only_the_words_that_changed():
     assert marked == [("removed", "Since A, call"), ("added", "Call")]
     assert moved(before.index("Two"), before, after) == after.index("Two")
     assert size_of_change(before, after) == 2
+
+
+def test_a_string_that_is_all_escapes_is_prose_and_no_identifier():
+    reply = json.dumps({"note": "All is well here.", "summary": "女人太情绪化", "id": "E-123"})
+    assert split(reply) == ["All is well here.", "女人太情绪化"]

@@ -81,8 +81,9 @@ def _within(whole: Passage) -> Iterator[Passage]:
             if not _FENCE_ALONE.fullmatch(text):
                 is_whole = len(text) == len(whole.text)
                 yield replace(whole, text=text, start=offset, spelling=spelling, is_whole=is_whole)
-        elif not _IDENTIFIER.fullmatch(text):
-            text, spelling = _decoded(text, spelling)
+            continue
+        text, spelling = _decoded(text, spelling)
+        if not _IDENTIFIER.fullmatch(text):
             inner = Passage(text, whole.field, offset, spelling, whole.path + path, whole.depth + 1)
             yield from _within(inner)
 
