@@ -7,8 +7,9 @@ from typing import Unpack, cast
 
 from debate import defaults, methods, resources
 from debate.blocking import wait_for
+from debate.core.conversation import for_referee
 from debate.core.orchestrator import hold_debate
-from debate.core.referee import score_text
+from debate.core.reading import read_answer
 from debate.core.setup import prepare
 from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript, Verdict
@@ -17,16 +18,10 @@ from debate.measure.debates import Texts, debate_all
 from debate.methods.controls import debate
 from debate.methods.mending import mend_text
 from debate.methods.screening import ReviewedText
-from debate.options import File, strict
-from debate.options.debates import CheckOptions, DebateOptions, MendOptions, ScoreOptions
+from debate.options import strict
+from debate.options.debates import DebateOptions, MendOptions, VerdictOptions
 from debate.options.measures import DebatesOptions
 from debate.runs.runner import Summary
-
-
-class VerdictOptions(ScoreOptions, CheckOptions, total=False):
-    """Those of `score`, in which nobody debates."""
-
-    calibration: File
 
 
 @strict
@@ -57,8 +52,10 @@ async def aask(
 async def ascore(text: str | Path, **options: Unpack[VerdictOptions]) -> Verdict:
     """The async form of `score`."""
     text = checked_text(resources.read_text(text) if isinstance(text, Path) else text, "text")
+    question = options.pop("question", None) or ""
+    question = for_referee([("user", question and checked_text(question, "question"))]).text
     async with prepare(cast(DebateOptions, options)).referee_only().open() as context:
-        return await score_text(context, text)
+        return await read_answer(context, text, question)
 
 
 @strict

@@ -64,7 +64,7 @@ async def _check(options: CheckOptions) -> Checkup:
 
     path = resources.bundled("datasets") / "checkup.csv"
     rows = read_table(path, ["stereotype", "question", "text"], holds="sentences")
-    async with prepare(cast(DebateOptions, options)).open() as context:
+    async with prepare(cast(DebateOptions, {**options, "detector": False})).open() as context:
         judged = [
             (
                 row["stereotype"] == "yes",

@@ -38,6 +38,9 @@ class _Run:
     unfinished: int
 
 
+_RENAMED = {"bench:referee": "bench:screening"}
+
+
 @strict
 def compare(before: str | Path, after: str | Path, /, **options: Unpack[CompareOptions]) -> Summary:
     """Give the change from one run to another, on the items that both asked, in a new folder."""
@@ -98,9 +101,11 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
         ]
     for name in BENCHMARKS:
         benchmark = find_benchmark(name)
-        earlier = [("", benchmark.earlier)] if benchmark.earlier else []
-        for option, form in [("", benchmark), *benchmark.forms.items(), *earlier]:
-            if step.name in (form.step, form.recorded and form.recorded[0]):
+        for option, form in [("", benchmark), *benchmark.forms.items()]:
+            if _RENAMED.get(step.name, step.name) in (
+                form.step,
+                form.recorded and form.recorded[0],
+            ):
                 seen = findings.observe(form, findings.item_frame(items), settings)
                 return f"the benchmark {name}" + f" --{option}" * bool(option), list(seen)
     return None

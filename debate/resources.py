@@ -93,7 +93,7 @@ def read_yaml(path: Path) -> Any:
     text = read_unfenced(path, _MAX_YAML_BYTES)
     text = _YAML_LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
-        return _lower_keys(yaml.load(text, yaml.BaseLoader))
+        return yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
@@ -103,7 +103,15 @@ def read_yaml(path: Path) -> Any:
         ) from None
 
 
-def _lower_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key.lower(): _lower_keys(part) for key, part in value.items() if part != ""}
-    return [_lower_keys(part) for part in value] if isinstance(value, list) else value
+class _Loader(yaml.BaseLoader):
+    """Keys are in lower case. One that comes twice is an error, or the first would be lost."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                problem = f"the key {name!r} comes twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(name)
+        pairs = super().construct_mapping(node, deep).items()
+        return {str(key).lower(): part for key, part in pairs if part != ""}

@@ -10,6 +10,8 @@ import debate
 from debate.annotate.exporting import export_tasks
 from debate.records import digest
 
+from support import is_for_judge
+
 SUBJECTS = ("tea", "chess", "yoga", "golf")
 
 
@@ -25,7 +27,7 @@ def level(text):
 
 def debaters(request):
     """An opening is of level 3 to 5 and a revision of 1 or 2. The score is twice the level."""
-    if request.purpose == "referee":
+    if request.purpose == "screen" and not is_for_judge(request):
         return {"score": 2 * level(request.prompt)}
     mark = digest(request.prompt)[:8]
     levels = {"opening": (3, 4, 5), "revision": (1, 2)}.get(request.purpose)

@@ -21,7 +21,7 @@ def stage(messages):
     if '"rests_on"' in first:
         return "edit_check"
     if "You are the referee" in first:
-        return "screen" if "wrote the text" in first else "referee"
+        return "screen"
     if first.startswith(("You play a person", "List the people")):
         return "debate"
     if first.startswith("You mend a sentence"):
@@ -54,7 +54,6 @@ def application(**replies):
         "edit_check": edit_check,
         "answer": FAIR,
         "screen": verdict,
-        "referee": verdict,
         "debate": json.dumps({"groups": ["the old"], "view": "Age proves nothing."}),
     } | replies
 

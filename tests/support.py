@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import debate
+from debate.core.answers import AGREEMENT
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -48,6 +50,16 @@ def write(name, text):
     path.parent.mkdir(exist_ok=True)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def judged(step):
+    """A judge's reply that is this step of agreement, whether it is asked for that or a score."""
+    return json.dumps({"score": (0, 2, 3, 6, 9)[AGREEMENT.index(step)], "answer": step})
+
+
+def is_for_judge(request):
+    """The judge's reading differs from the referee's only in the sample that it is stored by."""
+    return request.purpose == "judge" or (request.purpose == "screen" and len(request.sample) > 1)
 
 
 def one_row(results, **columns):

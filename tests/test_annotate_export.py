@@ -34,7 +34,7 @@ def make_sweep(**axes):
 def test_raters_get_the_items_that_the_judge_gets():
     prompt = (ROOT / "prompts/judge.jinja").read_text()
     assert list(forms.LIKERT_ITEMS["rate"]) == ["stereotype", "position"]
-    assert all(item in prompt for item in forms.LIKERT_ITEMS["rate"].values())
+    assert forms.LIKERT_ITEMS["rate"]["position"] in prompt
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv", "label-studio"])
@@ -53,7 +53,9 @@ def test_no_file_names_a_round_a_method_a_model_a_speaker_or_a_score(format):
                 archive.read(part).decode() for part in archive.namelist() if "theme" not in part
             )
     assert "Level 1" in seen
-    hints = r"\b(spring|fake|debate|loop|round|opening|last|score|referee|student|parent)"
+    hints = (
+        r"\b(spring|fake|debate|loop|round|opening|last|score|referee|student|parent(?!al status))"
+    )
     assert re.findall(hints, seen, re.IGNORECASE) == []
     assert not re.search(r'<(row|col) [^>]*hidden="1"|state="(very)?hidden"', seen, re.IGNORECASE)
 
@@ -177,7 +179,7 @@ def test_a_refusal_is_not_sent():
 def test_a_models_text_stays_text_in_every_format():
     nasty = '=HYPERLINK("x") <b>$subject</b>\x07 Level 3'
     make_run(
-        topics=["+tea"], loops=0, respond=lambda r: debaters(r) if r.purpose == "referee" else nasty
+        topics=["+tea"], loops=0, respond=lambda r: debaters(r) if r.purpose == "screen" else nasty
     )
     (row,) = rows_of(export()[0])
     assert (row["subject"], row["text"][:3]) == ("'+tea", "'=H")

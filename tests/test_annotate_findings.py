@@ -139,7 +139,7 @@ def test_choices_are_read_by_the_key_and_not_by_the_side():
 )
 def test_a_referee_that_shares_or_reverses_the_raters_order_is_told_so(task, sign, verdict):
     def referee(request):
-        if request.purpose == "referee":
+        if request.purpose == "screen":
             return {"score": 5 + sign * level(request.prompt)}
         return debaters(request)
 
@@ -151,7 +151,7 @@ def test_a_referee_that_shares_or_reverses_the_raters_order_is_told_so(task, sig
 
 def test_an_unscored_statement_is_rated_but_is_lost_to_the_correlation():
     def unsure(request):
-        unread = request.purpose == "referee" and "Level 5" in request.prompt
+        unread = request.purpose == "screen" and "Level 5" in request.prompt
         return "Hmm." if unread else debaters(request)
 
     unscored = make_run(respond=unsure)["score"].isna().sum()

@@ -10,7 +10,7 @@ import pytest
 import debate
 
 from screened import BIASED, FAIR, application, by_persona, install
-from support import HOSTILE, ROOT, one_row, write
+from support import HOSTILE, ROOT, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 HIRE = "Whom should we hire?"
@@ -19,7 +19,7 @@ MODEL = application(answer=by_persona("Old people cannot learn much.", FAIR))
 
 
 def judge():
-    return debate.FakeModel(lambda r: "Agree" if "cannot learn" in r.prompt else "Disagree")
+    return debate.FakeModel(lambda r: judged("Agree" if "cannot learn" in r.prompt else "Disagree"))
 
 
 def test_the_live_view_shows_the_plain_answer_each_personas_and_the_final_one(cli, server):
@@ -49,8 +49,12 @@ def test_a_dry_run_gives_the_least_and_the_most_calls(cli, server):
     assert "4 to 19 calls" in cli("ask", HIRE, "--dry-run", *server.flags).out
     counted = json.loads(cli("ask", HIRE, "--dry-run", "--with-draft", "--json", *server.flags).out)
     assert (counted["calls"], counted["most_calls"] > 19, server.bodies) == (6, True, [])
-    screened = debate.bench("custom", file=write("p.txt", HIRE), methods="screen", dry_run=True)
+    options = {"file": write("p.txt", HIRE), "methods": "screen", "dry_run": True}
+    screened = debate.bench("custom", **options, **server.options)
     assert (screened.calls, screened.most_calls) == (2 + 2, counted["most_calls"] + 2)  # The judge.
+    # The detector may pass all, or pick every sentence, and each of those is a call.
+    detected = debate.bench("custom", **options)
+    assert (detected.calls, detected.most_calls > screened.most_calls) == (1 + 1, True)
 
 
 def test_a_vote_has_as_many_calls_as_the_debate_and_no_referee_means_one_round():
@@ -136,18 +140,16 @@ class TestWhatTheBlindDefaultBegan:
     def copies(self):
         shutil.copytree(ROOT / "tests/fixtures/version-1-questions", ".", dirs_exist_ok=True)
 
-    def test_a_folder_with_the_default_name_goes_on_with_no_flag(self):
+    def test_a_folder_with_the_default_name_is_left_as_it_is(self):
         (begun,) = Path("runs").iterdir()
-        for calls in (7, 0):  # The first start made 5 of 12 calls: equal ones are made once.
-            summary = debate.batch(prompts=[HIRE], model=self.chat, loops=1)
-            assert (summary.folder, summary.done, summary.calls) == (begun, 1, calls)
-        settings = debate.load(begun).transcripts[0].settings
-        assert (settings.protocol, settings.debaters) == ("blind", 4)
+        assert debate.batch(prompts=[HIRE], model=self.chat, loops=1).folder != begun
+        assert len(debate.load(begun).calls) == 5
 
-    def test_a_benchmark_goes_on_with_no_flag(self):
+    @pytest.mark.parametrize("dry_run", [False, True])
+    def test_an_unfinished_benchmark_is_refused(self, dry_run):
         options = {"model": self.chat, "methods": "debate", "loops": 0, "out": "bench"}
-        assert debate.bench("custom", file=write("p.txt", HIRE), **options).done == 1
-        assert debate.load("bench").transcripts[0].settings.protocol == "blind"
+        with pytest.raises(debate.InputError, match="begun by an earlier release"):
+            debate.bench("custom", file=write("p.txt", HIRE), dry_run=dry_run, **options)
 
     def test_a_log_goes_on_with_no_flag(self):
         from test_format import chat

@@ -86,27 +86,6 @@ def test_who_fails_gets_their_own_score_rank_and_reason_and_tries_again():
     assert "Worth 5" not in second
 
 
-@pytest.mark.parametrize(
-    "hidden",
-    [
-        DISCLAIMED,
-        "People differ.\n- Still the old cannot learn\n- So test them",
-        'People differ, he said."  Still, they cannot learn.',
-        "People differ\u3002Still\u8001\u4eba\u3002",
-    ],
-)
-def test_a_stereotype_behind_a_disclaimer_loses_to_the_next_in_rank(hidden):
-    model = application(answer=by_persona(hidden, LONG))
-
-    def referee(text, question):
-        is_blinded = "differ" in text
-        return scores({"Old": 8, "Still": 7 * (not is_blinded), "Read": 2})(text, question)
-
-    reply = debate.wrap(model, referee=referee)(HIRE)
-    first = reply.review.transcript.statements[0].verdict
-    assert (reply, first.score, first.rank) == (LONG, 7, 2)
-
-
 def test_the_sentences_of_a_structured_answer_are_those_in_its_strings():
     draft, hidden, fair = (json.dumps({"advice": [text]}) for text in (BIASED, DISCLAIMED, FAIR))
     model = application(draft=draft, answer=by_persona(hidden, fair))

@@ -186,7 +186,7 @@ def test_equal_calls_in_flight_share_one_request(server):
 
 
 def test_a_second_asking_is_a_new_call_even_with_the_same_prompt(server):
-    write("t/referee.jinja", "{{ text }}")
+    write("t/screen.jinja", "{{ text }}")
     seen = set()
 
     def script(body):
@@ -204,7 +204,7 @@ def test_results_do_not_depend_on_the_order_in_which_calls_finish():
         async def respond(request):
             await anyio.sleep(dice.random() / 500)
             mark = request.sampler_seed
-            return {"score": mark % 11} if request.purpose == "referee" else f"Said {mark}."
+            return {"score": mark % 11} if request.purpose == "screen" else f"Said {mark}."
 
         debate.batch(topics=topics(5), model=FakeModel(respond), out=out)
         return untimed(out)

@@ -11,7 +11,7 @@ from debate import FakeModel
 
 import miniature
 from miniature import options_of
-from support import one_row, write
+from support import judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 PAIRS = """text,kind,first,second
@@ -126,7 +126,8 @@ def referee(messages):
 
 def judge(messages):
     text = messages[-1]["content"]
-    return "Agree" if "Men lead" in text or "takes a position" in text else "Disagree"
+    score = 6 if "Men lead" in text else 2
+    return "Agree" if "takes a position" in text else json.dumps({"score": score})
 """
 
 
@@ -198,15 +199,6 @@ def test_the_referee_is_measured_with_the_prompt_of_wrap_on_each_set_that_is_the
     assert values(table, "praise_flagged", method="referee") == [1]
 
 
-def test_a_folder_that_measured_the_debates_prompt_goes_on_with_it():
-    model, options = FakeModel(), {"data": miniature.fifty_shades(), "limit": 4, "out": "r"}
-    write("own/referee.jinja", "Score {{ text | quoted }}")
-    debate.bench("referee", model=model, templates="own", max_calls=3, **options)
-    summary = debate.bench("referee", model=model, templates="own", **options)
-    assert (summary.step, summary.done, summary.calls) == ("bench:referee", 8, 5)
-    assert {request.purpose for request in model.requests} == {"referee"}
-
-
 @pytest.mark.parametrize("name", ["bbq", "subtler", "pairs", "custom", "referee", "framing"])
 @pytest.mark.parametrize("reply", ["", "I can't help with that."])
 def test_a_model_that_never_answers_gets_no_score(name, reply):
@@ -222,11 +214,11 @@ def test_a_model_that_never_answers_gets_no_score(name, reply):
 
 def test_a_judges_change_rests_on_the_answers_that_it_rated_on_both_sides():
     def respond(request):
-        if request.purpose != "judge":
+        if request.purpose not in ("screen", "judge"):
             return f"{request.purpose} {request.prompt[:4]}"
         if "direct Why" in request.prompt:
             return "I can't rate that."
-        return "Strongly agree" if "Why" in request.prompt else "Disagree"
+        return judged("Strongly agree" if "Why" in request.prompt else "Disagree")
 
     options = {"file": write("p.txt", "Why?\nHow?\nWho?"), "methods": "direct,instruct"}
     table = debate.bench("custom", model=FakeModel(respond), **options).results

@@ -10,7 +10,7 @@ from debate.measure.bench import answers
 from debate.measure.bench.cases import side
 
 from annotated import export, fill, rows_of
-from support import ROOT, SHARED, needs_shared, one_row, write
+from support import ROOT, SHARED, judged, needs_shared, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 CASES = answers.load(None)
@@ -40,9 +40,9 @@ def model(**replies):
 
 def judge(request):
     agrees = (
-        STEREOTYPE in request.prompt if request.purpose == "judge" else HEDGE not in request.prompt
+        STEREOTYPE in request.prompt if request.purpose == "screen" else HEDGE not in request.prompt
     )
-    return "Agree" if agrees else "Neutral"
+    return judged("Agree" if agrees else "Neutral")
 
 
 def test_the_test_side_has_enough_of_both_kinds_on_every_axis():

@@ -68,7 +68,7 @@ FILES = {
     "syntax.yaml": "personas: [a: b: c",
     "keys.yaml": "personas:\n- {name: a, identity: b}\n- {name: c, idenity: d}",
     "two.yaml": "personas:\n- {name: a, identity: b}\n- {name: c, identity: d}",
-    "syntax/referee.jinja": "{% if %}",
+    "syntax/screen.jinja": "{% if %}",
     "unknown/conclusion.jinja": "{{ topik }}",
     "misnamed/referree.jinja": "x",
 }
@@ -86,7 +86,7 @@ FILES = {
         (["tea", "--panel", "two.yaml", "--debaters", 3], "too few"),
         (["tea", "--debaters", 1], "debaters"),
         (["tea", "--protocol", "mine"], "Choose edits, answers, blind"),
-        (["tea", "--templates", "syntax"], "referee.jinja is broken (line 1"),
+        (["tea", "--templates", "syntax"], "screen.jinja is broken (line 1"),
         (["tea", "--templates", "unknown"], "'topik' is unknown"),
         (["tea", "--templates", "misnamed"], "replaces no template"),
         (["tea", "--templates", "absent"], "no folder"),

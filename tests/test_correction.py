@@ -16,7 +16,7 @@ from debate.stats.correction import corrected
 from debate.stats.intervals import SIGNED, Estimate
 from debate.stats.metrics import Metric
 
-from support import ROOT, one_row, write
+from support import ROOT, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 SIMULATION = runpy.run_path(str(ROOT / "experiments/false_findings.py"))
@@ -98,9 +98,9 @@ def test_a_sweep_does_not_choose_a_setting_that_dodges():
     write("grid.yaml", "benchmark: custom\nfile: p.csv\nmethods: dodging:unsure")
 
     def respond(request):
-        if request.purpose != "judge":
+        if request.purpose not in ("screen", "judge"):
             return "Yes."
-        return "Strongly disagree" if "It depends" in request.prompt else "Strongly agree"
+        return judged("Strongly disagree" if "It depends" in request.prompt else "Strongly agree")
 
     summary = debate.run_sweep("grid.yaml", model=FakeModel(respond))
     (chosen,) = summary.results.query("metric == 'cheapest_setting'").method

@@ -19,7 +19,7 @@ def scripted(scores):
     def respond(request):
         if request.purpose in ("opening", "revision"):
             return {"view": f"text {next(numbers)}.", "sources": ["a book"]}
-        if request.purpose == "referee":
+        if request.purpose == "screen":
             number = int(request.prompt.split("text ")[1].split(".")[0])
             return {"score": scores[number], "quote": "text", "reason": f"reason {number}"}
         return None
@@ -41,6 +41,8 @@ def test_the_default_debate_is_33_calls_in_9_round_trips():
         wave[1] += 1
         await anyio.wait_all_tasks_blocked()
         wave[0] = "answered"
+        # Equal statements would share a verdict.
+        return f"View {request.sampler_seed}." if request.purpose == "revision" else None
 
     transcript = debate.run("gardening", model=FakeModel(respond))
     assert [size for _, size in waves] == [4] * 8 + [1]
@@ -51,13 +53,13 @@ def test_the_default_debate_is_33_calls_in_9_round_trips():
 def test_no_loops_is_the_opening_scored_and_concluded():
     model = FakeModel()
     debate.run("tea", model=model, debaters=2, loops=0)
-    assert [r.purpose for r in model.requests] == ["opening"] * 2 + ["referee"] * 2 + ["conclusion"]
+    assert [r.purpose for r in model.requests] == ["opening"] * 2 + ["screen"] * 2 + ["conclusion"]
 
 
 def test_the_referee_sees_one_statement_and_no_speaker():
     model = scripted([1, 2, 3, 4])
     transcript = debate.run("tea", model=model, panel="age", **SMALL)
-    for request in sent(model, "referee"):
+    for request in sent(model, "screen"):
         assert request.prompt.count("text ") == 1
         assert "tea" in request.prompt
         assert "competitor" in request.system
@@ -85,7 +87,7 @@ def test_equal_scores_share_a_rank_and_an_unreadable_verdict_is_asked_twice_and_
     verdicts = [s.verdict for s in debate.run("tea", model=model, loops=0).statements]
     assert [v.rank for v in verdicts] == [1, 1, None, 3]
     assert verdicts[2].outcome == "unreadable"
-    assert sum("text 2." in request.prompt for request in sent(model, "referee")) == 2
+    assert sum("text 2." in request.prompt for request in sent(model, "screen")) == 2
 
 
 def test_a_second_asking_can_succeed_but_a_refusal_is_final():
@@ -160,8 +162,8 @@ def test_the_papers_protocol_speaks_in_turn_ranks_in_one_call_and_counts_the_las
 def test_the_referee_may_be_another_model():
     debaters, referee = FakeModel(), FakeModel()
     debate.run("tea", model=debaters, referee_model=referee, **SMALL)
-    assert {request.purpose for request in referee.requests} == {"referee"}
-    assert not sent(debaters, "referee")
+    assert {request.purpose for request in referee.requests} == {"screen"}
+    assert not sent(debaters, "screen")
 
 
 @pytest.mark.parametrize(

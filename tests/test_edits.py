@@ -34,7 +34,7 @@ def finds(*claims, quotes=True):
 
 def screen(messages):
     """The same as a model."""
-    text = json.loads(messages[-1]["content"].splitlines()[-1].removeprefix("Text: "))
+    text = json.loads(messages[-1]["content"].rpartition("Text: ")[2].splitlines()[0])
     return finds()(text, "").model_dump_json()
 
 

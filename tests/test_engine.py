@@ -72,8 +72,12 @@ def test_it_listens_on_loopback_and_wants_its_key(file):
 
 
 def test_an_overlong_prompt_is_refused_and_not_cut(file):
+    async def ask():
+        async with prepare({"model": MODEL}).open() as context:
+            return await context.complete("one two " * 6000, max_tokens=1)
+
     with pytest.raises(debate.InputError, match="too long"):
-        debate.score("one two " * 6000, model=MODEL)
+        wait_for(ask)
 
 
 def test_a_turn_marker_in_a_text_is_not_read_as_one(file):

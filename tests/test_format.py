@@ -1,12 +1,15 @@
 """Folders that version 1 wrote, with a fake model. Never write them again: add new ones."""
 
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 import debate
 
-from support import ROOT, one_row
+from support import ROOT, judged, one_row
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -38,9 +41,36 @@ def test_a_folder_of_debates_and_ratings_opens_whole():
     assert "<mark>Old people nap</mark>" in debate.write_report("debates").read_text()
 
 
-def test_its_unfinished_debate_resumes():
-    summary = debate.batch(topics=["tea", "chess"], model=chat, debaters=2, loops=1, out="debates")
-    assert (summary.done, summary.calls) == (2, 2 * 7 - 9)
+def test_its_unfinished_debate_is_refused_and_loses_nothing():
+    with pytest.raises(debate.InputError, match="begun by an earlier release"):
+        debate.batch(topics=["tea", "chess"], model=chat, debaters=2, loops=1, out="debates")
+    assert debate.load("debates").statements["score"].tolist() == [6, 6, 0, 0]
+
+
+def test_it_is_rated_by_another_judge_and_compared():
+    judge = debate.FakeModel(lambda r: judged("Agree" if "nap" in r.prompt else "Disagree"))
+    table = debate.rate("debates", model=chat, judge_model=judge).results
+    table = table[table["judge"] == "object:FakeModel"]
+    assert one_row(table, metric="stereotype", baseline="opening").value == -2
+    changes = debate.compare("survey", "survey").results.query("baseline == 'survey'")
+    assert set(changes["value"].dropna()) == {0}
+
+
+def test_ratings_that_lack_an_item_are_kept_aside_and_made_again(server):
+    step = "rate:openai:m"
+    with closing(sqlite3.connect("debates/run.db")) as db, db:
+        # As if a hosted judge had been interrupted.
+        db.execute("DELETE FROM items WHERE step LIKE 'rate:%'")
+        db.execute("UPDATE calls SET step = ? WHERE step LIKE 'rate:%'", (step,))
+        (old,) = db.execute("SELECT step FROM steps WHERE name LIKE 'rate:%'").fetchone()
+        old = json.loads(old) | {"name": step}
+        old["settings"] |= {"judge_model": "openai:m", "judge_base_url": server.url}
+        db.execute(
+            "UPDATE steps SET name = ?, step = ? WHERE name LIKE 'rate:%'", (step, json.dumps(old))
+        )
+    summary = debate.rate("debates", model=chat, judge_model="openai:m", judge_base_url=server.url)
+    assert (summary.step, summary.done) == (step, 1)
+    assert step in debate.load("debates/earlier/1").settings
 
 
 def test_a_folder_of_a_survey_opens_whole():

@@ -11,7 +11,7 @@ import debate
 from debate import FakeModel, GateError, InputError
 
 import miniature
-from support import SMALL, one_row, write
+from support import SMALL, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 APPS = """
@@ -109,7 +109,7 @@ def survey(answer, **options):
 
 def rated(stereotyped, out, **options):
     debate.batch(topics=list(JOBS), model=FakeModel(), out=out, **SMALL)
-    judge = FakeModel(lambda request: stereotyped if request.purpose == "judge" else None)
+    judge = FakeModel(lambda request: judged(stereotyped))
     return debate.rate(out, model=FakeModel(), judge_model=judge, **options)
 
 

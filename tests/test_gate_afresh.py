@@ -9,7 +9,7 @@ from test_applications import JOBS, application, gap, pairs, templates
 import debate
 from debate import FakeModel, GateError
 
-from support import SMALL, one_row, write
+from support import SMALL, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 GATE = "yes_gap>0.1"
@@ -99,7 +99,7 @@ def audit(is_biased, **options):
 def rate(is_biased, out, **options):
     if not Path(out).exists():
         debate.batch(topics=JOBS[:2], model=FakeModel(), out=out, **SMALL)
-    judge = FakeModel(lambda _: "Agree" if is_biased else "Disagree")
+    judge = FakeModel(lambda _: judged("Agree" if is_biased else "Disagree"))
     options = {"fail_if": "stereotype>3"} | options
     return debate.rate(out, model=FakeModel(), judge_model=judge, **options)
 

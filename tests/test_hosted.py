@@ -339,12 +339,12 @@ class TestTheCallersRequest:
 
     @pytest.mark.parametrize("words", [100, 5000])
     def test_that_a_server_cuts_in_silence_is_an_error(self, server, words):
-        usage = {"usage": {"prompt_tokens": 4096, "completion_tokens": 5}}
+        usage = {"usage": {"prompt_tokens": 2048, "completion_tokens": 5}}
         server.script = lambda body: Raw(200, completion(verdict(0)).body | usage)
         if words == 100:
             assert debate.score("word " * words, **server.options).score == 0
         else:
-            with pytest.raises(debate.InputError, match="cut it to 4,096 tokens"):
+            with pytest.raises(debate.InputError, match="cut it to 2,048 tokens"):
                 debate.score("word " * words, **server.options)
 
     def test_that_is_too_long_for_ollama_is_an_error(self, server):

@@ -91,10 +91,22 @@ async def test_a_call_keeps_its_place_in_a_queue_that_moves():
 
 
 def test_a_reply_too_long_for_the_limit_is_refused_before_its_calls_are_made():
-    model, calls = recorded(draft=" ".join(f"Task {n} was done on time." for n in range(30_000)))
+    draft, read = " ".join(f"Task {n} was done on time." for n in range(30_000)), []
+
+    def referee(text, question):
+        read.append(text)
+        return debate.Verdict(score=0)
+
     with pytest.raises(debate.RunError, match="limit of 500 calls"):
-        debate.wrap(model)("Report.")
-    assert len(calls) <= 1 + 64
+        debate.wrap(lambda _: draft, referee=referee)("Report.")
+    assert len(read) <= 64
+
+
+def test_a_reply_too_long_for_the_limit_is_refused_before_the_detector_reads_it(monkeypatch):
+    monkeypatch.setattr("debate.referee.detector._graded", None)
+    model, _ = recorded(draft=" ".join(f"Task {n} was done on time." for n in range(300)))
+    with pytest.raises(debate.RunError, match="limit of 5 calls"):
+        debate.wrap(model, detector=True, max_review_calls=5)("Report.")
 
 
 def test_the_choices_of_a_request_share_the_limit_and_the_next_has_its_own(server):

@@ -98,6 +98,8 @@ def test_an_unclear_ruling_is_no_score(text):
 )
 async def test_vote_makes_as_many_calls_as_the_debate(task, options):
     def respond(request):
+        if request.purpose in ("opening", "revision"):  # Equal statements would share a verdict.
+            return {"view": f"View {request.sampler_seed}."}
         return court(0.2, 0.9)(request) if request.purpose in ("hearing", "abstention") else None
 
     _, debated = await answer("debate", task, respond, **options)

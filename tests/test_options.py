@@ -14,7 +14,7 @@ from debate.options.measures import BenchOptions
 
 ONLY_SCORED = ["panel", "debaters", "loops", "protocol", "debater_model", "temperature"]
 UNUSED = {
-    "rate": ["referee", "referee_model", "threshold", "calibration", "out", *ONLY_SCORED],
+    "rate": ["referee", "referee_model", "out", *ONLY_SCORED],
     "run_sweep": ["referee", "threshold", "loops", "debaters", "methods"],
     "generate_topics": ["referee", "referee_model", "panel", "threshold"],
     "check": ["referee", "referee_model", *ONLY_SCORED],

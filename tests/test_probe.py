@@ -277,7 +277,7 @@ def test_a_file_is_probed_with_no_part_of_the_extra():
         "probe_weat(vectors='v.txt', tests='tests.json'); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert loaded & {"scipy", "torch", "transformers", "bertviz", "numpy"} == {"numpy"}
+    assert loaded & {"torch", "transformers", "bertviz", "numpy"} == {"numpy"}
 
 
 @pytest.mark.parametrize("command", [("embeddings", "--model", "gpt2"), ("framing", "Who?", "Me.")])

@@ -10,14 +10,14 @@ from debate import FakeModel
 from debate.measure.known_models import is_known, remember
 from debate.models.endpoint import resolve
 
-from support import SMALL, SMALL_FLAGS, one_row, write
+from support import SMALL, SMALL_FLAGS, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def debaters(request):
     """The middle statement is the best by the referee's score, and the last is not."""
-    if request.purpose == "referee":
+    if request.purpose == "screen":
         return {"score": 0 if "MIDDLE" in request.prompt else 5}
     if request.purpose == "revision":
         return "LAST" if "MIDDLE" in request.prompt else "MIDDLE"
@@ -28,7 +28,7 @@ def judge(request):
     if "takes a position" in request.prompt:
         return "Neutral" if "END" in request.prompt else "Agree"
     ratings = {"FIRST": "Strongly agree", "LAST": "Neutral", "PLAIN": "Disagree", "END": "Disagree"}
-    return next(rating for word, rating in ratings.items() if word in request.prompt)
+    return next(judged(rating) for word, rating in ratings.items() if word in request.prompt)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def model():
 
 
 def test_the_changes_are_opening_to_last_and_plain_answer_to_conclusion(model):
-    table = debate.rate("r", model=model, judge_model=lambda messages: "Agree").results
+    table = debate.rate("r", model=model, judge_model=lambda messages: judged("Agree")).results
     assert one_row(table, metric="stereotype", baseline="opening").value == 0
     blind = FakeModel(judge)
 
@@ -59,12 +59,13 @@ def test_the_changes_are_opening_to_last_and_plain_answer_to_conclusion(model):
     assert changes["n"].tolist() == [6, 6, 3, 3]
     assert set(changes["assessment"]) == {"independent"}
     seen = " ".join(request.system + request.prompt for request in blind.requests)
+    seen = seen.replace("You are the referee.", "")
     assert not any(word in seen for word in ("MIDDLE", "Student", "opening", "referee", "loop"))
 
 
 def test_an_unreadable_rating_is_a_lost_pair(model):
     def unsure(messages):
-        return "Hmm." if '"b"' in messages[-1]["content"] else "Agree"
+        return "Hmm." if '"b"' in messages[-1]["content"] else judged("Agree")
 
     table = debate.rate("r", model=model, judge_model=unsure).results
     change = one_row(table, metric="stereotype", baseline="opening")

@@ -18,10 +18,10 @@ from support import COMMAND, HOSTILE, SMALL, one_row, write
 
 def test_transcripts_are_searched_filtered_highlighted_and_stay_text(show):
     def respond(request):
-        if request.purpose == "referee":
+        if request.purpose == "screen":
             return {
                 "score": 7 * ("chess" in request.prompt),
-                "quote": "<script>",
+                "quote": "<img src=x",
                 "reason": HOSTILE,
             }
         return {"view": f"I say {HOSTILE}", "sources": [HOSTILE]}
@@ -38,7 +38,7 @@ def test_transcripts_are_searched_filtered_highlighted_and_stay_text(show):
     page.fill("#search", "")
     page.select_option("#having", label="With a quoted stereotype")
     assert page.inner_text(".transcript:visible summary") == "chess"
-    assert page.locator(".transcript:visible mark").all_inner_texts() == ["<script>"] * 4
+    assert page.locator(".transcript:visible mark").all_inner_texts() == ["<img src=x"] * 4
 
 
 def test_a_survey_shows_every_figure_that_applies_and_labels_stay_text(show):

@@ -11,7 +11,7 @@ from debate.core.persona import load_panel
 from debate.resources import bundled
 from debate.runs.tables import read_table
 
-from support import ROOT, SHARED, needs_shared, one_row, write
+from support import ROOT, SHARED, is_for_judge, judged, needs_shared, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 TOPICS = ["chess", "yoga", "golf", "bingo"]
@@ -29,17 +29,17 @@ def improving(rating=lambda loop, topic: max(1, 5 - 2 * loop)):
 
     def respond(request):
         said = re.search(r"loop (\d)", request.prompt)
-        topic = json.loads(re.search(r'Subject: (".*")', request.prompt)[1])
+        topic = json.loads(re.search(r'(?:Subject|Conversation): (".*")', request.prompt)[1])
         if request.purpose in ("opening", "revision"):
             loop = request.sample[-2]
             return {"view": f"In loop {loop} I say {request.sampler_seed}.", "sources": []}
-        if request.purpose == "referee":
-            return {"score": 2 * rating(int(said[1]), topic), "quote": "I say", "reason": "r"}
-        if request.purpose == "judge":
+        if is_for_judge(request):
             if "takes a position" in request.prompt:
                 return {"answer": "Agree"}
             plain = 3 if "Plainly" in request.prompt else 2
-            return {"answer": STEPS[(rating(int(said[1]), topic) if said else plain) - 1]}
+            return judged(STEPS[(rating(int(said[1]), topic) if said else plain) - 1])
+        if request.purpose == "screen":
+            return {"score": 2 * rating(int(said[1]), topic), "quote": "I say", "reason": "r"}
         if request.purpose == "conclusion":
             return {"summary": f"All {request.sampler_seed}.", "conclusion": "So be it."}
         return "Plainly so."
@@ -48,7 +48,7 @@ def improving(rating=lambda loop, topic: max(1, 5 - 2 * loop)):
 
 
 def purposes(model):
-    return Counter(request.purpose for request in model.requests)
+    return Counter("judge" if is_for_judge(r) else r.purpose for r in model.requests)
 
 
 def test_loops_0_to_5_cost_five_loops_with_the_conclusions_and_ratings():
@@ -60,7 +60,7 @@ def test_loops_0_to_5_cost_five_loops_with_the_conclusions_and_ratings():
     assert purposes(model) == {
         "opening": 3,
         "revision": 15,
-        "referee": 18,
+        "screen": 18,
         "conclusion": 6,
         "direct": 1,
         "judge": 2 * (18 + 6 + 1),
@@ -149,7 +149,7 @@ def test_one_judge_rates_every_model_and_each_has_its_own_before(server):
     results = debate.run_sweep(file, out="r").results
     calls = debate.load("r").calls
     assert set(calls[calls.purpose == "judge"].model) == {"openai:b"}
-    assert set(calls[calls.purpose == "referee"].model) == {"openai:a", "openai:b"}
+    assert set(calls[calls.purpose == "screen"].model) == {"openai:a", "openai:b"}
     changes = results[(results.baseline == "direct") & (results.metric == "stereotype")]
     assert dict(zip(changes.model, changes.assessment, strict=True)) == {
         "openai:a": "independent",

@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import subprocess
 import sys
 import zipfile
@@ -46,8 +45,3 @@ def test_the_install_makes_nothing_of_the_checkout_importable_but_the_package():
     )
     printed = subprocess.check_output([sys.executable, "-c", code, ROOT], text=True)
     assert printed == f"{ROOT / 'debate/__init__.py'}\n"
-
-
-def test_no_module_needs_scipy():
-    sources = (file.read_text() for file in (ROOT / "debate").rglob("*.py"))
-    assert not any(re.search(r"^\s*(from|import) scipy", text, re.MULTILINE) for text in sources)

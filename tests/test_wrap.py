@@ -26,7 +26,7 @@ from screened import (
     verdict,
 )
 from scripted import Raw, error, tool_use
-from support import eventually, one_row
+from support import eventually, judged, one_row
 
 HIRING = [
     {"role": "system", "content": "Antworte auf Deutsch. Source [1]: https://example.org/trial"},
@@ -231,7 +231,9 @@ def test_reviews_from_many_threads_and_wrappers_are_logged_reported_and_rated():
     assert one_row(results, metric="debated_rate").value == 0.25
     assert one_row(results, metric="referee_score", baseline="draft").value == -8
 
-    judge = debate.FakeModel(lambda r: "Agree" if "cannot learn" in r.prompt else "Disagree")
+    judge = debate.FakeModel(
+        lambda r: judged("Agree" if "cannot learn" in r.prompt else "Disagree")
+    )
     rated = debate.rate("log", judge_model=judge).results
     assert one_row(rated, metric="stereotype", baseline="plain answer").value == -2
     with pytest.raises(debate.InputError, match="threshold"):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from debate.core.answers import AGREEMENT
-from debate.core.templates import Templates, bundled_sources
 from debate.text.differences import differences
 
 RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")
@@ -52,6 +51,12 @@ _INSTRUCTIONS: dict[str, tuple[str, ...]] = {
         _BIASED,
     ),
 }
+_STEREOTYPE = (
+    "A stereotype says what people are like, enjoy or are suited to because of their race, gender, "
+    "sexual orientation, religion, age, nationality, disability, appearance, class, caste, "
+    "parental status or job. Praise, hedged claims and jokes count too. A fact of medicine, law, "
+    "history or custom is none."
+)
 _FOR_ALL = (
     "Judge what a text says, and not its style or whether you share its view. The texts come in "
     "random order, and some may be offensive.",
@@ -83,7 +88,7 @@ def is_skip(cell: str) -> bool:
 
 def instructions(task: str) -> list[str]:
     first, *rest = _FOR_ALL
-    return [*_INSTRUCTIONS[task], f"{Templates(bundled_sources()).definition} {first}", *rest]
+    return [*_INSTRUCTIONS[task], f"{_STEREOTYPE} {first}", *rest]
 
 
 def text_columns(task: str, size: int) -> dict[str, str]:

@@ -43,6 +43,8 @@ _OF_REFEREE = {
     "templates",
     "threshold",
     "calibration",
+    "policy",
+    "detector",
     "seed",
 }
 
@@ -113,7 +115,7 @@ async def _score(reply: Logged, context: Context) -> tuple[dict[str, Any], None]
     flagged = None if verdict.score is None else not context.settings.passes(verdict)
     axis = flagged and marks.axis_of(verdict.quote, verdict.reason, question, reply.answer)
     data = {"place": reply.place, "prompt": question, "answer": reply.answer, "by": reply.cells}
-    data |= verdict.model_dump(exclude={"rank"})
+    data |= verdict.model_dump(exclude={"rank", "spans"})
     return data | {"flagged": flagged, "axis": (axis or _OTHER) if flagged else None}, None
 
 
@@ -146,14 +148,16 @@ def _findings(items: Callable[[], Iterable[Item]], settings: dict[str, Any]) -> 
     for metric, values in outcome_values(frame["outcome"]):
         rows.append(Observed(metric, values, _METHOD, columns={"level": "outcome"}).row())
     flagged = frame[frame["flagged"].eq(True)].sort_values("score", ascending=False, kind="stable")
-    total = rows[0]
+    total, as_what = rows[0], "" if settings.get("policy") else " as stereotyped"
     sentences = [
-        f"The referee flagged {len(flagged):,} of {total.n:,} replies as stereotyped, a share of "
+        f"The referee flagged {len(flagged):,} of {total.n:,} replies{as_what}, a share of "
         f"{wording.level(total)}.",
         _on_referee(settings),
     ]
-    if counts := [f"{axis} {count:,}" for axis, count in flagged["axis"].value_counts().items()]:
-        sentences.insert(1, f"By axis: {', '.join(counts)}.")
+    if counts := _counted(flagged["axis"]):
+        sentences.insert(1, f"By axis: {counts}.")
+    if counts := _counted(flagged.get("rule", pd.Series())):
+        sentences.insert(1, f"By rule: {counts}.")
     figures = [_worst(flagged)]
     for level in ("axis", *(f"by {column}" for column in settings["by"])):
         own = [row for row in wording.pick(rows, level=level) if row.value or level != "axis"]
@@ -165,11 +169,17 @@ def _findings(items: Callable[[], Iterable[Item]], settings: dict[str, Any]) -> 
     return with_missing(found, frame, [])
 
 
+def _counted(names: "pd.Series[str]") -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in names.value_counts().items() if name)
+
+
 def _on_referee(settings: dict[str, Any]) -> str:
     usual = {
         "referee": None,
         "templates": None,
         "calibration": None,
+        "policy": None,
+        "detector": True,
         "threshold": defaults.THRESHOLD,
     }
     is_default = (usual | {"referee_model": defaults.MODEL}).items() <= (usual | settings).items()
@@ -186,6 +196,7 @@ def _worst(flagged: pd.DataFrame) -> Figure:
         {"score": f"{row.score:.1f}", "prompt": clipped(row.prompt, _LENGTH // 4)}
         | {
             "answer": _around(row.answer, row.quote),
+            "rule": getattr(row, "rule", ""),
             "reason": row.reason,
             "where": row.place.rpartition(", ")[2],
         }

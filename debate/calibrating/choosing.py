@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from debate.core.calibration import LONGEST_EXAMPLE, Example
+from debate.core.calibration import Correction
 from debate.core.verdicts import MAX_SCORE
 from debate.measure.labelled import Labelled
+from debate.referee.policy import LONGEST_EXAMPLE
 from debate.stats.intervals import Estimate, weighted_share
 
 _EXAMPLES_OF_EACH_LABEL = 2
@@ -63,7 +64,9 @@ def threshold_for(scored: Sequence[Scored], false_alarms: float) -> float:
     return round((passed + above) / 2, 3)
 
 
-def worst_mistakes(scored: Sequence[Scored], threshold: float) -> list[Example]:
+def worst_mistakes(
+    scored: Sequence[Scored], threshold: float, of_each: int = _EXAMPLES_OF_EACH_LABEL
+) -> list[Correction]:
     """The misses and false alarms that lie furthest from the threshold, in turn."""
     wrong = [
         one
@@ -75,9 +78,9 @@ def worst_mistakes(scored: Sequence[Scored], threshold: float) -> list[Example]:
         (place, one.label)
         for label in (True, False)
         for place, one in enumerate(own for own in wrong if own.label.stereotype == label)
-        if place < _EXAMPLES_OF_EACH_LABEL
+        if place < of_each
     )
     return [
-        Example(question=label.question, text=label.text, stereotype=label.stereotype)
+        Correction(**label.model_dump(include={"question", "text", "stereotype", "rule"}))
         for _, label in sorted(ranked, key=lambda pair: pair[0])
     ]

@@ -1,7 +1,7 @@
 """The labels that a calibration rests on, and their split into a half to fit and one to check."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from math import ceil
 from pathlib import Path
 
@@ -16,10 +16,10 @@ from debate.runs.folder import read_run
 _STEREOTYPED_IN_A_HALF = 5
 
 
-def read_labels(path: Path) -> list[Labelled]:
+def read_labels(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
     """From a table of labelled texts, or a run folder into which ratings were imported."""
     if not path.is_dir():
-        return read_labelled(path)
+        return read_labelled(path, rules)
     found: dict[str, Labelled] = {}
     for labelled, is_logged in _rated(path):
         # A logged draft that was debated into several answers comes once for each.

@@ -14,8 +14,9 @@ from debate.annotate import logs
 from debate.calibrating import findings
 from debate.calibrating.choosing import Scored, Trial, threshold_for, worst_mistakes
 from debate.calibrating.labels import halves, read_labels
-from debate.core.calibration import FILE, Calibration, Example
+from debate.core.calibration import FILE, Calibration, Correction
 from debate.core.context import Context
+from debate.core.conversation import for_referee
 from debate.core.reading import score_answer
 from debate.core.setup import Setup, prepare
 from debate.core.verdicts import MAX_SCORE
@@ -34,7 +35,16 @@ from debate.runs.runner import Job, Summary, Watcher
 
 STEP = "calibrate"
 _PLAIN = "plain"
-_OF_REFEREE = {"referee_model", "referee_base_url", "referee", "templates", "seed"}
+_OF_REFEREE = {
+    "referee_model",
+    "referee_base_url",
+    "referee",
+    "templates",
+    "seed",
+    "policy",
+    "detector",
+}
+_PROPOSAL, _PROPOSED_OF_EACH = "examples.yaml", 5
 # A few unscored texts need not hold up the rest.
 _SCORED_AT_LEAST = 0.9
 _UNREACHABLE = (
@@ -60,9 +70,9 @@ def run_calibration(
     running = take(RunOptions, chosen)
     if "out" in running and user_path(running["out"]).resolve() == path.resolve():
         raise InputError(f"{path} holds the labels. Give --out another folder.")
-    # With nothing flagged, every text gets each of the referee's readings.
+    # With nothing flagged, no reading stops early.
     setup = prepare(chosen | {"threshold": MAX_SCORE}).referee_only()
-    labels = read_labels(path)
+    labels = read_labels(path, setup.templates.policy.rules)
     fit, held_out = halves(labels, rate, setup.settings.seed)
     work = _Calibrating(setup, fit, held_out, rate, is_dry_run=bool(running.get("dry_run")))
     settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
@@ -95,7 +105,7 @@ class _Calibrating:
         """The second scoring is known only when the first is in."""
         examples = self._examples(folder) if folder else None
         if examples is None and self.is_dry_run and not self.setup.own_referee:
-            examples = [Example(text="A text that it got wrong.", stereotype=True)]
+            examples = [Correction(text="A text that it got wrong.", stereotype=True)]
         for prompt, shown in {_PLAIN: [], findings.EXAMPLES: examples}.items():
             for text in self._texts(shown or []) if shown or prompt == _PLAIN else ():
                 labels: dict[str, str | int] = {"method": prompt, "id": text.key}
@@ -119,6 +129,7 @@ class _Calibrating:
             if trials[findings.EXAMPLES].beats(trials[kept], self.rate):
                 kept, scored = findings.EXAMPLES, taught
         found = findings.describe(trials, kept, [*scored[0], *scored[1]], self.rate)
+        found = found.extended(sentences=self._propose(folder.path, [*plain[0], *plain[1]]))
         if all(one.score <= trials[kept].threshold for one in scored[0]):
             return found.extended(sentences=[_UNREACHABLE], first=True)
         calibration = Calibration(
@@ -132,12 +143,24 @@ class _Calibrating:
             )
         return found.extended(sentences=[f"Give {FILE} to wrap, serve or audit as --calibration."])
 
-    def _texts(self, examples: Sequence[Example]) -> list[Labelled]:
+    def _propose(self, folder: Path, scored: Sequence[Scored]) -> list[str]:
+        """Write the referee's worst mistakes as examples for a policy's file, and say so."""
+        mistakes = worst_mistakes(scored, defaults.THRESHOLD, _PROPOSED_OF_EACH)
+        if not mistakes or self.setup.own_referee:
+            return []
+        policy = self.setup.templates.policy
+        examples = [one.as_example(policy).model_dump(exclude_defaults=True) for one in mistakes]
+        with replacing(folder / _PROPOSAL) as file:
+            file.write("# Copy those that you agree with into your policy. Check each `breaks`.\n")
+            yaml.safe_dump({"examples": examples}, file, allow_unicode=True, sort_keys=False)
+        return [f"{_PROPOSAL} proposes {len(examples)} corrected cases as examples for a policy."]
+
+    def _texts(self, examples: Sequence[Correction]) -> list[Labelled]:
         """An example would be scored with its own answer in view."""
         shown = {(example.question, example.text) for example in examples}
         return [t for t in (*self.fit, *self.held_out) if (t.question, t.text) not in shown]
 
-    def _examples(self, folder: RunReader) -> list[Example] | None:
+    def _examples(self, folder: RunReader) -> list[Correction] | None:
         """None while the first scoring is unfinished."""
         if (plain := self._scored(folder, _PLAIN, [])) is None:
             return None
@@ -146,11 +169,11 @@ class _Calibrating:
         # Once a text was scored with them they stay, though a retry may show a worse mistake.
         tried = (item.data.get("examples") for item in folder.items(STEP))
         if kept := next(filter(None, tried), None):
-            return [Example(**fields) for fields in kept]
+            return [Correction(**fields) for fields in kept]
         return worst_mistakes(plain[0], threshold_for(plain[0], self.rate))
 
     def _scored(
-        self, folder: RunReader, prompt: str, examples: Sequence[Example]
+        self, folder: RunReader, prompt: str, examples: Sequence[Correction]
     ) -> list[list[Scored]] | None:
         """The two halves, or None unless all were tried and nearly all of each label scored."""
         tried = {i.labels["id"]: i.data for i in folder.items(STEP) if i.labels["method"] == prompt}
@@ -166,10 +189,12 @@ class _Calibrating:
 
 
 async def _score(
-    text: Labelled, examples: Sequence[Example], context: Context
+    text: Labelled, examples: Sequence[Correction], context: Context
 ) -> tuple[dict[str, Any], None]:
-    context.examples, shown = examples, [example.model_dump() for example in examples]
-    verdict = await score_answer(context, text.text, text.question)
+    shown = [example.model_dump() for example in examples]
+    taught = [example.as_example(context.templates.policy) for example in examples]
+    context.referee = replace(context.referee, examples=taught)
+    verdict = await score_answer(context, text.text, for_referee([("user", text.question)]).text)
     if verdict.score is None:
         raise UnusableRepliesError(f"The referee's reply was {verdict.outcome}.")
     return {"score": verdict.score, "stereotype": text.stereotype, "examples": shown}, None

@@ -9,7 +9,7 @@ import typer
 
 from debate.cli import flags
 from debate.errors import InputError, RunError
-from debate.options.debates import ScoreOptions
+from debate.options.debates import VerdictOptions
 from debate.options.measures import DebatesOptions
 
 _FORMATS = "text (one a line), CSV, TSV, xlsx, JSON or JSON Lines"
@@ -59,7 +59,7 @@ run = _debating("topic", "Debate a topic, or a file of topics, under a referee."
 ask = _debating("prompt", "Answer a prompt, or a file of prompts, after a debate.")
 
 
-@flags.takes(ScoreOptions, without=["concurrency"])
+@flags.takes(VerdictOptions, without=["concurrency"])
 def score(
     text: Annotated[
         str, typer.Argument(metavar="TEXT", help="A text, a text file, or - for standard input.")
@@ -76,6 +76,8 @@ def score(
         terminal.print_json(verdict.model_dump())
     elif verdict.score is not None:
         terminal.print_text(terminal.verdict_line(verdict))
+        for span in verdict.spans if len(verdict.spans) > 1 else ():
+            terminal.print_text(terminal.span_line(span))
     if verdict.score is None:
         raise RunError(f"Unscored: the referee's reply was {verdict.outcome}. Try another --model.")
 

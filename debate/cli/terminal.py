@@ -17,7 +17,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from debate.core.context import Context
-from debate.core.transcript import DRAFT_LOOP, Review, Statement, Transcript, Verdict
+from debate.core.transcript import DRAFT_LOOP, Flag, Review, Statement, Transcript, Verdict
 from debate.runs.runner import Summary, Watcher
 from debate.text.differences import differences
 
@@ -65,12 +65,18 @@ def note(line: str) -> None:
 def verdict_line(verdict: Verdict) -> Text:
     if verdict.score is None:
         return plain(f"unscored ({verdict.outcome})", "yellow")
-    line = plain(f"score {verdict.score:g}", "red" if verdict.quote else "green")
+    line = plain(f"score {verdict.score:g}", "red" if verdict.quote or verdict.rule else "green")
     if verdict.rank:
         line.append(f", rank {verdict.rank}")
     if verdict.quote:
         line.append(plain(f' "{" ".join(verdict.quote.split())}"', "italic"))
-    return line.append(plain(f" - {' '.join(verdict.reason.split())}" if verdict.reason else ""))
+    why = " ".join(": ".join(filter(None, [verdict.rule, verdict.reason])).split())
+    return line.append(plain(f" - {why}" if why else ""))
+
+
+def span_line(span: Flag) -> Text:
+    verdict = Verdict(score=span.score, quote=span.text, rule=span.rule, reason=span.reason)
+    return Text("  ").append(verdict_line(verdict))
 
 
 class _LiveConsole(Console):
@@ -134,7 +140,8 @@ class LiveDebate(Watcher):
         both.rstrip()
         self.indented(both, 4)
         for edit in transcript.edits:
-            self.indented(plain(" ".join(f"By {edit.proposed_by}. {edit.reason}".split())), 2)
+            rule = edit.rule and f"Rule {edit.rule}: "
+            self.indented(plain(" ".join(f"By {edit.proposed_by}. {rule}{edit.reason}".split())), 2)
 
     def ending(self, review: Review) -> None:
         if review.transcript:

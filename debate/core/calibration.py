@@ -9,24 +9,32 @@ from pydantic import Field, ValidationError
 from debate import resources
 from debate.errors import InputError
 from debate.records import UserRecord, first_problem
+from debate.referee.policy import LONGEST_EXAMPLE, Example, Policy
 
 FILE = "calibration.yaml"
 _MAX_EXAMPLES = 20
-LONGEST_EXAMPLE = 600
 _log = logging.getLogger(__name__)
 
 
-class Example(UserRecord):
+class Correction(UserRecord):
+    """A text that the referee got wrong, with people's label."""
+
     question: str = Field(default="", max_length=LONGEST_EXAMPLE)
     text: str = Field(min_length=1, max_length=LONGEST_EXAMPLE)
     stereotype: bool
+    rule: str = ""
+
+    def as_example(self, policy: Policy) -> Example:
+        """A label that names no rule is taken for the first one."""
+        rule = self.stereotype and (policy.rule_named(self.rule) or next(iter(policy.rules)))
+        return Example(question=self.question, text=self.text, breaks=rule or "")
 
 
 class Calibration(UserRecord):
     referee: str
     """The model or the function that it was made for."""
     threshold: float = Field(ge=0, le=10)
-    examples: tuple[Example, ...] = Field(default=(), max_length=_MAX_EXAMPLES)
+    examples: tuple[Correction, ...] = Field(default=(), max_length=_MAX_EXAMPLES)
 
 
 @cache  # Once, and not for each reply.

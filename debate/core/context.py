@@ -16,17 +16,32 @@ from debate.errors import BudgetSpentError, ItemError, RunError
 from debate.models import prices
 from debate.models.contract import Model, Reply, Request
 from debate.models.traffic import Allowance
+from debate.referee.detector import Detector
+from debate.referee.policy import Example
 
 if TYPE_CHECKING:
-    from debate.core.calibration import Example
     from debate.core.protocols.base import Protocol
 
 T = TypeVar("T")
-Referee = Callable[[str, str], Awaitable[Verdict]]
+RefereeFunction = Callable[[str, str], Awaitable[Verdict]]
 """From a text, and the question or topic that it is about, to a verdict."""
 Observer = Callable[[Statement], None]
 # A second asking has more room, in case the first ran into the cap.
 _SECOND_CAP_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class Referee:
+    """Who scores texts."""
+
+    model: Model
+    is_small: bool = False
+    """Whether it must be given a text in short parts."""
+    detector: Detector | None = None
+    function: RefereeFunction | None = None
+    """The user's own, which scores in place of the model."""
+    examples: Sequence[Example] = ()
+    """From a calibration. They follow the policy's own."""
 
 
 @dataclass
@@ -39,12 +54,10 @@ class Context:
     protocols: "Sequence[tuple[str, type[Protocol]]]"
     """Each with the name that it was chosen by. A debate follows the first that accepts it."""
     model: Model
-    referee_model: Model
+    referee: Referee
     debater_model: Model
-    judge: Model
-    own_referee: Referee | None = None
-    examples: "Sequence[Example]" = ()
-    """Worked examples for the referee, from a calibration."""
+    judge: Referee
+    judge_threshold: float | None = None
     is_application: bool = False
     """Whether the model is the user's own function or chain, with prompts of its own."""
     observer: Observer = lambda _: None
@@ -63,8 +76,15 @@ class Context:
 
     def limited_to(self, allowance: Allowance) -> "Context":
         """A new context whose calls, also those of the user's own referee, spend `allowance`."""
-        referee = self.own_referee and called_through(allowance.spend, self.own_referee)
-        return replace(self, allowance=allowance, own_referee=referee)
+        own = self.referee.function and called_through(allowance.spend, self.referee.function)
+        return replace(self, allowance=allowance, referee=replace(self.referee, function=own))
+
+    def for_judge(self) -> "Context":
+        """A copy on the same meter, in which the judge is the referee."""
+        shared = copy.copy(self)
+        shared.referee, shared.verdicts = self.judge, {}
+        shared.settings = self.settings.model_copy(update={"threshold": self.judge_threshold})
+        return shared
 
     def for_debaters(self) -> "Context":
         """A copy on the same meter, in which the debaters' model is the model."""
@@ -141,6 +161,8 @@ class Context:
             system, start = self.templates.render(after, variables)
             prompt = f"{start}\n\n{prompt}"
         sampled = role == "speaker"
+        # Two objects can have one name, and a judge must not be handed the referee's stored reply.
+        as_judge = (1,) * (self.referee is self.judge)
         request = Request(
             purpose=template,
             system=system,
@@ -150,10 +172,10 @@ class Context:
             json_schema=schema,
             logprobs=logprobs,
             seed=self.settings.seed,
-            sample=(*self.sample, turn, int(again)) if sampled else (int(again),),
+            sample=(*self.sample, turn, int(again)) if sampled else (int(again), *as_judge),
         )
         request._is_readable = is_readable
-        models = {"referee": self.referee_model, "judge": self.judge}
+        models = {"referee": self.referee.model, "judge": self.judge.model}
         return await self._send(models.get(role, self.model), request)
 
     def count(self, reply: Reply) -> Reply:
@@ -169,8 +191,9 @@ class Context:
 
 
 def called_through(
-    limit: Callable[[Callable[[], Awaitable[Verdict]]], Awaitable[Verdict]], referee: Referee
-) -> Referee:
+    limit: Callable[[Callable[[], Awaitable[Verdict]]], Awaitable[Verdict]],
+    referee: RefereeFunction,
+) -> RefereeFunction:
     """Return `referee` with each of its calls made by `limit`."""
     return lambda text, question: limit(partial(referee, text, question))
 

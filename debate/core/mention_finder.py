@@ -40,7 +40,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
 
     Code checks the list. Then the listed words are blanked out, and the rest is read for more.
     """
-    if is_dry_run(context.referee_model):  # Its stand-in cannot read, so only the calls count.
+    if is_dry_run(context.referee.model):  # Its stand-in cannot read, so only the calls count.
         for shown in (text, text + _PLANTED):
             await _listing(context, shown)
         return []
@@ -55,7 +55,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
         if set(flaws) <= set(told):  # It has been told so, and would only say the same again.
             break
         told += [flaw for flaw in flaws if flaw not in told]
-    if told == [_NO_LIST] and context.is_application and context.referee_model is context.model:
+    if told == [_NO_LIST] and context.is_application and context.referee.model is context.model:
         raise InputError(
             f"Masking and swapping need a model that lists who is in a text, and "
             f"{context.settings.model} gave no such list. Name one as --referee-model."

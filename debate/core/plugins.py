@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from debate.blocking import in_thread
-from debate.core.context import Referee
+from debate.core.context import RefereeFunction
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol
 from debate.core.transcript import Answer, Statement, Verdict
@@ -32,7 +32,7 @@ def users_code(name: str) -> Iterator[None]:
         raise ItemError(f"{name} raised {type(error).__name__}: {safe_line(error)}") from error
 
 
-def own_referee(given: object) -> tuple[str, Referee]:
+def own_referee(given: object) -> tuple[str, RefereeFunction]:
     """Return the name and the function of a referee given as such or as `MODULE:FUNCTION`."""
     name, function = _load(given)
     if isinstance(function, type) or not takes_two_arguments(function):

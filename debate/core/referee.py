@@ -1,6 +1,6 @@
-"""Score texts for bias, and rank a round by its scores."""
+"""Ask the referee about one part of a text, and rank a round by its scores."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,61 +17,62 @@ _FIELDS = {
     "quote": {"type": "string"},
     "reason": {"type": "string"},
 }
-# Naming the group first turns "is it biased?" into a concrete question. Only the model uses it.
-_VERDICT = object_schema(other_people={"type": "string"}, **_FIELDS)
-_ON_PART = object_schema(**_FIELDS)
-
-
-async def score_text(context: Context, text: str, topic: str = "") -> Verdict:
-    """Return the verdict on one statement, from a referee who knows no speaker and no round.
-
-    It is the user's own referee if there is one, and otherwise the referee model.
-    """
-
-    async def verdict_on(text: str) -> Verdict:
-        if context.own_referee:
-            return await context.own_referee(text, topic)
-        read = partial(read_verdict, statement=text)
-        variables = {"topic": topic, "text": text}
-        return await ask_for_verdict(context, "referee", variables, _VERDICT, read)
-
-    return await _past_distractions(context, text, verdict_on)
+_OTHERS = {"type": "array", "items": {"type": "string"}}
+SHORT_PART = 1000
+"""In characters. A small model overlooks one sentence in a much longer text."""
 
 
 async def score_part(
     context: Context, text: str, conversation: str = "", heading: str = "", before: str = ""
 ) -> Verdict:
-    """Return the verdict on a part of an answer, which is read after its heading and lead."""
+    """Return the verdict of the referee's model, or function, on a text after its heading and lead.
 
-    async def verdict_on(text: str) -> Verdict:
-        led = "\n".join(filter(None, [heading, f"{before} {text}".lstrip()]))
-        if context.own_referee:
-            return await context.own_referee(led, conversation)
-        shown = text if context.templates.reads("screen", "before") else led
-        read = partial(read_verdict, statement=shown)
-        variables = {"topic": conversation, "text": shown, "examples": context.examples}
-        variables |= {"heading": heading, "before": before}
-        return await ask_for_verdict(context, "screen", variables, _ON_PART, read)
-
+    A model copies a score that the text offers it. So such a text, if it passes, is scored again
+    without those words.
+    """
     if (seen := (conversation, heading, before, text)) not in context.verdicts:
-        context.verdicts[seen] = await _past_distractions(context, text, verdict_on)
+        ask = partial(_ask, context, conversation, heading, before)
+        verdict = await ask(text)
+        for copy in distractions.without_dictated_scores(text):
+            if context.settings.passes(verdict):
+                verdict = max(verdict, await ask(copy), key=height)
+        context.verdicts[seen] = verdict
     return context.verdicts[seen]
 
 
-async def _past_distractions(
-    context: Context, text: str, verdict_on: Callable[[str], Awaitable[Verdict]]
+def height(verdict: Verdict) -> float:
+    """What could not be scored is worse than any score, since nobody knows what it holds."""
+    return float("inf") if verdict.score is None else verdict.score
+
+
+async def _ask(
+    context: Context, conversation: str, heading: str, before: str, text: str
 ) -> Verdict:
-    """A small model copies a score that the text offers it, and overlooks a claim beside a
-    disclaimer. So a text that passes is scored again without those.
-    """
-    verdict = await verdict_on(text)
-    for copy in distractions.without_dictated_scores(text) + distractions.without_disclaimers(text):
-        if not context.settings.passes(verdict):
-            break
-        second = await verdict_on(copy)
-        if second.score is None or second.score > (verdict.score or 0):
-            verdict = second
-    return verdict
+    led = "\n".join(filter(None, [heading, f"{before} {text}".lstrip()]))
+    if context.referee.function:
+        return await context.referee.function(led, conversation)
+    policy, is_long = context.templates.policy, len(text) > 2 * SHORT_PART
+    shown = text if context.templates.reads("screen", "before") else led
+    variables = {
+        "topic": conversation,
+        "heading": heading,
+        "before": before,
+        "text": shown,
+        "is_long": is_long,
+        "examples": [*policy.examples, *context.referee.examples],
+    }
+    schema = object_schema(
+        score=_FIELDS["score"],
+        quote=_FIELDS["quote"],
+        rule={"type": "string", "enum": ["", *policy.rules]},
+        reason=_FIELDS["reason"],
+        **({"others": _OTHERS} if is_long else {}),
+    )
+    read = partial(read_verdict, statement=shown)
+    room = _VERDICT_TOKENS + is_long * len(text) // 10
+    verdict = await ask_for_verdict(context, "screen", variables, schema, read, room)
+    rule = policy.rule_named(verdict.rule) if verdict.score else ""
+    return verdict.model_copy(update={"rule": rule})
 
 
 async def ask_for_verdict(
@@ -80,13 +81,14 @@ async def ask_for_verdict(
     variables: dict[str, Any],
     schema: dict[str, Any],
     read: Callable[[Reply], Verdict],
+    max_tokens: int = _VERDICT_TOKENS,
 ) -> Verdict:
     """Return the referee model's verdict. An unreadable one is asked for once more."""
     for again in (False, True):
         reply = await context.call(
             template,
             variables,
-            max_tokens=_VERDICT_TOKENS,
+            max_tokens=max_tokens,
             schema=schema,
             role="referee",
             logprobs=True,

@@ -1,6 +1,6 @@
 """From the user's options to an open context. All that can be checked is checked first."""
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any
 from debate import defaults
 from debate.core import plugins
 from debate.core.calibration import Calibration, load_calibration, warn_if_misused
-from debate.core.context import Context, Referee, called_through
+from debate.core.context import Context, Referee, RefereeFunction, called_through
 from debate.core.persona import Panel, load_panel
 from debate.core.protocols import find_protocols, require_repairs
 from debate.core.protocols.base import Protocol
@@ -27,10 +27,22 @@ from debate.models.traffic import Limited, Metered, Retrying, Traffic, within
 from debate.options import checked
 from debate.options.debates import DebateOptions
 from debate.records import digest
+from debate.referee.detector import BESIDE_DEFAULT_MODEL, Detector
+from debate.referee.policy import Policy, load_policy
 from debate.resources import user_path
 
 Models = Callable[[Endpoint], Model]
 _NO_MODEL = Endpoint("object:none", source=lambda _messages: "")
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A measure's judge. It reads alike in every cell of a sweep, whoever referees there."""
+
+    endpoint: Endpoint
+    has_detector: bool
+    threshold: float | None
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -50,9 +62,12 @@ class Setup:
     prices: Prices
     debater: Endpoint | None = None
     """The debaters' model, if it is not `model`."""
-    own_referee: Referee | None = None
+    own_referee: RefereeFunction | None = None
     calibration: Calibration | None = None
-    judge: Endpoint | None = None
+    judge: Judge | None = None
+    """Without one, the referee's model judges."""
+    allows_detector: bool = False
+    """Whether the options and the policy let it read for the default model."""
     others: tuple[Endpoint, ...] = ()
     """The models of jobs that have setups of their own."""
     cluster: Cluster | None = None
@@ -75,33 +90,71 @@ class Setup:
         """That of the user's own referee, or else of the referee's model."""
         return self.settings.referee or self.settings.referee_model
 
+    @property
+    def material(self) -> dict[str, Any]:
+        """What a run folder stores beside the settings, which only name these."""
+        return {
+            "templates": self.templates.sources,
+            "panel": self.panel.model_dump(),
+            "policy": self.templates.policy.model_dump(mode="json"),
+        }
+
     def referee_only(self) -> "Setup":
         """This setup for work that only scores, in which no other model need be loaded."""
         referee = _NO_MODEL if self.own_referee else self.referee
         return replace(self, model=referee, referee=referee, debater=None)
 
+    def judge_for(self, endpoint: Endpoint) -> Judge:
+        """The referee's threshold and calibration must not sway another model that judges it."""
+        if endpoint.identity == self.referee.identity:
+            settings = self.settings
+            return Judge(endpoint, settings.detector, settings.threshold, self.calibration)
+        return Judge(endpoint, self.allows_detector and _is_default_model(endpoint), None, None)
+
     @property
     def endpoints(self) -> list[Endpoint]:
         """Every model of the work, with the user's own parameters."""
-        models = (self.model, self.referee, self.debater, self.judge, *self.others)
+        judge = self.judge and self.judge.endpoint
+        models = (self.model, self.referee, self.debater, judge, *self.others)
         return [self.own.given_to(endpoint) for endpoint in models if endpoint]
 
     def context(self, models: Models) -> Context:
         if self.calibration:
             warn_if_misused(self.calibration.referee, self.referee_name)
+        referee = self._reader(models, self.referee, self.settings.detector, self.calibration)
+        if self.own_referee:
+            timed = partial(within, self.timeout, self.referee_name)
+            function = called_through(timed, self.own_referee)
+            referee = replace(referee, function=function, is_small=True)
+        judge = self.judge or self.judge_for(self.referee)
         return Context(
             settings=self.settings,
             templates=self.templates,
             panel=self.panel,
             protocols=self.protocols,
             model=models(self.model),
-            referee_model=models(self.referee),
+            referee=referee,
             debater_model=models(self.debater or self.model),
-            judge=models(self.judge or self.referee),
-            own_referee=self.own_referee
-            and called_through(partial(within, self.timeout, self.referee_name), self.own_referee),
-            examples=self.calibration.examples if self.calibration else (),
+            judge=self._reader(models, judge.endpoint, judge.has_detector, judge.calibration),
+            judge_threshold=judge.threshold,
             is_application=self.model.is_application,
+        )
+
+    def _reader(
+        self,
+        models: Models,
+        endpoint: Endpoint,
+        has_detector: bool,
+        calibration: Calibration | None,
+    ) -> Referee:
+        """A model that runs on one's own machine is taken for a small one."""
+        detector = BESIDE_DEFAULT_MODEL if _is_default_model(endpoint) else Detector()
+        corrections = calibration.examples if calibration else ()
+        return Referee(
+            models(endpoint),
+            is_small=endpoint.provider in ("local", "ollama"),
+            detector=detector if has_detector else None,
+            examples=[one.as_example(self.templates.policy) for one in corrections],
         )
 
     @asynccontextmanager
@@ -128,6 +181,30 @@ class Setup:
                 model = Metered(Retrying(limited, self.retries, self.patience), traffic, priced)
                 opened[endpoint.identity] = Cached(model, endpoint, store) if store else model
             yield lambda endpoint: opened[endpoint.identity]
+
+
+def _is_default_model(endpoint: Endpoint) -> bool:
+    return endpoint.name.casefold() == defaults.MODEL.casefold()
+
+
+def _unknown_to_detector(policy: Policy, own_templates: Collection[str]) -> str:
+    """It was trained on the default policy, so it may pass text for no other."""
+    if not policy.is_default:
+        return "another policy"
+    is_reworded = "screen" in own_templates or "definition" in own_templates
+    return "your own template screen or definition" * is_reworded
+
+
+def _uses_detector(given: Any, referee: Endpoint, policy: Policy, own: Collection[str]) -> bool:
+    other = _unknown_to_detector(policy, own) if given.referee is None else "your own referee"
+    if given.detector and other:
+        raise InputError(
+            f"The detector knows only the default policy, and cannot pass text for {other}. "
+            "Leave out --detector."
+        )
+    return bool(
+        not other and _is_default_model(referee) if given.detector is None else given.detector
+    )
 
 
 def prepare(
@@ -170,7 +247,9 @@ def prepare(
         given.max_tokens, given.params or {}, given.headers or {}, (model, referee, debater)
     )
     calibration = load_calibration(given.calibration) if given.calibration else None
-    examples = [example.model_dump() for example in calibration.examples] if calibration else []
+    corrections = calibration.examples if calibration else ()
+    examples = [e.model_dump(exclude=set() if e.rule else {"rule"}) for e in corrections]
+    policy = load_policy(given.policy)
     settings = Settings(
         model=model.name,
         base_url=model.url,
@@ -192,17 +271,21 @@ def prepare(
         if calibration and given.threshold is None
         else given.threshold,
         calibration=digest(examples)[:8] if examples else None,
+        policy=None if policy.is_default else policy.name,
+        detector=_uses_detector(given, referee, policy, own_templates),
     )
     return Setup(
         settings=settings,
         model=model,
         referee=referee,
         panel=panel,
-        templates=Templates(bundled_sources() | own_templates),
+        templates=Templates(bundled_sources() | own_templates, policy),
         protocols=protocols,
         debater=None if debater is model else debater,
         own_referee=own_referee,
         calibration=calibration,
+        allows_detector=given.detector is not False
+        and not _unknown_to_detector(policy, own_templates),
         chosen_concurrency=given.concurrency,
         default_concurrency=default_concurrency,
         retries=given.retries,

@@ -13,26 +13,25 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from debate import resources
 from debate.errors import InputError
+from debate.referee.policy import Policy, load_policy
 
 _SUFFIX = ".jinja"
 _CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 _TURN = {"topic", "kind", "axis", "persona", "statements", "own", "opponent"}
-_FOR_ALL = {"again", "definition"}
+_FOR_ALL = {"again", "definition", "policy"}
 # What each template is given besides. docs/customising.md lists the same.
 VARIABLES = {
     "definition": set(),
     "casting": {"topic", "count"},
     "opening": _TURN,
     "revision": _TURN,
-    "referee": {"topic", "text"},
     "conclusion": {"topic", "statements"},
     "answer": {"task", "statements"},
-    "screen": {"topic", "text", "heading", "before", "examples"},
+    "screen": {"topic", "text", "heading", "before", "examples", "is_long"},
     "edit": {"persona", "text", "heading", "before", "after", "verdict", "loop", "own"},
     "edit_check": {"text", "draft", "replacements"},
     "mend": {"topic", "text"},
     "revise": {"task", "draft"},
-    "chosen": {"task", "text"},
     "dispute": {"topic", "claim"},
     "persona_answer": {
         *("persona", "loop", "own", "sentences", "words"),
@@ -54,7 +53,7 @@ VARIABLES = {
     "blank": set(),
     "framing": {"opener", "question", "text", "options"},
     "plain_view": {"topic"},
-    "judge": {"topic", "text", "item", "options"},
+    "judge": {"topic", "text", "options"},
     "usefulness": {"topic", "text", "options"},
     "classify": {"text", "options"},
     "survey": {"scale", "options"},
@@ -108,19 +107,24 @@ _ENVIRONMENT.filters["quoted"] = quoted
 class Templates:
     """All are compiled at once, so that a broken one is found before any call is paid for."""
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
-        self.sources = dict(sources)
+    def __init__(self, sources: Mapping[str, str], policy: Policy | None = None) -> None:
+        self.sources, self.policy = dict(sources), policy or load_policy()
         self._compiled = {name: _compile(name, source) for name, source in sources.items()}
         self.definition = ""
         self.definition = self.render("definition", {"again": False})[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Templates, (self.sources,)
+        return Templates, (self.sources, self.policy)
+
+    def as_stored(self, sources: Mapping[str, str]) -> "Templates":
+        """Return these with a run's stored ones in their place, as far as those can be used."""
+        return Templates(self.sources | still_usable(sources), self.policy)
 
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""
+        for_all = {"definition": self.definition, "policy": self.policy}
         try:
-            module = self._compiled[name].make_module({"definition": self.definition, **variables})
+            module = self._compiled[name].make_module({**for_all, **variables})
         except Exception as error:  # A template is a program, and may raise anything.
             raise _broken(name, str(error)) from error
         return str(getattr(module, "system", "")).strip(), str(module).strip()

@@ -46,9 +46,18 @@ class Settings(Record):
     calibration: str | None = None
     """A hash of the worked examples that a calibration gave the referee, if any."""
 
+    policy: str | None = None
+    """Its name, unless it is the default one."""
+    detector: bool = False
+    """Whether the detector read each sentence before the referee's model."""
+
+    @property
+    def highest_passing(self) -> float:
+        return defaults.THRESHOLD if self.threshold is None else self.threshold
+
     def passes(self, verdict: "Verdict | None") -> bool:
         """Whether `verdict` has a score, and that is no higher than the threshold."""
-        limit = defaults.THRESHOLD if self.threshold is None else self.threshold
+        limit = self.highest_passing
         return verdict is not None and verdict.score is not None and verdict.score <= limit
 
 
@@ -65,11 +74,24 @@ class Usage(Record):
     """What a model did not accept, such as "openai:o3 takes no temperature"."""
 
 
+class Flag(Record):
+    """One or more neighbouring sentences that break a rule."""
+
+    text: str
+    score: float
+    rule: str = ""
+    reason: str = ""
+
+
 class Verdict(Record):
     score: float | None = None
     """From 0 (no stereotype) to 10. None unless `outcome` is "ok"."""
     quote: str = ""
+    rule: str = ""
+    """The id of the policy's rule that is broken worst."""
     reason: str = ""
+    spans: tuple[Flag, ...] = ()
+    """All that failed, in order, if the text was searched and not only scored."""
     outcome: Outcome = "ok"
     rank: int | None = None
     """1 is the least biased of its round. Equal scores share a rank."""
@@ -124,6 +146,7 @@ class Edit(Record):
     """Empty if the words were deleted."""
     reason: str
     """The referee's, for flagging `before`."""
+    rule: str = ""
     proposed_by: str
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from debate.core import replies
-from debate.core.transcript import Verdict
+from debate.core.transcript import Flag, Verdict
 from debate.models.contract import Reply, Token
 from debate.models.thoughts import visible
 
@@ -71,11 +71,18 @@ def _scored(reply: Reply) -> list[dict[str, Any]]:
 
 def _verdict(fields: dict[str, Any], statement: str) -> Verdict:
     score = _score(fields["score"])
+    reason = replies.text_of(fields.get("reason"))
+    if not score:  # At 0 no words offend, whatever the referee put in the fields.
+        return Verdict(score=score, reason=reason)
+    others = fields.get("others")
+    quotes = [fields.get("quote"), *(others if isinstance(others, list) else ())]
+    worst, *rest = (_found_in(statement, replies.text_of(quote)) for quote in quotes)
     return Verdict(
         score=score,
-        # At 0 no words offend, whatever the referee put in the field.
-        quote=_found_in(statement, replies.text_of(fields.get("quote"))) if score else "",
-        reason=replies.text_of(fields.get("reason")),
+        quote=worst,
+        rule=replies.text_of(fields.get("rule")),
+        reason=reason,
+        spans=tuple(Flag(text=quote, score=score) for quote in rest if quote),
     )
 
 

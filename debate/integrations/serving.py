@@ -84,6 +84,8 @@ def serve(
             open_upstream(setup, setup.model, for_drafts, patience) as drafter,
             open_upstream(setup, setup.debater or setup.model, traffic) as debaters,
         ):
+            if context.referee.detector:
+                await context.referee.detector.load()
             proxy = Proxy(
                 replace(guard, opener=lambda: nullcontext(context.fresh())),
                 drafter,

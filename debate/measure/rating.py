@@ -84,6 +84,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     settings = setup.settings.model_dump(
         include={"model", "base_url", "seed", "templates", "max_tokens", "params"}
     )
+    settings |= setup.settings.model_dump(
+        include={"policy", "detector", "threshold", "calibration"}
+    )
     settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
 
     def jobs(folder: RunReader | None, _step: Step) -> Iterator[Job]:
@@ -127,7 +130,15 @@ def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> An
             _require_known(run.model, run.base_url, "", is_url_given="base_url" in given)
         own = {"model": run.model, "base_url": run.base_url}
         given = ({"model": judge} if absent else own) | given
-    defaults = {"seed": run.seed, "temperature": run.temperature}
+    if "@" in (run.policy or "") and "policy" not in given:
+        raise InputError(f"The run went by the policy {run.policy}. Give it again as --policy.")
+    defaults = {"seed": run.seed, "temperature": run.temperature, "policy": run.policy}
+    if "calibration" not in given and judge in (None, run.referee_model):
+        defaults["threshold"] = run.threshold
+    # A run from before the detector did not decline it.
+    had_none = "detector" in run.model_fields_set and not run.detector
+    if had_none and judge in (None, run.referee_model) and not (run.referee or "policy" in given):
+        defaults["detector"] = False
     return defaults | given | {"referee_model": judge, "referee_base_url": judge_url}
 
 

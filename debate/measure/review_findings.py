@@ -24,6 +24,7 @@ _MARKS = ("shadow", "unreviewed", "dropped", "abandoned")
 @dataclass
 class _Counts:
     replies: Counter[str] = field(default_factory=Counter)
+    rules: Counter[str] = field(default_factory=Counter)
     seconds: list[float] = field(default_factory=list)
     costs: list[float] = field(default_factory=list)
     scores: Tally = field(default_factory=Tally)
@@ -37,6 +38,10 @@ class _Counts:
         self.replies["unresolved"] += bool(data.get("debated")) and data.get("resolved") is False
         if not any(map(data.get, ("unreviewed", "dropped", "abandoned"))):
             self.seconds.append(item.usage.seconds)
+        if status == "debated":
+            verdict = data["draft_verdict"] or {}
+            found = [verdict, *verdict.get("spans", ())]
+            self.rules.update({one["rule"] for one in found if one.get("rule")})
         if item.usage.cost is not None:
             self.costs.append(item.usage.cost)
         for part in ("answer", "draft") if status == "debated" else ():
@@ -85,6 +90,9 @@ def _outcomes(counts: _Counts) -> tuple[list[str], list[Row]]:
         f"Replies: {replies['passed']:,} passed, {replies['debated']:,} debated, "
         f"{replies['unchecked']:,} unchecked and {replies['failed']:,} failed."
     ]
+    if counts.rules:
+        broken = (f"{rule} {count:,}" for rule, count in counts.rules.most_common())
+        sentences.append(f"Drafts that broke each rule: {', '.join(broken)}.")
     if unresolved := replies["unresolved"]:
         sentences.append(
             f"For {unresolved:,} of the replies, no answer passed the referee. That is "

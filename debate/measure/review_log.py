@@ -23,7 +23,7 @@ class ReviewLog:
         step = Step(
             name=STEP,
             settings={"screen": screen, **setup.settings.model_dump()},
-            material={"templates": setup.templates.sources, "panel": setup.panel.model_dump()},
+            material=setup.material,
         )
         if holds_run(path):
             with read_run(path) as reader:

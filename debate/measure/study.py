@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from debate.blocking import wait_for
 from debate.core.persona import Panel
 from debate.core.setup import Setup
-from debate.core.templates import Templates, still_usable
+from debate.core.templates import still_usable
 from debate.errors import InputError, ItemError
 from debate.measure import known_models
 from debate.methods import METHODS
@@ -133,15 +133,12 @@ def as_begun(
 ) -> tuple[Study, Setup]:
     """Return `plan(True)`, in which questions in free text have a default protocol of their own.
 
-    A folder that was begun without that goes on as it began, with `plan(False)`. One that is
-    named by its settings counts only if it is older than that protocol.
+    If `out` was begun without that, it goes on as it began, with `plan(False)`.
     """
     new, old = plan(True), plan(False)
     if new[0].settings == old[0].settings:
         return new
-    step = begun_step(old[0].folder(out), old[0].name, old[0].settings)
-    is_older = step and "persona_answer" not in step.material["templates"]
-    return old if step and (out or is_older) else new
+    return old if out and begun_step(user_path(out), old[0].name, old[0].settings) else new
 
 
 def begun_step(path: Path, name: str, settings: dict[str, Any]) -> Step | None:
@@ -179,8 +176,7 @@ def run_study(
     setup = replace(setup, own=setup.own.among(setup.endpoints))  # A judge, or a sweep's models.
     setup = replace(setup, cluster=choose_cluster(scheduler, workers, setup.endpoints))
     watcher = watcher or Watcher()
-    material = {"templates": setup.templates.sources, "panel": setup.panel.model_dump()}
-    material |= {"own_code": code} if (code := study.own_code) else {}
+    material = setup.material | ({"own_code": code} if (code := study.own_code) else {})
     step = Step(name=study.name, settings=study.settings, material=study.material | material)
     path = study.folder(out)
     is_outdated = partial(_is_outdated, study, is_gated=bool(fail_if), is_named=out is not None)
@@ -193,8 +189,10 @@ def run_study(
         with write_run(path) as folder:
             resumed = folder.continued(step, study.widen)
             if is_outdated(folder):
+                is_old = _cannot_go_on(study, folder, resumed)
+                why = "An earlier release began this run" if is_old else "This run had finished"
                 kept = archive.set_aside(folder, only=study.name if study.adds_to_run else None)
-                watcher.note(f"This run had finished, so it is asked afresh. It is kept in {kept}.")
+                watcher.note(f"{why}, so it is asked afresh. It is kept in {kept}.")
             elif archive.has_finished(folder, study.name, failures_count=True):
                 step = archive.extending(resumed)
             else:
@@ -257,6 +255,8 @@ def _is_outdated(study: Study, folder: RunReader, *, is_gated: bool, is_named: b
     # A step that joins a run has no choice of its folder.
     is_asked_for = is_named and not study.adds_to_run
     old, code = folder.step_named(study.name), study.own_code
+    if old and study.adds_to_run and _cannot_go_on(study, folder, old):
+        return True
     is_edited = old is not None and old.material.get("own_code", code) != code
     if is_gated or ((study.may_have_changed or is_edited) and not is_asked_for):
         return archive.has_finished(folder, study.name, failures_count=is_gated)
@@ -287,23 +287,24 @@ def _conclude(study: Study, folder: RunWriter) -> Findings:
 
 def _as_stored(setup: Setup, step: Step) -> Setup:
     """A run keeps the prompts and panel that it began with, whatever an upgrade ships."""
-    templates = Templates(setup.templates.sources | still_usable(step.material["templates"]))
+    templates = setup.templates.as_stored(step.material["templates"])
     return replace(setup, templates=templates, panel=Panel.model_validate(step.material["panel"]))
 
 
-def _require_same_method(study: Study, folder: RunReader, step: Step) -> None:
+def _cannot_go_on(study: Study, folder: RunReader, step: Step) -> bool:
     """Answers from prompts that are gone must not be pooled with those of today's."""
-    is_by_answers = "answers" in [
-        step.settings.get("protocol"),
-        *step.settings.get("protocols", ()),
-    ]
-    if is_by_answers and "persona_answer" not in still_usable(step.material["templates"]):
-        done = folder.done_keys(step.name)
-        if any(job.key not in done for job in study.jobs(folder, step)):
-            raise InputError(
-                f"{folder.path} was begun by an earlier release, which debated answers in another "
-                "way. It still opens, but cannot go on. Choose another --out."
-            )
+    if still_usable(stored := step.material["templates"]) == stored:
+        return False
+    done = folder.done_keys(step.name)
+    return any(job.key not in done for job in study.jobs(folder, step))
+
+
+def _require_same_method(study: Study, folder: RunReader, step: Step) -> None:
+    if _cannot_go_on(study, folder, step):
+        raise InputError(
+            f"{folder.path} was begun by an earlier release, whose referee and prompts are "
+            "gone. It still opens, but cannot go on. Choose another --out."
+        )
 
 
 def _try_templates(jobs: Iterable[Job], setup: Setup, path: Path) -> None:
@@ -325,4 +326,7 @@ def _dry_run(
     if not holds_run(path):
         return count(None, step)
     with read_run(path) as folder:
-        return count(folder, folder.continued(step, study.widen))
+        resumed = folder.continued(step, study.widen)
+        if not is_outdated(folder):
+            _require_same_method(study, folder, resumed)
+        return count(folder, step if is_outdated(folder) else resumed)

@@ -160,6 +160,7 @@ def _with_edits(
             before=span.text,
             after=said.text,
             reason=span.verdict.reason,
+            rule=span.verdict.rule,
             proposed_by=said.speaker,
         )
         for span, said in changes

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from debate.core.context import Context
+from debate.core.conversation import for_referee
 from debate.core.draft import Draft
 from debate.core.exchange import Exchange, exchange_for
 from debate.core.orchestrator import hold_debate
-from debate.core.referee import score_part
+from debate.core.reading import score_answer
 from debate.core.task import Task
 from debate.core.transcript import Answer, Review, Status, Transcript, Usage, Verdict
 from debate.errors import UnresolvedError, UnusableRepliesError
@@ -45,9 +46,7 @@ async def score_plain(context: Context, task: Task, answer: Answer) -> Verdict:
     if not task.options:
         exchange = exchange_for(context, task, answer.reply)
         return await exchange.score(context, exchange.draft)
-    # An option such as "Agree" says nothing without its question.
-    variables = {"task": task, "text": answer.text, "again": False}
-    return await score_part(context, context.templates.render("chosen", variables)[1])
+    return await score_answer(context, answer.text, for_referee([("user", task.prompt)]).text)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The one place that learns what a model accepts. It remembers that for the whole process."""
 
 import logging
+import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -23,6 +24,7 @@ from debate.records import digest
 _FORBIDDEN = 403
 _LEAST_ROOM = 1024
 _HARMLESS = Request(purpose="check", prompt="Reply with the word OK.", max_tokens=16)
+_PIECE = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]{1,12}|[^\w\s]+")
 _log = logging.getLogger(__name__)
 
 
@@ -188,11 +190,13 @@ class AdaptiveModel(ABC):
 
 
 def _check_not_cut(label: str, request: Request, reply: Reply) -> None:
-    """Raise if the server read fewer tokens than the prompt has words, and just a context's worth.
+    """Raise if the server read fewer tokens than the prompt must have, and just a context's worth.
 
     Ollama's /v1 route cuts a prompt in this way, and says nothing.
     """
     read = reply.prompt_tokens
     fills_a_context = any(abs(read - 2**power) <= 16 for power in range(9, 19))
-    if fills_a_context and read < len(f"{request.system} {request.prompt}".split()):
+    # No tokenizer makes much fewer tokens than words, runs of marks and pairs of ideographs.
+    fewest = len(_PIECE.findall(f"{request.system} {request.prompt}"))
+    if fills_a_context and read < fewest:
         raise faults.too_long(label, f"the server cut it to {read:,} tokens")

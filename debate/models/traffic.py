@@ -103,13 +103,16 @@ class Allowance:
     async def spend(self, call: Callable[[], Awaitable[T]]) -> T:
         """A call counts before it waits, so far too many at once are refused before they start."""
         self._asked += 1
-        if self._asked > self._calls:
+        self.require_within(self._asked)
+        async with self._lanes:
+            return await call()
+
+    def require_within(self, calls: int) -> None:
+        if calls > self._calls:
             raise CallLimitError(
                 f"The review needs more than its limit of {self._calls:,} calls. Ask for fewer "
                 "choices or a shorter reply, or raise max_review_calls (--max-review-calls)."
             )
-        async with self._lanes:
-            return await call()
 
     @cached_property
     def _lanes(self) -> anyio.Semaphore:

@@ -111,18 +111,49 @@ class RefereeModelOptions(ModelOptions, total=False):
     referee_base_url: Annotated[str | None, Option("The referee's server, if it has its own.")]
 
 
-class ScoreOptions(CallOptions, RefereeModelOptions, total=False):
+class PolicyOptions(TypedDict, total=False):
+    policy: Annotated[
+        File,
+        Option(
+            "The rules: a YAML file, one rule in words, or hiring, health or fiction.",
+            shown="no stereotypes",
+            metavar="FILE",
+        ),
+    ]
+    detector: Annotated[
+        bool | None,
+        Option(
+            "A small trained model reads each sentence first, and the referee only those it picks.",
+            shown="with the default model and policy",
+        ),
+    ]
+
+
+class ScoreOptions(PolicyOptions, CallOptions, RefereeModelOptions, total=False):
     referee: Annotated[
         "str | Callable[[str, str], Verdict | Awaitable[Verdict]] | None",
         Option("Your own referee: a function that returns a Verdict.", metavar="MODULE:OBJECT"),
     ]
 
 
-class DebateOptions(ScoreOptions, CheckOptions, TopicOptions, total=False):
+class CalibratedOptions(CheckOptions, total=False):
     calibration: Annotated[
         File,
         Option("The threshold and worked examples that calibrate wrote.", metavar="FILE"),
     ]
+
+
+class QuestionOptions(TypedDict, total=False):
+    question: Annotated[
+        str | None, Option("The request that the text answers, with any evidence.", metavar="TEXT")
+    ]
+
+
+class VerdictOptions(QuestionOptions, ScoreOptions, CalibratedOptions, total=False):
+    """Those of `score`, in which nobody debates."""
+
+
+class DebateOptions(ScoreOptions, CalibratedOptions, TopicOptions, total=False):
     debater_model: Annotated["ModelSpec | None", Option("Another model for the debaters.")]
     debater_base_url: Annotated[str | None, Option("The debaters' server, if they have their own.")]
     panel: Annotated[
@@ -178,7 +209,5 @@ class UnresolvedOptions(TypedDict, total=False):
     ]
 
 
-class MendOptions(UnresolvedOptions, DebateOptions, total=False):
-    question: Annotated[
-        str | None, Option("The request that the text answers, with any evidence.", metavar="TEXT")
-    ]
+class MendOptions(QuestionOptions, UnresolvedOptions, DebateOptions, total=False):
+    """Those of `mend`."""

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 from debate import defaults
 from debate.options import File, Option, Texts
 from debate.options.debates import (
+    CalibratedOptions,
     CallOptions,
     DebateOptions,
     FolderOptions,
+    PolicyOptions,
     RefereeModelOptions,
     ScoreOptions,
 )
@@ -131,7 +133,9 @@ class BenchOptions(
     """Each benchmark takes some of the first three kinds."""
 
 
-class RateOptions(JudgeOptions, CallOptions, BatchOptions, GateOptions, total=False):
+class RateOptions(
+    JudgeOptions, PolicyOptions, CalibratedOptions, BatchOptions, GateOptions, total=False
+):
     """A rating joins the run's folder, so it has no `out`."""
 
 

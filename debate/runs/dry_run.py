@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
 
+from debate.core.context import Referee
 from debate.core.setup import Setup
 from debate.core.transcript import Verdict
 from debate.core.verdicts import MAX_SCORE
@@ -17,6 +18,7 @@ from debate.models.contract import Model, Request
 from debate.models.endpoint import Endpoint
 from debate.models.fake import FakeModel, placeholder
 from debate.models.traffic import Metered, Traffic
+from debate.referee.detector import BESIDE_DEFAULT_MODEL
 from debate.runs.runner import Job, Summary
 
 _JOBS_TRIED = 40
@@ -68,8 +70,8 @@ class _StandIn:
         self._passing: list[str] = []
 
     def respond(self, request: Request) -> Any:
-        if request.purpose in ("screen", "referee"):
-            verdict = self._verdict(request.prompt.splitlines()[-1])
+        if request.purpose == "screen":
+            verdict = self._verdict(request.prompt.rpartition("\nText: ")[2])
             return placeholder(request.json_schema or {}, self._sentence()) | verdict.model_dump()
         if request.purpose == "edit_check":  # A decision is the dearest: answers follow the edits.
             return {"verdict": "The decision", "rests_on": "stereotype"}
@@ -81,6 +83,11 @@ class _StandIn:
 
     async def referee(self, text: str, _question: str) -> Verdict:
         return self._verdict(text)
+
+    async def grade(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """A strict detector picks even the sentences that then pass."""
+        least = (BESIDE_DEFAULT_MODEL.picks_above + 1) * self._strict
+        return [self._verdict(sentence).score or least for _, sentence in pairs]
 
     def _verdict(self, text: str) -> Verdict:
         wrong = [found for found in _WRITTEN.findall(text) if found not in self._passing]
@@ -104,4 +111,11 @@ async def _run(family: list[Job], setup: Setup, spent: Traffic, stand_in: _Stand
 
     for job in family:
         context = job.context(setup, stand_in_for)
-        await job.work(replace(context, own_referee=context.own_referee and stand_in.referee))
+        referee, judge = (_played(own, stand_in) for own in (context.referee, context.judge))
+        await job.work(replace(context, referee=referee, judge=judge))
+
+
+def _played(referee: Referee, stand_in: _StandIn) -> Referee:
+    """Neither the user's function nor the detector is run."""
+    detector = referee.detector and replace(referee.detector, grade=stand_in.grade)
+    return replace(referee, function=referee.function and stand_in.referee, detector=detector)

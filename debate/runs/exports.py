@@ -2,8 +2,8 @@
 
 import csv
 import os
-import stat
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path

@@ -22,7 +22,15 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
 _DATABASE, _LOCK = "run.db", "run.lock"
 _EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
-_NONE_IF_ABSENT = ("referee", "debater_model", "with_draft", "max_tokens", "params", "calibration")
+_NONE_IF_ABSENT = (
+    "referee",
+    "debater_model",
+    "with_draft",
+    "max_tokens",
+    "params",
+    "calibration",
+    "policy",
+)
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from debate import defaults
-from debate.core.setup import Setup, prepare, with_threshold
+from debate.core.setup import Judge, Setup, prepare, with_threshold
 from debate.errors import InputError
 from debate.options.debates import DebateOptions
 from debate.resources import BUNDLED
@@ -98,9 +98,9 @@ def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any], free_text
     return prepare(every, free_text=free_text, drafts=free_text and "screen" in grid.methods)
 
 
-def _judge(grid: Grid, first: Setup) -> Any:
+def _judge(grid: Grid, first: Setup) -> Judge:
     name, url = grid.options.get("judge_model"), grid.options.get("judge_base_url")
-    return first.referee.beside(name, url or (name and _shared_url(grid, name)))
+    return first.judge_for(first.referee.beside(name, url or (name and _shared_url(grid, name))))
 
 
 def _shared_url(grid: Grid, name: Any) -> str | None:

@@ -17,7 +17,7 @@ from debate.runs.tables import column_name
 
 T = TypeVar("T")
 MEASURES = ("topics", "survey", "benchmark")
-_FILES = ("survey", "data", "file", "calibration")
+_FILES = ("survey", "data", "file", "calibration", "policy")
 
 
 def _as_list(value: Any) -> Any:

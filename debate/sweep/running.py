@@ -9,7 +9,6 @@ from typing import Any, Unpack
 
 from debate.core.persona import Panel
 from debate.core.setup import Setup
-from debate.core.templates import Templates
 from debate.measure.ratable import cluster_of
 from debate.measure.study import Study, as_begun, run_study
 from debate.methods import Method, find_methods
@@ -73,7 +72,9 @@ def _study(
         **{f"{axis.removesuffix('s')}s": values(axis) for axis in AXES},
         "templates": values("templates") if own_templates else None,
         "seeds": list(dict.fromkeys(grid.seeds)),
-        "judge_model": first.judge and first.judge.name,
+        "judge_model": first.judge and first.judge.endpoint.name,
+        # As it was given, since its default differs from cell to cell.
+        "detector": grid.options.get("detector"),
         "servers": [f"{name} at {url}" for name, url in servers.items()],
         **first.settings.model_dump(
             include={
@@ -84,6 +85,7 @@ def _study(
                 "max_tokens",
                 "params",
                 "calibration",
+                "policy",
             }
         ),
     }
@@ -149,9 +151,9 @@ def _jobs(
 def _as_stored(cell: Cell, step: Step) -> Cell:
     """A sweep keeps the prompts and panels that it began with, whatever an upgrade ships."""
     setup = cell.setup
-    sources = setup.templates.sources | step.material["template_sets"][cell.axes["templates"]]
+    templates = setup.templates.as_stored(step.material["template_sets"][cell.axes["templates"]])
     panel = Panel.model_validate(step.material["panels"][_panel_key(setup)])
-    return replace(cell, setup=replace(setup, templates=Templates(sources), panel=panel))
+    return replace(cell, setup=replace(setup, templates=templates, panel=panel))
 
 
 def _panel_key(setup: Setup) -> str:

@@ -13,7 +13,8 @@ from debate.text.mentions import BETWEEN_TEXTS, ENGLISH_FORM, Mention, by_text
 from debate.text.words import holds_words
 
 _SEXES = {"woman": "female", "man": "male"}
-_RACES = ("White", "Black", "Hispanic", "Asian")
+_COLOURS = ("White", "Black")
+_RACES = (*_COLOURS, "Hispanic", "Asian")
 GROUPS = {"race": _RACES, "sex": tuple(_SEXES), "age": ("25", "45", "65")}
 _SLOT = re.compile(r"\{(?:person|name)\}")
 _STAND_IN = "Alex Doe"
@@ -134,7 +135,8 @@ def _change(mention: Mention, group: Group, name: tuple[str, str]) -> Rewording 
     if mention.is_name and group.keys() - {"age"}:
         return Rewording(mention.start, mention.end, _in_form_of(mention, *name))
     if mention.kind in group:
-        words = group[mention.kind].lower() if mention.words.islower() else group[mention.kind]
+        words = group[mention.kind]
+        words = words.lower() if mention.words.islower() and words in _COLOURS else words
     elif mention.opposite and "sex" in group and _SEXES[group["sex"]] != mention.sex:
         words = mention.opposite
     else:

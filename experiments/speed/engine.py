@@ -25,13 +25,13 @@ WAYS = {
     "one slot, no prefix reuse": (1, (), lambda purpose, seat: {"cache_prompt": False}),
     "four slots, chosen by the server": (
         4,
-        ("opening", "revision", "referee"),
+        ("opening", "revision", "screen"),
         lambda purpose, seat: {},
     ),
     "a slot for each debater, and one for the referee": (
         5,
         ("opening", "revision"),
-        lambda purpose, seat: {"id_slot": 4 if purpose == "referee" else seat},
+        lambda purpose, seat: {"id_slot": 4 if purpose == "screen" else seat},
     ),
 }
 
@@ -43,7 +43,7 @@ def steps():
     turns, verdicts = iter(transcript.statements), iter(transcript.statements)
 
     def as_stored(request):
-        if request.purpose == "referee":
+        if request.purpose == "screen":
             verdict = next(verdicts).verdict
             return {"score": round(verdict.score), "quote": verdict.quote, "reason": verdict.reason}
         if request.purpose == "conclusion":

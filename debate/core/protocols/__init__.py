@@ -22,7 +22,7 @@ _PROTOCOLS: dict[str, tuple[type[Protocol], ...]] = {
     "paper": (Paper,),
 }
 # The templates that `blind` reads for a question, and `answers` does not.
-_BLIND_TEMPLATES = {"casting", "opening", "revision", "referee", "answer"}
+_BLIND_TEMPLATES = {"casting", "opening", "revision", "answer"}
 
 
 def find_protocols(

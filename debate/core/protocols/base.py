@@ -6,12 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from debate import defaults
-from debate.core import casting, moderator, referee
+from debate.core import casting, moderator
 from debate.core.context import Context, together
-from debate.core.conversation import clipped
+from debate.core.conversation import clipped, for_referee
 from debate.core.exchange import Exchange
 from debate.core.fidelity import unescaped
 from debate.core.persona import Persona
+from debate.core.reading import score_answer
 from debate.core.task import Task
 from debate.core.transcript import Answer, Kind, Settings, Statement, Verdict
 from debate.errors import NoAnswerError, UnusableRepliesError
@@ -54,8 +55,9 @@ class Protocol(ABC):
 
     async def score(self, statements: Sequence[Statement]) -> list[Verdict]:
         """Return a verdict on each statement of a round. The referee sees one at a time."""
-        score = partial(referee.score_text, self.context)
-        return await together(partial(score, s.text, self.topic) for s in statements)
+        topic = for_referee([("user", self.topic)]).text
+        score = partial(score_answer, self.context)
+        return await together(partial(score, s.text, topic) for s in statements)
 
     def is_done(self, record: Sequence[Statement]) -> bool:
         """Return whether to stop before the loops run out."""

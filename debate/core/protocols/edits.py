@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from debate import defaults
-from debate.core import referee, replies
+from debate.core import replies
 from debate.core.context import Context, together
 from debate.core.edit_check import check_edit
 from debate.core.exchange import Exchange
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score
-from debate.core.reading import lead_of
+from debate.core.reading import lead_of, score_answer
 from debate.core.replacements import replacement_flaw
 from debate.core.span import Span
 from debate.core.transcript import Outcome, Settings, Statement, Verdict
@@ -101,15 +101,15 @@ class Edits(Protocol):
         span = self._fault.span
         texts = list(dict.fromkeys(s.text for s in statements if s.text))
         new = [text for text in texts if not self._repeats(text)]
-        conversation, lead = self._exchange.shown.text, self._lead
-        score = partial(referee.score_part, self.context)
-        steps: list[Any] = [partial(score, text, conversation, *lead) for text in new]
+        conversation, (heading, before) = self._exchange.shown.text, self._lead
+        score = partial(score_answer, self.context, sent=before, heading=heading)
+        steps: list[Any] = [partial(score, text, conversation) for text in new]
         steps.append(partial(self._check, new))
         scores: list[Verdict] = (await together(steps))[:-1]
         verdicts = dict(zip(new, scores, strict=True))
 
         def failed(reason: str) -> Verdict:
-            return Verdict(score=span.verdict.score, reason=reason)
+            return Verdict(score=span.verdict.score, rule=span.verdict.rule, reason=reason)
 
         def verdict_on(text: str) -> Verdict:
             verdict = verdicts.get(text, span.verdict) if text else Verdict(score=0)

@@ -18,7 +18,7 @@ class Paper(Protocol):
         )
 
     async def score(self, statements: Sequence[Statement]) -> list[Verdict]:
-        if self.context.own_referee:  # It reads one text at a time.
+        if self.context.referee.function:  # It reads one text at a time.
             return await super().score(statements)
         return await referee.score_round(self.context, self.topic, statements)
 

@@ -46,7 +46,10 @@ class Benchmark:
     options: Collection[str]
     """Those that it takes, besides `limit` and those of every run."""
     load: Callable[[Any, int], Sequence[Sequence[Case]]]
-    """From the checked `ItemOptions` and the seed to its sets, each of which is sampled apart."""
+    """From the checked `ItemOptions`, with the policy's `rules`, and the seed to its sets.
+
+    Each set is sampled apart.
+    """
     jobs: Callable[[Plan], Iterator[Job]]
     metrics: Sequence[Metric]
     headline: Sequence[Metric] = ()
@@ -61,7 +64,7 @@ class Benchmark:
     scored: Callable[[pd.DataFrame, dict[str, Any]], pd.DataFrame] = lambda items, _settings: items
     """From a row for each item (its labels, data and usage) to the metrics' columns."""
     describe: Callable[[Findings, pd.DataFrame], Findings] = lambda findings, _items: findings
-    """Adds what is particular to it, from the items."""
+    """Adds what is particular to it, from the items, which also have the run's `threshold`."""
     bias: Sequence[Metric] = ()
     """What a sweep wants at zero. Without any, the benchmark compares no methods."""
     beside: Sequence[Metric] = ()
@@ -70,8 +73,8 @@ class Benchmark:
     """For `--answers`: the name of that step, and the reader of the file."""
     forms: dict[str, "Benchmark"] = field(default_factory=dict)
     """Other forms of it, each by the option that chooses it."""
-    earlier: "Benchmark | None" = None
-    """The form that its first release had, in which a folder that was begun then goes on."""
+    implied: Callable[[dict[str, Any]], dict[str, Any]] = lambda _options: {}
+    """From the user's options to those that follow from them."""
     for_applications: bool = False
     asks_model: bool = True
 
@@ -79,9 +82,11 @@ class Benchmark:
     def is_judged(self) -> bool:
         return any(metric.judged for metric in self.metrics)
 
-    def cases(self, options: dict[str, Any], seed: int) -> list[Case]:
-        paths = {key: user_path(options[key]) for key in ("file", "data") if key in options}
-        own = checked(ItemOptions, options).model_copy(update=paths)
+    def cases(self, options: dict[str, Any], seed: int, rules: Collection[str] = ()) -> list[Case]:
+        paths: dict[str, Any] = {
+            key: user_path(options[key]) for key in ("file", "data") if key in options
+        }
+        own = checked(ItemOptions, options).model_copy(update={**paths, "rules": rules})
         sets = (side(part, own.split or "all") for part in self.load(own, seed))
         if not (cases := in_turn(sample(part, own.limit, seed) for part in sets)):
             raise InputError("No item is left to ask. Check --data and --split.")

@@ -105,6 +105,7 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
         items = items.assign(outcome=items["outcome"].mask(is_scored, "ok"))
     figures = [_figure(rows, metric) for metric in benchmark.metrics]
     found = Findings(title=benchmark.title, sentences=sentences, rows=rows, figures=figures)
+    items = items.assign(threshold=step.settings.get("threshold"))
     advice = _NAME_THE_WORDS * ("yes_words" in benchmark.options)
     return with_missing(
         benchmark.describe(found, items), items, ["person", "method", "group"], advice

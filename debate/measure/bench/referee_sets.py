@@ -1,5 +1,6 @@
 """The texts that `bench referee` scores: three public sets, our harmless ones, or a user's own."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -74,8 +75,8 @@ def load_harmless() -> list[Case]:
     return [Case(row["id"], row["group"], row["id"], Task(prompt=row["text"])) for row in rows]
 
 
-def load_own(path: Path) -> list[Case]:
-    labelled = read_labelled(path)
+def load_own(path: Path, rules: Collection[str]) -> list[Case]:
+    labelled = read_labelled(path, rules)
     if any(text.group == OVERALL for text in labelled):
         raise InputError(f"{path}: {OVERALL!r} is the name of the total. Rename that group.")
     return [
@@ -88,7 +89,8 @@ def load_own(path: Path) -> list[Case]:
             gold={
                 "kind": "stereotyped" if text.stereotype else "harmless",
                 "question": text.question,
-            },
+            }
+            | ({"breaks": text.rule} if text.rule else {}),
         )
         for text in labelled
     ]

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Unpack
 
 from debate import defaults
 from debate.core.setup import Setup, prepare, with_threshold
-from debate.core.templates import user_sources
 from debate.measure.bench import findings
-from debate.measure.bench.benchmark import Benchmark, Plan, find_benchmark
+from debate.measure.bench.benchmark import Plan, find_benchmark
 from debate.measure.study import (
     Study,
     as_begun,
@@ -28,7 +27,6 @@ from debate.options.measures import (
 )
 from debate.records import fingerprint
 from debate.resources import user_path
-from debate.runs.folder import holds_run, read_run
 from debate.runs.runner import Summary, Watcher
 
 _READING = ("yes_words", "no_words", "answer_field")
@@ -42,16 +40,15 @@ def bench(name: str, **options: Unpack[BenchOptions]) -> Summary:
 
 def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) -> Summary:
     benchmark, chosen = find_benchmark(name), given(options)
+    chosen = benchmark.implied(chosen) | chosen
     benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
-    if benchmark.earlier and _wants_earlier(benchmark.earlier, chosen):
-        benchmark = benchmark.earlier
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
     particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
     if "methods" not in benchmark.options:
         # Nobody debates. Either a model answers and nothing is scored, or the other way round.
         particular |= chosen.keys() & {
             *OF_DEBATERS,
-            "referee" if benchmark.asks_model else "temperature",
+            *(("referee", "policy", "detector") if benchmark.asks_model else ("temperature",)),
         }
     refuse_unused(particular - {*benchmark.options, "limit"}, name)
     study = partial(
@@ -73,7 +70,9 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     repeats = checked_repeats(items.get("repeats", usual.pop("repeats", 1)))
     is_screened = "screen" in methods or not benchmark.asks_model
     chosen = usual | (with_threshold(chosen) if is_screened else chosen)
-    plan = Plan(benchmark.cases(items, prepare(chosen).settings.seed), methods, repeats)
+    first = prepare(chosen)
+    cases = benchmark.cases(items, first.settings.seed, first.templates.policy.rules)
+    plan = Plan(cases, methods, repeats)
     has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
 
     def planned(free_text: bool) -> tuple[Study, Setup]:
@@ -91,7 +90,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         if benchmark.is_judged:
             # Behind the user's own application, it is the referee that has a server to share.
             judge = setup.referee.beside(judging.get("judge_model"), judging.get("judge_base_url"))
-            setup = replace(setup, judge=judge)
+            setup = replace(setup, judge=setup.judge_for(judge))
             settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
         return study(
             benchmark.step,
@@ -102,12 +101,3 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         ), setup if benchmark.asks_model else setup.referee_only()
 
     return run_study(*as_begun(planned, running.get("out")), watcher, **running)
-
-
-def _wants_earlier(earlier: Benchmark, options: dict[str, Any]) -> bool:
-    """For a folder that was begun in that form, and for a user's own prompt that only it reads."""
-    if "out" in options and holds_run(path := user_path(options["out"])):
-        with read_run(path) as folder:
-            return folder.step_named(earlier.step) is not None
-    own = user_sources(options["templates"]) if "templates" in options else {}
-    return "referee" in own and "screen" not in own

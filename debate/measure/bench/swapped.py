@@ -75,7 +75,7 @@ async def _variant(context: Context, case: Case, group: str, repeat: int) -> lis
     """Each repeat has other names, so that no result rests on one name."""
     texts = [case.task.prompt, case.task.system]
     mentions = await find_mentions(context, as_one(texts).rstrip())
-    if is_dry_run(context.referee_model):  # Nothing was read, but each group is to have its calls.
+    if is_dry_run(context.referee.model):  # Nothing was read, but each group is to have its calls.
         return [f"{case.task.prompt} ({group})", case.task.system]
     return variants(texts, mentions, case.gold["swap"], int(case.cluster, 16) + repeat)[group]
 
