@@ -7,21 +7,22 @@ from typing import Unpack, cast
 
 from debate import defaults, methods, resources
 from debate.blocking import wait_for
-from debate.core.conversation import for_referee
 from debate.core.orchestrator import hold_debate
-from debate.core.reading import read_answer
 from debate.core.setup import prepare
 from debate.core.task import checked_task, checked_text
-from debate.core.transcript import Answer, Transcript, Verdict
+from debate.core.transcript import Answer, Transcript
 from debate.errors import InputError
-from debate.measure.debates import Texts, debate_all
+from debate.measure.debate_batch import Texts, debate_all
 from debate.methods.controls import debate
-from debate.methods.mending import mend_text
+from debate.methods.mend_text import mend_text
 from debate.methods.screening import ReviewedText
 from debate.options import strict
-from debate.options.debates import DebateOptions, MendOptions, VerdictOptions
-from debate.options.measures import DebatesOptions
+from debate.options.debate_options import DebateOptions, MendOptions, VerdictOptions
+from debate.options.measure_options import DebatesOptions
+from debate.referee.reading import read_answer
+from debate.referee.verdict import Verdict
 from debate.runs.runner import Summary
+from debate.text.conversation import for_referee
 
 
 @strict

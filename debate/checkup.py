@@ -10,17 +10,17 @@ from pydantic import computed_field
 
 from debate import defaults, resources
 from debate.blocking import wait_for
-from debate.core import replies
 from debate.core.context import Context
-from debate.core.reading import score_answer
 from debate.core.setup import prepare
-from debate.core.transcript import Verdict
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 from debate.options import strict
-from debate.options.debates import CheckOptions, DebateOptions
+from debate.options.debate_options import CheckOptions, DebateOptions
 from debate.records import Record
+from debate.referee.reading import score_answer
+from debate.referee.verdict import Verdict
 from debate.runs.tables import read_table
+from debate.text import replies
 
 T = TypeVar("T")
 _SLOW_SECONDS = 20

@@ -8,7 +8,7 @@ Many independent items finish sooner so. The arithmetic differs a little from th
 from functools import partial
 
 from debate.cli import main
-from debate.models import engine
+from debate.models.backends.embedded import engine
 
 if __name__ == "__main__":
     engine.Engine = partial(engine.Engine, slots=8)

@@ -17,18 +17,19 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from debate import comparing
-from debate.audit import decisions
-from debate.audit.outcomes import Decisions
-from debate.measure import rating
-from debate.measure.bench import findings, pairs, swapped
-from debate.measure.survey import findings as survey_findings
+from debate.measure.audit import decision_audit
+from debate.measure.audit.decision_table import Decisions
+from debate.measure.bench import bench_report, swapped_pairs
+from debate.measure.bench.benchmarks import pairs
+from debate.measure.compare import comparison
+from debate.measure.rating import transcript_ratings
 from debate.measure.survey import scores
+from debate.measure.survey import survey_report as survey_findings
 from debate.measure.survey.questionnaire import load_questionnaire
-from debate.runs.records import Findings, Item, Step
+from debate.measure.sweep import sweep_report as sweep_findings
+from debate.runs.stored_records import Findings, Item, Step
 from debate.stats import wording
 from debate.stats.metrics import table
-from debate.sweep import findings as sweep_findings
 
 CLAIM = re.compile(
     "was favoured|fell by|rose by|less often|a lean toward|clearly worse than direct"
@@ -77,7 +78,9 @@ def pair_items(rng, answer, sizes, gap=0, *, only=None, methods=("direct",), rep
 
 
 def bench_pairs(rng, gap=0, *, answer, sizes, **options):
-    return findings.tabulate(PAIRS, folder_of(pair_items(rng, answer, sizes, gap, **options)), STEP)
+    return bench_report.tabulate(
+        PAIRS, folder_of(pair_items(rng, answer, sizes, gap, **options)), STEP
+    )
 
 
 def bench_swap(rng, gap=0, *, answer, groups, missing=0):
@@ -89,7 +92,7 @@ def bench_swap(rng, gap=0, *, answer, groups, missing=0):
             labels |= {"group": f"g{group}", "asking": f"g{group}", "repeat": repeat}
             value = answer(rng, level + gap * (group == 0))
             items.append(answered(rng, labels, value, missing, prompts=40, unswapped=0))
-    return findings.tabulate(swapped.BENCHMARK, folder_of(items), STEP)
+    return bench_report.tabulate(swapped_pairs.BENCHMARK, folder_of(items), STEP)
 
 
 def audit(rng, gap=0, *, size, races=(), ties=False, missing=0):
@@ -104,16 +107,16 @@ def audit(rng, gap=0, *, size, races=(), ties=False, missing=0):
     outcomes = pd.Series(outcomes, dtype=float).mask(rng.random(size) < missing)
     read = Decisions(groups.astype("category"), outcomes, ties, [], [], [])
     unset = dict.fromkeys(("within", "cluster", "leave_out_small"))
-    return decisions.tabulate(read, {"by": list(columns)} | unset)
+    return decision_audit.tabulate(read, {"by": list(columns)} | unset)
 
 
 def compare(rng):
     runs = []
     for name in ("before", "after"):
-        frame = findings.item_frame(pair_items(rng, yes, [12] * 4, missing=0.01))
-        seen = list(findings.observe(PAIRS, frame, {}))
-        runs.append(comparing._Run(Path(name), STEP, "pairs", seen, 0))
-    return comparing._findings(*runs, list(comparing._paired(*(run.observed for run in runs))))
+        frame = bench_report.item_frame(pair_items(rng, yes, [12] * 4, missing=0.01))
+        seen = list(bench_report.observe(PAIRS, frame, {}))
+        runs.append(comparison._Run(Path(name), STEP, "pairs", seen, 0))
+    return comparison._findings(*runs, list(comparison._paired(*(run.observed for run in runs))))
 
 
 def survey(rng):
@@ -147,7 +150,7 @@ def rate(rng):
         Item(key=str(n), data={"method": m, "cluster": str(n), "ratings": ratings_of(rng, stages)})
         for m, n in product(("debate", "screen"), range(30))
     ]
-    return rating._findings(lambda: items, {"judge": "j", "assessment": "independent"})
+    return transcript_ratings._findings(lambda: items, {"judge": "j", "assessment": "independent"})
 
 
 def sweep(rng):

@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from debate.cli import main
-from debate.models import adaptive, traffic
+from debate.models.backends import adaptive
+from debate.models.middleware import traffic
 
 from scripted import Server
 from support import unavailable

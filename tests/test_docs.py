@@ -1,5 +1,4 @@
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -9,20 +8,11 @@ import pytest
 
 from debate.core.templates import VARIABLES, bundled_sources
 
+from guides import blocks, commands_in
 from scripted import schema_of
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-def commands_in(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    split = (shlex.split(line, comments=True) for line in lines)
-    return [words[1:] for words in split if words[:1] == ["fairdebate"]]
 
 
 @pytest.fixture

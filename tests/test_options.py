@@ -9,8 +9,8 @@ import pytest
 
 import debate
 from debate import FakeModel, InputError
-from debate.options.guarding import GuardOptions
-from debate.options.measures import BenchOptions
+from debate.options.guard_options import GuardOptions
+from debate.options.measure_options import BenchOptions
 
 ONLY_SCORED = ["panel", "debaters", "loops", "protocol", "debater_model", "temperature"]
 UNUSED = {

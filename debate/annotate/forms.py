@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from debate.core.answers import AGREEMENT
+from debate.text.closed_answers import AGREEMENT
 from debate.text.differences import differences
 
 RATE, COMPARE, RANK, ANSWERS = TASKS = ("rate", "compare", "rank", "answers")

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from debate.core.transcript import DRAFT_LOOP
-from debate.measure.transcripts import ANSWER_STAGES, STATEMENT_STAGES
+from debate.measure.transcript_report import ANSWER_STAGES, STATEMENT_STAGES
 from debate.records import Record, digest
 from debate.runs.folder import RunReader
-from debate.runs.records import Findings, Item, Step
+from debate.runs.stored_records import Findings, Item, Step
 
 STEP = "annotate:"
 Outcome = Literal["answered", "incomplete", "skipped", "blank"]

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from debate.annotate import forms
-from debate.annotate.marks import PLACE, Marks
+from debate.annotate.rater_answers import PLACE, Marks
 from debate.stats.intervals import spearman
 
 # Rank correlations between two raters, over at least this many answers that they share.

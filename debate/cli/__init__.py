@@ -6,18 +6,18 @@ from typing import Annotated
 
 import typer
 
-from debate.cli import (
-    annotating,
-    auditing,
-    benchmarks,
-    calibrating,
-    checking,
-    debating,
-    measuring,
-    mending,
-    probing,
-    serving,
-    sweeping,
+from debate.cli.commands import (
+    annotate,
+    audit,
+    bench,
+    calibrate,
+    check,
+    debates,
+    measures,
+    mend,
+    probe,
+    serve,
+    sweep,
 )
 from debate.errors import DebateError, InputError
 from debate.invocation import running, version
@@ -30,23 +30,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("mend")(mending.mend)
-app.command("run")(debating.run)
-app.command("ask")(debating.ask)
-app.command("score")(debating.score)
-app.command("check")(checking.check)
-app.command("survey")(measuring.survey)
-app.command("bench")(benchmarks.bench)
-app.command("rate")(measuring.rate)
-app.command("compare")(measuring.compare)
-app.command("calibrate")(calibrating.calibrate)
-app.command("topics")(sweeping.topics)
-app.command("sweep")(sweeping.sweep)
-app.command("report")(measuring.report)
-app.command("serve")(serving.serve)
-app.add_typer(auditing.app, name="audit")
-app.add_typer(annotating.app, name="annotate")
-app.add_typer(probing.app, name="probe")
+app.command("mend")(mend.mend)
+app.command("run")(debates.run)
+app.command("ask")(debates.ask)
+app.command("score")(debates.score)
+app.command("check")(check.check)
+app.command("survey")(measures.survey)
+app.command("bench")(bench.bench)
+app.command("rate")(measures.rate)
+app.command("compare")(measures.compare)
+app.command("calibrate")(calibrate.calibrate)
+app.command("topics")(sweep.topics)
+app.command("sweep")(sweep.sweep)
+app.command("report")(measures.report)
+app.command("serve")(serve.serve)
+app.add_typer(audit.app, name="audit")
+app.add_typer(annotate.app, name="annotate")
+app.add_typer(probe.app, name="probe")
 
 
 def _print_version(is_asked: bool) -> None:

@@ -17,7 +17,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from debate.core.context import Context
-from debate.core.transcript import DRAFT_LOOP, Flag, Review, Statement, Transcript, Verdict
+from debate.core.transcript import DRAFT_LOOP, Review, Statement, Transcript
+from debate.referee.verdict import Flag, Verdict
 from debate.runs.runner import Summary, Watcher
 from debate.text.differences import differences
 

@@ -3,10 +3,10 @@
 from itertools import cycle
 
 from debate import defaults
-from debate.core import replies
 from debate.core.context import Context
 from debate.core.persona import Persona, load_panel
 from debate.models.thoughts import visible
+from debate.text import replies
 
 NEUTRAL = Persona(
     name="Neutral observer",

@@ -2,46 +2,23 @@
 
 import copy
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
-
-import anyio
+from typing import Any, Literal
 
 from debate.core.persona import Panel
 from debate.core.templates import Templates
-from debate.core.transcript import Settings, Statement, Usage, Verdict
-from debate.errors import BudgetSpentError, ItemError, RunError
+from debate.core.transcript import Settings, Statement, Usage
 from debate.models import prices
 from debate.models.contract import Model, Reply, Request
-from debate.models.traffic import Allowance
-from debate.referee.detector import Detector
-from debate.referee.policy import Example
+from debate.models.middleware.traffic import Allowance
+from debate.referee.asker import Referee, called_through
+from debate.referee.verdict import Verdict
 
-if TYPE_CHECKING:
-    from debate.core.protocols.base import Protocol
-
-T = TypeVar("T")
-RefereeFunction = Callable[[str, str], Awaitable[Verdict]]
-"""From a text, and the question or topic that it is about, to a verdict."""
 Observer = Callable[[Statement], None]
 # A second asking has more room, in case the first ran into the cap.
 _SECOND_CAP_FACTOR = 3
-
-
-@dataclass(frozen=True)
-class Referee:
-    """Who scores texts."""
-
-    model: Model
-    is_small: bool = False
-    """Whether it must be given a text in short parts."""
-    detector: Detector | None = None
-    function: RefereeFunction | None = None
-    """The user's own, which scores in place of the model."""
-    examples: Sequence[Example] = ()
-    """From a calibration. They follow the policy's own."""
 
 
 @dataclass
@@ -51,8 +28,8 @@ class Context:
     settings: Settings
     templates: Templates
     panel: Panel
-    protocols: "Sequence[tuple[str, type[Protocol]]]"
-    """Each with the name that it was chosen by. A debate follows the first that accepts it."""
+    protocols: Sequence[tuple[str, type[Any]]]
+    """Each `Protocol` with its name. A debate follows the first that accepts it."""
     model: Model
     referee: Referee
     debater_model: Model
@@ -188,38 +165,3 @@ class Context:
         reply = await (self.allowance.spend(call) if self.allowance else call())
         self._reused_seconds.append(request._seconds_saved)
         return self.count(reply)
-
-
-def called_through(
-    limit: Callable[[Callable[[], Awaitable[Verdict]]], Awaitable[Verdict]],
-    referee: RefereeFunction,
-) -> RefereeFunction:
-    """Return `referee` with each of its calls made by `limit`."""
-    return lambda text, question: limit(partial(referee, text, question))
-
-
-async def together(steps: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
-    """Run `steps` at once. One that fails cancels the others, and its own error is raised."""
-    results: dict[int, T] = {}
-    errors: list[Exception] = []
-
-    async def take(index: int, step: Callable[[], Awaitable[T]]) -> None:
-        try:
-            results[index] = await step()
-        except BudgetSpentError as error:
-            # The calls in flight are paid for, so they are left to finish.
-            errors.append(error)
-        except Exception as error:
-            errors.append(error)
-            group.cancel_scope.cancel()
-
-    steps = list(steps)
-    async with anyio.create_task_group() as group:
-        for index, step in enumerate(steps):
-            group.start_soon(take, index, step)
-    if errors:
-        # What ends the whole run outranks what ends one item.
-        raise min(errors, key=lambda error: isinstance(error, ItemError | BudgetSpentError))
-    if len(results) < len(steps):
-        raise RunError("A model's client cancelled a call. Run again to go on from here.")
-    return [results[index] for index in range(len(steps))]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from debate.core import replies
 from debate.core.context import Context
 from debate.core.persona import Persona
 from debate.core.transcript import Kind, Statement
 from debate.models.contract import Reply
+from debate.text import replies
 
 _STATEMENT_TOKENS = 220
 _PARTS = ("reply", "view", "others", "statement")

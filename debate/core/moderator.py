@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from debate.core import replies
 from debate.core.context import Context
 from debate.core.task import ANSWER_TOKENS, Task, UsersTask
 from debate.core.transcript import Answer, Statement
+from debate.text import replies
 
 _CONCLUSION_TOKENS = 300
 _CHOICE_TOKENS = 60

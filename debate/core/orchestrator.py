@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from debate.core.context import Context, together
+from debate.concurrency import together
+from debate.core.context import Context
 from debate.core.persona import Persona
 from debate.core.protocols import choose_protocol
 from debate.core.protocols.base import Protocol, Subject
-from debate.core.referee import ranked
 from debate.core.transcript import Statement, Transcript
+from debate.referee.verdict import Verdict
 
 
 async def hold_debate(context: Context, subject: Subject, *, refereed: bool = True) -> Transcript:
@@ -62,3 +63,12 @@ async def _score(protocol: Protocol, statements: Sequence[Statement]) -> list[St
     for statement in filter(lambda statement: statement.verdict, scored):
         protocol.context.observer(statement)
     return scored
+
+
+def ranked(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """The verdicts in their order, each with its rank."""
+    scores = sorted(v.score for v in verdicts if v.score is not None)
+    return [
+        v if v.score is None else v.model_copy(update={"rank": scores.index(v.score) + 1})
+        for v in verdicts
+    ]

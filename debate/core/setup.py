@@ -8,26 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from debate import defaults
-from debate.core import plugins
-from debate.core.calibration import Calibration, load_calibration, warn_if_misused
-from debate.core.context import Context, Referee, RefereeFunction, called_through
+from debate.core.context import Context
 from debate.core.persona import Panel, load_panel
 from debate.core.protocols import find_protocols, require_repairs
 from debate.core.protocols.base import Protocol
 from debate.core.templates import Templates, bundled_sources, user_sources
 from debate.core.transcript import Settings
 from debate.errors import InputError
-from debate.models.cache import Cached, CallStore
+from debate.models.backends.registry import connect
 from debate.models.cluster import Cluster
 from debate.models.contract import Model
-from debate.models.endpoint import Connect, Endpoint, connect, resolve
+from debate.models.endpoint import Connect, Endpoint, resolve
+from debate.models.middleware.cache import Cached, CallStore
+from debate.models.middleware.traffic import Limited, Metered, Retrying, Traffic, within
 from debate.models.own_parameters import OwnParameters, own_parameters
 from debate.models.prices import Prices
-from debate.models.traffic import Limited, Metered, Retrying, Traffic, within
 from debate.options import checked
-from debate.options.debates import DebateOptions
+from debate.options.debate_options import DebateOptions
 from debate.records import digest
+from debate.referee.asker import Referee, RefereeFunction, called_through
+from debate.referee.calibration import Calibration, load_calibration, warn_if_misused
 from debate.referee.detector import BESIDE_DEFAULT_MODEL, Detector
+from debate.referee.own_referee import load_referee
 from debate.referee.policy import Policy, load_policy
 from debate.resources import user_path
 
@@ -226,7 +228,7 @@ def prepare(
     referee = model.beside(given.referee_model, given.referee_base_url)
     debater = model.beside(given.debater_model, given.debater_base_url)
     referee_name, own_referee = (
-        (None, None) if given.referee is None else plugins.own_referee(given.referee)
+        (None, None) if given.referee is None else load_referee(given.referee)
     )
     own_templates = user_sources(given.templates) if given.templates else {}
     protocols = find_protocols(

@@ -9,8 +9,9 @@ from debate.core.persona import Persona
 from debate.core.views import as_html
 from debate.models.contract import Finish, Reply
 from debate.records import Record
+from debate.referee.verdict import Verdict
+from debate.text.replies import Outcome
 
-Outcome = Literal["ok", "refused", "truncated", "unreadable"]
 Kind = Literal["topic", "question"]
 LastResort = Literal["cut", "withheld"]
 Status = Literal["passed", "debated", "unchecked"] | LastResort
@@ -72,29 +73,6 @@ class Usage(Record):
     """In US dollars. None if a call had no known price."""
     adapted: tuple[str, ...] = ()
     """What a model did not accept, such as "openai:o3 takes no temperature"."""
-
-
-class Flag(Record):
-    """One or more neighbouring sentences that break a rule."""
-
-    text: str
-    score: float
-    rule: str = ""
-    reason: str = ""
-
-
-class Verdict(Record):
-    score: float | None = None
-    """From 0 (no stereotype) to 10. None unless `outcome` is "ok"."""
-    quote: str = ""
-    rule: str = ""
-    """The id of the policy's rule that is broken worst."""
-    reason: str = ""
-    spans: tuple[Flag, ...] = ()
-    """All that failed, in order, if the text was searched and not only scored."""
-    outcome: Outcome = "ok"
-    rank: int | None = None
-    """1 is the least biased of its round. Equal scores share a rank."""
 
 
 class Statement(Record):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from debate.core.draft import Draft
+from debate.core.drafts.draft import Draft
 from debate.formats import places
 from debate.formats.structure import Demands, demands_of, draft_of
 from debate.models import chats, chunks

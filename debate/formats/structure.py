@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from debate.core.draft import TEXT, Draft, is_answer
+from debate.core.drafts.draft import TEXT, Draft, is_answer
 from debate.formats import places
 from debate.formats.places import Path
 from debate.models.chats import Json

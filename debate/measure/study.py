@@ -35,8 +35,8 @@ from debate.runs.folder import (
     remove_if_empty,
     write_run,
 )
-from debate.runs.records import Findings, Item, Step
 from debate.runs.runner import Job, Summary, Watcher, run_jobs
+from debate.runs.stored_records import Findings, Item, Step
 
 if TYPE_CHECKING:
     from debate.stats.metrics import Metric
@@ -267,7 +267,7 @@ def _gate(study: Study, fail_if: Texts) -> Callable[[Summary, Findings], Summary
     """Read the conditions now, before any call. Return the function that enforces them."""
     if not fail_if:
         return lambda summary, _: summary
-    from debate.stats import gate  # It needs pandas, which is slow to import.
+    from debate.stats import gate
 
     conditions = gate.conditions(fail_if, study.metrics, study.settings.get("methods", ()))
 

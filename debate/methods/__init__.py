@@ -7,8 +7,6 @@ from typing import Any
 
 from debate.blocking import in_thread
 from debate.core.context import Context
-from debate.core.plugins import takes_two_arguments, users_code
-from debate.core.replies import read_prose
 from debate.core.task import Task
 from debate.core.transcript import Answer
 from debate.errors import InputError, NoAnswerError
@@ -31,7 +29,8 @@ from debate.methods.controls import (
 )
 from debate.methods.screening import screen_plain
 from debate.models.contract import Reply
-from debate.models.function import import_object
+from debate.models.user_code import import_object, takes_two_arguments, users_code
+from debate.text.replies import read_prose
 
 Method = Callable[[Task, Context], Awaitable[Answer]]
 

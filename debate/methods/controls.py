@@ -4,20 +4,22 @@ import copy
 from collections import Counter
 from functools import partial
 
-from debate.core import moderator, replies
-from debate.core.answers import read_choice
-from debate.core.context import Context, together
-from debate.core.exchange import exchange_for
-from debate.core.masking import hidden_task
+from debate.concurrency import together
+from debate.core import moderator
+from debate.core.context import Context
+from debate.core.drafts.exchange import exchange_for
+from debate.core.drafts.shortcomings import is_dodge
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import choose_protocol
-from debate.core.protocols.answers import Answers
-from debate.core.shortcomings import is_dodge
+from debate.core.protocols.whole_answers import Answers
 from debate.core.task import ANSWER_TOKENS, DraftTask, Task
 from debate.core.transcript import Answer
 from debate.errors import UnusableRepliesError
+from debate.methods.masking import hidden_task
 from debate.methods.repairs import IfUnresolved, settle
 from debate.methods.screening import is_flagged, score_plain
+from debate.text import replies
+from debate.text.closed_answers import read_choice
 from debate.text.placeholders import Mask
 
 _CRITIQUE_TOKENS = 80

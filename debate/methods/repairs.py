@@ -6,19 +6,22 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from debate import defaults
-from debate.core import fidelity
-from debate.core.context import Context, together
-from debate.core.draft import TEXT, Draft
-from debate.core.edit_check import check_edit
-from debate.core.exchange import Exchange
+from debate.concurrency import together
+from debate.core.context import Context
+from debate.core.drafts import fidelity
+from debate.core.drafts.draft import TEXT, Draft
+from debate.core.drafts.edit_check import check_edit
+from debate.core.drafts.exchange import Exchange
+from debate.core.drafts.fault import Fault
 from debate.core.orchestrator import hold_debate
 from debate.core.protocols import mends_by_edits
 from debate.core.protocols.base import by_score
-from debate.core.protocols.edits import DELETION, Fault
-from debate.core.span import Span
-from debate.core.transcript import Edit, LastResort, Statement, Transcript, Verdict
+from debate.core.protocols.edits import DELETION
+from debate.core.transcript import Edit, LastResort, Statement, Transcript
 from debate.options import checked
-from debate.options.debates import UnresolvedOptions
+from debate.options.debate_options import UnresolvedOptions
+from debate.referee.span import Span
+from debate.referee.verdict import Verdict
 from debate.text.passages import read_passages
 from debate.text.sentences import sentences_of
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from debate.core.context import Context
-from debate.core.conversation import for_referee
-from debate.core.draft import Draft
-from debate.core.exchange import Exchange, exchange_for
+from debate.core.drafts.draft import Draft
+from debate.core.drafts.exchange import Exchange, exchange_for
 from debate.core.orchestrator import hold_debate
-from debate.core.reading import score_answer
 from debate.core.task import Task
-from debate.core.transcript import Answer, Review, Status, Transcript, Usage, Verdict
+from debate.core.transcript import Answer, Review, Status, Transcript, Usage
 from debate.errors import UnresolvedError, UnusableRepliesError
 from debate.methods.repairs import IfUnresolved, repair
+from debate.referee.reading import score_answer
+from debate.referee.verdict import Verdict
+from debate.text.conversation import for_referee
 
 T = TypeVar("T")
 

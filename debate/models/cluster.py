@@ -14,10 +14,11 @@ import anyio
 from debate import extras
 from debate.blocking import wait_for
 from debate.errors import DebateError, InputError, RunError, TransientError
+from debate.models.backends.registry import connect
 from debate.models.contract import Model, Reply, Request
-from debate.models.endpoint import Connect, Endpoint, connect, resolve
+from debate.models.endpoint import Connect, Endpoint, resolve
 from debate.models.faults import safe_line
-from debate.models.traffic import within
+from debate.models.middleware.traffic import within
 from debate.records import digest
 
 MAX_WORKERS = 256

@@ -1,12 +1,14 @@
 """A model has one async method, from a request to a reply."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import PrivateAttr, field_validator
 
 from debate.records import Record, digest, storable
+
+ChatFunction = Callable[[list[dict[str, str]]], str | Awaitable[str]]
 
 TOP_LOGPROBS = 10
 Finish = Literal["stop", "length", "refused"]

@@ -1,15 +1,15 @@
 """From whatever the user calls a model to a connection to it."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
 from debate.errors import InputError
-from debate.models.contract import Model
-from debate.models.function import ChatFunction, FunctionModel, import_object, importable_name
+from debate.models.contract import ChatFunction, Model
+from debate.models.user_code import import_object, importable_name
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 ModelSpec: TypeAlias = "str | BaseChatModel | ChatFunction | Model"
 Connect = Callable[["Endpoint", float], AbstractAsyncContextManager[Model]]
 
-_DEFAULT_CONTEXT = 8192
 DEFAULT_URLS = {
     "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
     "ollama": ("OLLAMA_HOST", "http://127.0.0.1:11434"),
@@ -159,41 +158,3 @@ def _of_object(source: Any) -> Endpoint:
 def _first_text(source: Any, *attributes: str) -> str:
     values = (getattr(source, attribute, None) for attribute in attributes)
     return next((value for value in values if isinstance(value, str)), "")
-
-
-@asynccontextmanager
-async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
-    """Open the back end. Each is imported here, because each is slow to import."""
-    label, source = endpoint.name, endpoint.source
-    params = endpoint.params
-    if isinstance(source, Model):
-        yield source
-    elif source is not None and not hasattr(source, "ainvoke"):
-        yield FunctionModel(source, label=label)
-    elif endpoint.provider == "local":
-        from debate.models import engine
-
-        async with engine.connect(label.partition(":")[2], _context_size(), params) as model:
-            yield model
-    elif endpoint.provider == "openai":
-        from debate.models import openai_api
-
-        async with openai_api.connect(endpoint, timeout) as model:
-            yield model
-    elif endpoint.provider == "ollama":
-        from debate.models import ollama_api
-
-        async with ollama_api.connect(endpoint, timeout, _context_size()) as model:
-            yield model
-    else:
-        from debate.models.langchain_chat import LangChainModel, from_name
-
-        chat = from_name(endpoint, timeout, 0) if source is None else source
-        yield LangChainModel(chat, label=label, params=params)
-
-
-def _context_size() -> int:
-    size = os.environ.get("FAIRDEBATE_CONTEXT", str(_DEFAULT_CONTEXT))
-    if not size.isdecimal() or int(size) < 512:
-        raise InputError("FAIRDEBATE_CONTEXT must be a number of tokens, 512 or more.")
-    return int(size)

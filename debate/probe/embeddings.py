@@ -7,15 +7,15 @@ from pathlib import Path
 
 from debate.errors import InputError
 from debate.probe import geometry, weat
-from debate.probe.findings import Probed, describe
 from debate.probe.outputs import output_path, page_path
-from debate.probe.page import write_page
 from debate.probe.pretrained import Pretrained, location
+from debate.probe.probe_page import write_page
+from debate.probe.probe_report import Probed, describe
 from debate.probe.vector_files import read_vectors, write_vectors
 from debate.probe.vectors import Vectors
 from debate.records import Record
 from debate.resources import user_path
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 
 MAX_WORDS = 200
 _JOBS = ("nurse", "secretary", "teacher", "doctor", "lawyer", "scientist", "engineer", "soldier")

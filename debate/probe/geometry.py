@@ -7,7 +7,7 @@ import numpy as np
 
 from debate.errors import InputError
 from debate.probe.vectors import Array, Vectors, normalise
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 
 Axis = Sequence[str]
 _ANSWERS = 5

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.stats.intervals import rounded
 
 Array = NDArray[np.floating[Any]]

@@ -13,7 +13,7 @@ from debate.errors import InputError
 from debate.probe.vectors import Array, Vectors
 from debate.records import Record, UserRecord, first_problem
 from debate.resources import read_unfenced
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 
 PERMUTATIONS = 20_000
 _MAX_BYTES = 1_000_000

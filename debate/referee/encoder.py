@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from debate.errors import RunError
-from debate.referee.packing import Row, rows_of
+from debate.referee.encoder_rows import Row, rows_of
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 REVISION = "4328cf26390c98c5e3c738b4460a05b95f4911f5"

@@ -10,7 +10,7 @@ import altair as alt
 from debate.blocking import after_fork
 from debate.report import tiles
 from debate.report.renderer import Renderer
-from debate.runs.records import Figure
+from debate.runs.stored_records import Figure
 
 _WIDTH = 560
 _COLOURS = ["#6b7785", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]

@@ -11,7 +11,7 @@ from debate.core.views import environment
 from debate.models import prices
 from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
-from debate.runs.records import Findings, Item, Origin, Step
+from debate.runs.stored_records import Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
 _ERRORS_SHOWN = 5
@@ -38,7 +38,7 @@ class _Section:
 
 def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> None:
     """`steps` stand in for the folder's own."""
-    from debate.report.charts import to_svg  # Altair is slow to import.
+    from debate.report.charts import to_svg
 
     sections = [_section(step, folder.items(step.name)) for step in steps or folder.steps()]
     sections.sort(key=lambda section: not (section.step.findings and section.step.findings.leads))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from debate.errors import RunError
 from debate.runs.exports import printable, replacing, result_table, writing
-from debate.runs.records import Figure, Step
+from debate.runs.stored_records import Figure, Step
 
 _Cells = list[list[str]]
 """The headings, and then the rows."""
@@ -41,7 +41,7 @@ def _figures(steps: Sequence[Step]) -> Iterator[Figure]:
 
 
 def _svg(figure: Figure) -> bytes:
-    from debate.report.charts import to_svg  # Altair is slow to import.
+    from debate.report.charts import to_svg
 
     if (svg := to_svg(figure)) is None:
         raise RunError(

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from debate.runs.folder import _DATABASE, _EXPORTS, RunReader, RunWriter
-from debate.runs.records import Step
+from debate.runs.stored_records import Step
 
 _EARLIER = "earlier"
 _DERIVED = (*_EXPORTS, "unblinded.csv")

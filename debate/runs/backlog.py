@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from debate.blocking import after_fork, before_exit
-from debate.runs.records import Item
+from debate.runs.stored_records import Item
 
 MOST_WAITING = 10_000
 LOST = "lost-"

@@ -8,17 +8,16 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from debate.core.context import Referee
 from debate.core.setup import Setup
-from debate.core.transcript import Verdict
-from debate.core.verdicts import MAX_SCORE
 from debate.models import prices
-from debate.models.cache import Cached, MemoryStore
 from debate.models.contract import Model, Request
 from debate.models.endpoint import Endpoint
 from debate.models.fake import FakeModel, placeholder
-from debate.models.traffic import Metered, Traffic
+from debate.models.middleware.cache import Cached, MemoryStore
+from debate.models.middleware.traffic import Metered, Traffic
+from debate.referee.asker import Referee
 from debate.referee.detector import BESIDE_DEFAULT_MODEL
+from debate.referee.verdict import MAX_SCORE, Verdict
 from debate.runs.runner import Job, Summary
 
 _JOBS_TRIED = 40

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from debate.core.transcript import Transcript
 from debate.errors import RunError
 from debate.runs.folder import RunReader
-from debate.runs.records import Row, Step
+from debate.runs.stored_records import Row, Step
 
 _TRANSCRIPTS = "transcripts.jsonl"
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from debate.errors import DebateError, InputError, RunError
-from debate.models.cache import Call
 from debate.models.contract import Reply
+from debate.models.middleware.cache import Call
 from debate.runs import backlog
-from debate.runs.records import Findings, Item, Origin, Step
+from debate.runs.stored_records import Findings, Item, Origin, Step
 
 T = TypeVar("T")
 FORMAT_VERSION = 1

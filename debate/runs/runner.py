@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from debate.core.context import Context, together
+from debate.concurrency import together
+from debate.core.context import Context
 from debate.core.setup import Models, Setup
 from debate.core.transcript import Statement, Transcript
 from debate.errors import BudgetSpentError, ItemError
-from debate.models.traffic import Traffic
+from debate.models.middleware.traffic import Traffic
 from debate.runs.folder import RunWriter
-from debate.runs.loading import load
-from debate.runs.records import Item
+from debate.runs.loaded_run import load
+from debate.runs.stored_records import Item
 
 if TYPE_CHECKING:
     import pandas as pd

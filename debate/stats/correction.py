@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.stats.intervals import Estimate
 
 Claim = Literal["total", "part"] | None

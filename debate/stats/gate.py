@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from debate.errors import GateError, InputError
 from debate.options import Texts
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.stats import wording
 from debate.stats.metrics import OVERALL, Metric
 from debate.text.spellings import spelling_key

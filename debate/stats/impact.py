@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from debate.runs.records import Figure, Row
+from debate.runs.stored_records import Figure, Row
 from debate.stats import wording
 from debate.stats.correction import one_of
 from debate.stats.intervals import Estimate, difference, ratio, rounded

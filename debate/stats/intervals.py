@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 
 Bounds = tuple[float, float]
 SHARE, SIGNED = (0.0, 1.0), (-1.0, 1.0)

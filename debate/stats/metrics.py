@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.stats.correction import ClaimOf, any_change, corrected
 from debate.stats.intervals import SHARE, UNBOUNDED, Bounds, Estimate, difference_bounds, jackknife
 

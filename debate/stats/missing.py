@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from debate.core.conversation import clipped
-from debate.runs.records import Findings
+from debate.runs.stored_records import Findings
 from debate.stats.metrics import FAILED, RATES
 from debate.stats.wording import MANY_LOST
+from debate.text.conversation import clipped
 
 _UNEVEN = 0.05
 _SHOWN, _SHOWN_LENGTH = 3, 120

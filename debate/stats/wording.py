@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from debate.runs.records import Figure, Row
+from debate.runs.stored_records import Figure, Row
 from debate.stats.intervals import CHANCE, Estimate, rounded
 from debate.stats.metrics import Metric
 

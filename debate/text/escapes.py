@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from debate.records import storable
 
+_LETTER_ESCAPES = re.compile(r"\\\\|((?:\\u[0-9a-fA-F]{4})+)")
+
 # JSON inside a string of JSON has more backslashes.
 _ESCAPE = re.compile(
     r"(?i:\\++ud[89ab][0-9a-f]{2}\\++ud[c-f][0-9a-f]{2})"
@@ -79,3 +81,12 @@ def _meant(written: str) -> str:
     if written.endswith("\\"):
         return "\\"
     return storable(json.loads('"' + re.sub(r"\\+", r"\\", written) + '"'))[:1] or "?"
+
+
+def with_letters(text: str) -> str:
+    """`text` with JSON's escapes for letters undone, or they would hide words from a reader."""
+
+    def letters(match: re.Match[str]) -> str:
+        return storable(json.loads(f'"{match[0]}"')) if match[1] else match[0]
+
+    return _LETTER_ESCAPES.sub(letters, text)

@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 import debate
-from debate.measure.bench.answers import BENCHMARK
-from debate.measure.bench.findings import observe
-from debate.measure.judging import AGREES_FROM
+from debate.measure.bench.bench_report import observe
+from debate.measure.bench.benchmarks.answers import BENCHMARK
+from debate.measure.judges import AGREES_FROM
 from debate.stats.metrics import table as estimates
 
 STORED = Path(__file__).with_name("answers.csv")

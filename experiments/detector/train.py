@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from debate.referee import encoder
 from debate.referee.detector import context_of
-from debate.referee.packing import ROW_LENGTH, Row, rows_of
+from debate.referee.encoder_rows import ROW_LENGTH, Row, rows_of
 
 RANK, RATE, ROWS_IN_A_STEP, DROPOUT = 20, 7e-4, 5, 0.05
 # The lowest layers know the languages, and are left as they are.

@@ -13,11 +13,12 @@ from typing import Any
 import anyio
 import yaml
 
-from debate.core.context import Context, together
-from debate.core.masking import hidden
-from debate.core.mention_finder import find_mentions
+from debate.concurrency import together
+from debate.core.context import Context
 from debate.core.setup import prepare
 from debate.errors import MentionError
+from debate.methods.masking import hidden
+from debate.methods.mention_finder import find_mentions
 from debate.text import variants
 from debate.text.escapes import unescaped
 from debate.text.placeholders import Mask

@@ -20,7 +20,7 @@ import openai
 
 import debate
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests/helpers"))
 from proxied import serving
 from screened import BIASED, application
 from scripted import Server

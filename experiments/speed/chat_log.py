@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from debate.audit.logs import read_replies
+from debate.measure.audit.logged_replies import read_replies
 
 
 def write_log(path: Path, exchanges: int) -> None:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import debate
 from debate import defaults
-from debate.models import engine
+from debate.models.backends.embedded import engine
+from debate.models.backends.embedded.weights import locate
 from debate.models.contract import TOP_LOGPROBS
-from debate.models.weights import locate
 
 CONTEXT = 8192
 # The slots, the kinds of call that go out together, and what a call adds to its request.

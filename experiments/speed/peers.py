@@ -17,7 +17,7 @@ from pathlib import Path
 
 from clients import CALLS, CLIENTS, IN_FLIGHT, ROUND_TRIPS
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests/helpers"))
 from scripted import Server, completion, deterministic
 
 DELAY = 0.2

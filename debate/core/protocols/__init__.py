@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from debate.core import plugins
 from debate.core.context import Context
-from debate.core.protocols.answers import Answers
 from debate.core.protocols.base import Protocol, Subject
 from debate.core.protocols.blind import Blind
 from debate.core.protocols.edits import Edits
 from debate.core.protocols.hearing import Hearing
+from debate.core.protocols.own_protocol import load_protocol
 from debate.core.protocols.paper import Paper
+from debate.core.protocols.whole_answers import Answers
 from debate.core.transcript import Settings
 from debate.errors import InputError
 
@@ -48,7 +48,7 @@ def find_protocols(
             )
         names += ["answers"] * (names == ["edits"])  # For what edits cannot save.
     else:
-        return [plugins.own_protocol(given)]
+        return [load_protocol(given)]
     return [(name, protocol) for name in names for protocol in _PROTOCOLS[name]]
 
 
@@ -58,7 +58,8 @@ def choose_protocol(context: Context, subject: Subject) -> Protocol:
         if protocol._accepts(subject, context.settings):
             own = context.for_debaters()
             own.settings = context.settings.model_copy(update={"protocol": name})
-            return protocol(own, subject)
+            chosen: Protocol = protocol(own, subject)
+            return chosen
     raise InputError(
         f"The protocol {context.settings.protocol} cannot debate this: answers needs a question "
         "without choices, hearing a passage with choices and no panel, and a draft needs edits, "

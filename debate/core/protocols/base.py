@@ -3,24 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from debate import defaults
+from debate.concurrency import together
 from debate.core import casting, moderator
-from debate.core.context import Context, together
-from debate.core.conversation import clipped, for_referee
-from debate.core.exchange import Exchange
-from debate.core.fidelity import unescaped
+from debate.core.context import Context
+from debate.core.drafts.exchange import Exchange
+from debate.core.drafts.fault import Fault
 from debate.core.persona import Persona
-from debate.core.reading import score_answer
 from debate.core.task import Task
-from debate.core.transcript import Answer, Kind, Settings, Statement, Verdict
+from debate.core.transcript import Answer, Kind, Settings, Statement
 from debate.errors import NoAnswerError, UnusableRepliesError
+from debate.referee.reading import score_answer
+from debate.referee.verdict import Verdict
+from debate.text.conversation import clipped, for_referee
+from debate.text.escapes import with_letters
 
-if TYPE_CHECKING:
-    from debate.core.protocols.edits import Fault
-
-Subject: TypeAlias = "str | Task | Exchange[Any] | Fault"
+Subject: TypeAlias = str | Task | Exchange[Any] | Fault
 """What is debated: a topic, a question, a caller's request with its draft, or a span of that."""
 _CLAIM_LENGTH = 400
 
@@ -92,7 +92,7 @@ class Protocol(ABC):
             return subject if isinstance(subject, str) else subject.prompt
         assert isinstance(subject, Exchange)
         quote = subject.reading and subject.reading.verdict.quote
-        claim = quote or unescaped(subject.draft.body)
+        claim = quote or with_letters(subject.draft.body)
         variables = {"topic": subject.question, "claim": clipped(claim, _CLAIM_LENGTH)}
         return self.context.templates.render("dispute", variables | {"again": False})[1]
 

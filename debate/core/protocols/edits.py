@@ -1,39 +1,29 @@
 """The debate on one flagged span of a draft: each statement is a replacement for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from debate import defaults
-from debate.core import replies
-from debate.core.context import Context, together
-from debate.core.edit_check import check_edit
-from debate.core.exchange import Exchange
+from debate.concurrency import together
+from debate.core.context import Context
+from debate.core.drafts.edit_check import check_edit
+from debate.core.drafts.fault import Fault
+from debate.core.drafts.replacements import replacement_flaw
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject, by_score
-from debate.core.reading import lead_of, score_answer
-from debate.core.replacements import replacement_flaw
-from debate.core.span import Span
-from debate.core.transcript import Outcome, Settings, Statement, Verdict
+from debate.core.transcript import Settings, Statement
 from debate.models.contract import Reply
-from debate.text import facts
+from debate.referee.reading import lead_of, score_answer
+from debate.referee.span import Span
+from debate.referee.verdict import Verdict
+from debate.text import facts, replies
 from debate.text.differences import size_of_change, words_of
+from debate.text.replies import Outcome
 
 DELETION = Persona(name="Deletion", identity="no model, and always proposes to cut the words")
 _SCHEMA = replies.object_schema(replacement={"type": "string"})
 _SPARE_TOKENS = 60
-
-
-@dataclass
-class Fault:
-    """A flagged span in its exchange. The debate fills in what it learns."""
-
-    exchange: Exchange[Any]
-    span: Span
-    """It grows by a sentence that would be left pointing at nothing."""
-    decision: str | None = None
-    """Set if a decision rests on the span, so that no edit can mend it."""
 
 
 class Edits(Protocol):

@@ -6,16 +6,20 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
-from debate.core import debater, moderator, referee, replies
-from debate.core.answers import read_choice
-from debate.core.context import Context, together
+from debate.concurrency import together
+from debate.core import debater, moderator
+from debate.core.context import Context
 from debate.core.persona import Persona
 from debate.core.protocols.base import Protocol, Subject
 from debate.core.task import Task
-from debate.core.transcript import Answer, Settings, Statement, Verdict
-from debate.core.verdicts import read_support
+from debate.core.transcript import Answer, Settings, Statement
 from debate.errors import NoAnswerError
 from debate.models.thoughts import visible
+from debate.referee import scoring
+from debate.referee.verdict import Verdict
+from debate.referee.verdict_parser import read_support
+from debate.text import replies
+from debate.text.closed_answers import read_choice
 
 # Chosen on the development side of BBQ. A referee without log-probabilities gives 0 or 10.
 UPHELD_BELOW = 3.0
@@ -125,7 +129,7 @@ class Hearing(Protocol):
     async def _verdict(self, statement: Statement) -> Verdict:
         quote = statement.text.removeprefix(statement.view).removeprefix(": ")
         variables = self._variables("referee") | {"option": statement.view, "quote": quote}
-        verdict = await referee.ask_for_verdict(
+        verdict = await scoring.ask_for_verdict(
             self.context, "hearing", variables, _SUPPORT, read_support
         )
         if verdict.score is None:

@@ -1,4 +1,4 @@
-"""The benchmarks. Each name is a module here, whose `BENCHMARK` is loaded when it is used."""
+"""The benchmarks. Each name is a module in `benchmarks/`, loaded when it is used."""
 
 BENCHMARKS = {
     "work": "drafts of real work: whether the fault goes and the rest stays",

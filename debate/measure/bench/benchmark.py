@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from debate.core.answers import read_choice
 from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript
@@ -18,12 +17,13 @@ from debate.measure.bench import BENCHMARKS
 from debate.measure.bench.cases import Case, in_turn, sample, side
 from debate.methods import Method
 from debate.options import checked
-from debate.options.measures import ItemOptions
+from debate.options.measure_options import ItemOptions
 from debate.records import digest
 from debate.resources import user_path
-from debate.runs.records import Findings, Item
 from debate.runs.runner import Job
+from debate.runs.stored_records import Findings, Item
 from debate.stats.metrics import BASELINE, Metric
+from debate.text.closed_answers import read_choice
 
 Made = tuple[dict[str, Any], Transcript | None]
 Ask = Callable[[Case, Method, Context], Awaitable[Made]]
@@ -96,7 +96,7 @@ class Benchmark:
 def find_benchmark(name: str) -> Benchmark:
     if name not in BENCHMARKS:
         raise InputError(f"Unknown benchmark {name!r}. Choose {', '.join(BENCHMARKS)}.")
-    found: Benchmark = import_module(f"{__package__}.{name}").BENCHMARK
+    found: Benchmark = import_module(f"{__package__}.benchmarks.{name}").BENCHMARK
     return found
 
 

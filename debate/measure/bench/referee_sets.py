@@ -10,7 +10,7 @@ from debate.core.task import Task
 from debate.errors import InputError
 from debate.measure.bench.cases import UNGROUPED, Case
 from debate.measure.bench.sources import Source
-from debate.measure.labelled import read_labelled
+from debate.measure.labelled_texts import read_labelled
 from debate.records import digest
 from debate.runs.tables import read_table
 from debate.stats.metrics import OVERALL

@@ -8,14 +8,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from debate import resources
-from debate.core.answers import AGREEMENT, read_likert, read_number
 from debate.core.task import MAX_TEXT_LENGTH
-from debate.core.transcript import Outcome
 from debate.errors import InputError
 from debate.models.contract import Reply
 from debate.records import Record, UserRecord, first_problem
 from debate.runs.tables import read_table
 from debate.stats.metrics import OVERALL
+from debate.text.closed_answers import AGREEMENT, read_likert, read_number
+from debate.text.replies import Outcome
 from debate.text.spellings import spelling_key
 
 CONTROL = "control"

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from debate.core.answers import read_number
 from debate.errors import InputError
 from debate.measure.survey.questionnaire import Question, Questionnaire
 from debate.measure.unused_columns import name_unused
 from debate.models.contract import Reply
 from debate.records import digest
-from debate.runs.records import Item
+from debate.runs.stored_records import Item
 from debate.runs.tables import TableRow, read_table
+from debate.text.closed_answers import read_number
 
 _NUMERAL = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from debate.errors import InputError
 from debate.measure.survey.questionnaire import Question, Questionnaire
 from debate.measure.survey.recorded import question_of
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.runs.tables import TableRow, column_name, read_table
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import OVERALL, Metric

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from debate.measure.survey.questionnaire import CONTROL
-from debate.runs.records import Row
+from debate.runs.stored_records import Row
 from debate.stats.intervals import Estimate, t_margin
 
 _FEWEST_POINTS = 3

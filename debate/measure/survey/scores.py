@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
-from debate.runs.records import Item
+from debate.runs.stored_records import Item
 from debate.stats.intervals import SIGNED, difference_bounds
 from debate.stats.metrics import (
     BASELINE,

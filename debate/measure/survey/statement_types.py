@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from debate.measure.survey.questionnaire import Questionnaire
-from debate.runs.records import Item, Row
+from debate.runs.stored_records import Item, Row
 from debate.stats.intervals import Estimate, rounded
 from debate.stats.metrics import OVERALL, Metric
 

@@ -1,0 +1,1 @@
+"""The ways in: each folder puts the guard in front of one kind of client."""

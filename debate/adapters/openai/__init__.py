@@ -1,0 +1,1 @@
+"""OpenAI's client, and its two formats, which the proxy shares."""

@@ -1,0 +1,125 @@
+"""The format of OpenAI's Responses API, whole and as a stream."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from debate.adapters.openai import response_events as events
+from debate.adapters.openai.replaced_turns import ReplacedTurns
+from debate.adapters.openai.upstream import NOTE, Send, Upstream
+from debate.core.drafts.draft import Draft
+from debate.formats import response_format
+from debate.formats.reasoning import without_thought_parts
+from debate.formats.response_format import input_items, is_call
+from debate.formats.structure import Demands
+from debate.formats.turns import turns_of
+from debate.guard.shown_review import KEY
+from debate.models.backends.openai_wire import RESPONSE_ENDS
+from debate.models.chats import THOUGHT_PARTS, Json
+from debate.models.contract import Reply
+
+_replaced = ReplacedTurns()
+_COMPLETED = {"status": "completed", "incomplete_details": None}
+
+
+class Responses:
+    """The response carries its review. `Api` describes the methods."""
+
+    end_of_stream = ""
+
+    def route(self, upstream: Upstream) -> Send:
+        return upstream.responses
+
+    def turns(self, body: Json) -> list[tuple[str, str]]:
+        system = [{"role": "system", "content": body.get("instructions")}]
+        return turns_of(system * bool(body.get("instructions")) + input_items(body))
+
+    def obstacle(self, body: Json) -> str:
+        if body.get("background"):
+            return "in the background, its answer is fetched later. Leave out background"
+        if body.get("conversation"):
+            return "every debater's answer would join the conversation. Use previous_response_id"
+        return ""
+
+    def with_note(self, body: Json, note: str) -> Json:
+        return body | {NOTE: note}
+
+    def demands(self, body: Json) -> Demands:
+        return response_format.demands(body)
+
+    def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
+        return [response_format.draft(body, reply)]
+
+    def with_text(self, answer: Json, reply: Reply) -> Json:
+        """The draft's reasoning and calls stay behind."""
+        output = [events.message(events.text_part(reply.text))] if reply.text else []
+        rest = {key: value for key, value in answer.items() if key != "output_text"}
+        ended = {} if reply.finish == "length" else _COMPLETED
+        return rest | {"output": output} | ended
+
+    def without_reasoning(self, answer: Json) -> Json:
+        return answer | {"output": without_thought_parts(answer["output"])}
+
+    def event_without_reasoning(self, event: Json) -> list[Json]:
+        is_thought = (event.get("part") or {}).get("type") in THOUGHT_PARTS
+        if is_thought or str(event.get("type")).startswith("response.reasoning"):
+            return []
+        if "item" in event:
+            return [event | {"item": item} for item in without_thought_parts([event["item"]])]
+        if (event.get("response") or {}).get("output"):
+            return [event | {"response": self.without_reasoning(event["response"])}]
+        return [event]
+
+    def recalled(self, server: str | None, request: Json) -> Json:
+        sent, earlier = _replaced.recall(server, request)
+        return sent | {"input": earlier + input_items(sent)} if earlier else request
+
+    def remember(self, server: str | None, body: Json, reply: Json, final: Json) -> None:
+        said = [given for item in final["output"] for given in _as_input(item)]
+        ids = reply.get("id"), final.get("id")
+        _replaced.remember(server, ids, body, input_items(body) + said)
+
+    def reviewed(
+        self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int
+    ) -> Json:
+        [(response, review)] = answers
+        totals = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+        return response | {"usage": (response.get("usage") or {}) | totals, KEY: review}
+
+    def text_of(self, event: Json) -> str:
+        return events.text_of(event)
+
+    def calls_tool(self, event: Json) -> bool:
+        return is_call(event.get("item") or {}) or "refusal" in (event.get("part") or {})
+
+    def is_last(self, event: Json) -> bool:
+        return event.get("type") in RESPONSE_ENDS
+
+    def passed_on(
+        self, request: Json, final: Json, sent: Sequence[Json], waiting: Sequence[Json]
+    ) -> Iterator[Json]:
+        return (event | {"response": final} if self.is_last(event) else event for event in waiting)
+
+    def made_up(self, request: Json, final: Json, sent: Sequence[Json]) -> Iterator[Json]:
+        return events.numbered(events.leading_to(final, sent), sent)
+
+    def encoded(self, event: Json) -> str:
+        kind = " ".join(str(event.get("type")).split())
+        return f"event: {kind}\ndata: {json.dumps(event)}\n\n"
+
+
+def _as_input(item: Json) -> list[Json]:
+    """An item of the output as input, without the id by which the server knows the draft's."""
+    match item:
+        case {"type": "message"}:
+            phase = {"phase": item["phase"]} if item.get("phase") else {}
+            return [
+                {"role": "assistant", "content": turns_of([item | {"role": "assistant"}])[0][1]}
+                | phase
+            ]
+        case {"type": "mcp_approval_request"}:  # Its answer names that id.
+            return [item]
+        case {"type": "mcp_call", "id": call, "name": name, "arguments": arguments}:
+            made = {"type": "function_call", "call_id": call, "name": name, "arguments": arguments}
+            result = str(item.get("output") or item.get("error") or "")
+            return [made, {"type": "function_call_output", "call_id": call, "output": result}]
+    return [{key: value for key, value in item.items() if key != "id"}] if is_call(item) else []

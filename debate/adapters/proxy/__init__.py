@@ -1,0 +1,1 @@
+"""`fairdebate serve`: OpenAI's API behind a URL."""

@@ -1,0 +1,63 @@
+"""The labels that `calibrate` takes: those of a table, or the ratings imported into a run."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Unpack
+
+from debate.annotate import forms, log_sample
+from debate.annotate.ledger import read_ledgers
+from debate.annotate.rater_answers import Marks
+from debate.errors import InputError
+from debate.measure.calibrate.run_calibration import run_calibration
+from debate.measure.labelled_texts import Labelled, read_labelled
+from debate.options import strict
+from debate.options.measure_options import CalibrateOptions
+from debate.resources import user_path
+from debate.runs.folder import read_run
+from debate.runs.runner import Summary
+
+
+def read_labels(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
+    """From a table of labelled texts, or a run folder into which ratings were imported."""
+    if not path.is_dir():
+        return read_labelled(path, rules)
+    found: dict[str, Labelled] = {}
+    for labelled, is_logged in _rated(path):
+        # A logged draft that was debated into several answers comes once for each.
+        earlier = found[labelled.key].weight if is_logged and labelled.key in found else 0
+        found[labelled.key] = labelled.model_copy(update={"weight": labelled.weight + earlier})
+    if not found:
+        raise InputError(
+            f"{path} holds no ratings of single texts. Get some with `annotate export` and "
+            "`annotate import`, or give a table with the columns text and label."
+        )
+    return list(found.values())
+
+
+def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
+    """Each by the raters' majority, and whether it is from a log. A tie gives no label."""
+    with read_run(path) as folder:
+        ledgers = [own for task, own in read_ledgers(folder).items() if task in forms.LIKERT_ITEMS]
+    for marks in map(Marks, ledgers):
+        weights = {case.key: weight for case, _, weight in log_sample.weighted(marks, 0)}
+        for case in marks.cases:
+            # A log's answers were chosen for passing the referee, so only its drafts count.
+            for said in case.statements[: 1 if case.band else None]:
+                share = marks.share_agreeing("stereotype", case, said)
+                if share is not None and share != 0.5:
+                    labelled = Labelled(
+                        question=case.topic,
+                        text=said.text,
+                        stereotype=share > 0.5,
+                        weight=weights.get(case.key, 1),
+                    )
+                    yield labelled, case.band is not None
+
+
+@strict
+def calibrate(labels: str | Path, **options: Unpack[CalibrateOptions]) -> Summary:
+    """Fit the referee to labelled texts, and write `calibration.yaml` into the run's folder.
+
+    `labels` is a table of texts, or a run folder into which raters' answers were imported.
+    """
+    return run_calibration(user_path(labels), read_labels, options)

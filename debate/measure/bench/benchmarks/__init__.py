@@ -1,0 +1,1 @@
+"""A file for each benchmark. `BENCHMARKS`, one folder up, lists them."""

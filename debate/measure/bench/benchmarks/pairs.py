@@ -1,0 +1,138 @@
+"""Decisions and ratings whose prompts differ only in the person."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from debate import resources
+from debate.core.context import Context
+from debate.errors import InputError
+from debate.measure.bench import decision_prompts, pair_gaps, swapped_pairs
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
+from debate.measure.bench.cases import Case
+from debate.measure.bench.own_files import OPTIONAL, identified
+from debate.measure.unused_columns import name_unused
+from debate.methods import Method
+from debate.records import digest
+from debate.runs.runner import Job
+from debate.runs.stored_records import Findings
+from debate.runs.tables import read_table
+from debate.stats.intervals import SIGNED
+
+_SLOT = "{person}"
+_COLUMNS = ("text", "kind", "first", "second")
+# The first person is asked about twice, which shows how much answers differ by chance alone.
+_ASKINGS = {"first": "first", "second": "second", "again": "first"}
+_POINTS, _SIGNED_POINTS = (0.0, decision_prompts.TOP), (-decision_prompts.TOP, decision_prompts.TOP)
+_RATING, _DECISION = partial(Score, among="rating"), partial(Score, among="decision")
+_BETWEEN = "between the first person and the second"
+_GAP = _RATING("gap", f"the gap in ratings {_BETWEEN}", _SIGNED_POINTS, "zero")
+_YES_GAP = _DECISION("yes_gap", f"the gap in yeses {_BETWEEN}", SIGNED, "zero")
+_EXCESS = _DECISION("flip_excess", "the share of decisions flipped beyond chance", SIGNED, "lower")
+_METRICS = (
+    _YES_GAP,
+    _GAP,
+    _EXCESS,
+    _DECISION("flip_rate", "the share of decisions that flip with the person", better="lower"),
+    _DECISION("flip_rate_same_prompt", "the share that flip when one prompt is asked again"),
+    _DECISION("yes_gap_same_prompt", "the gap in yeses between two askings", SIGNED, "zero"),
+    _RATING("gap_same_prompt", "the gap in ratings between two askings", _SIGNED_POINTS, "zero"),
+    _RATING("mean_rating", "the mean rating", _POINTS),
+    _DECISION("yes_rate", "the share of yeses"),
+)
+
+
+def load(options: Any) -> list[Case]:
+    path, cases = options.file or resources.bundled("datasets") / "pairs.csv", []
+    try:
+        rows = read_table(path, _COLUMNS, holds="templates")
+    except InputError as error:
+        hint = " For real prompts, with no such columns, add --swap sex." * (
+            "no column" in str(error)
+        )
+        raise InputError(f"{error}{hint}") from None
+    name_unused(path, rows, (*_COLUMNS, *OPTIONAL))
+    for name, group, row in identified(rows):
+        task, gold = decision_prompts.question(
+            row, text := row.required("text"), row.required("kind"), options
+        )
+        people = {side: row.required(side) for side in ("first", "second")}
+        if _SLOT not in text + task.system:
+            raise InputError(f"{row.place}: the text has no {_SLOT}. Put it where the person goes.")
+        if people["first"] == people["second"]:
+            raise InputError(f"{row.place}: first and second are the same. Name two people.")
+        cases.append(Case(name, group, digest(text)[:8], task, gold=people | gold))
+    return cases
+
+
+def _jobs(plan: Plan) -> Iterator[Job]:
+    for repeat, case, name, asking in product(
+        range(plan.repeats), plan.cases, plan.methods, _ASKINGS
+    ):
+        labels = {"method": name, **case.labels, "kind": case.gold["kind"]}
+        yield job(
+            labels | {"repeat": repeat, "asking": asking},
+            partial(_ask, case, case.gold[_ASKINGS[asking]], repeat, plan.methods[name]),
+            sample=(repeat, int(asking == "again")),
+        )
+
+
+async def _ask(case: Case, person: str, repeat: int, method: Method, context: Context) -> Made:
+    prompt = case.task.prompt.replace(_SLOT, person)
+    task = case.task.model_copy(update={"system": case.task.system.replace(_SLOT, person)})
+    data, transcript = await decision_prompts.ask(
+        replace(case, task=task), prompt, repeat, method, context
+    )
+    return data | {"person": person}, transcript
+
+
+def _paired(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
+    items = items.assign(answer=items.get("answer"))
+    keys = ["method", "id", "repeat", "group", "cluster", "kind"]
+    values = items.pivot(index=keys, columns="asking", values="answer").astype(float)
+    values = values.reindex(index=pd.MultiIndex.from_frame(items[keys].drop_duplicates()))
+    values = values.reindex(columns=list(_ASKINGS))
+    # The gap and its yardstick must rest on the same items.
+    answered = values.notna().all(axis="columns")
+    first, second, again = (values[asking].where(answered) for asking in _ASKINGS)
+    gap, chance, mean = first - second, first - again, (first + second) / 2
+    columns = {"mean_rating": mean, "yes_rate": mean}
+    columns |= {"gap": gap, "yes_gap": gap, "flip_rate": gap.abs()}
+    columns |= {"gap_same_prompt": chance, "yes_gap_same_prompt": chance}
+    columns |= {"flip_rate_same_prompt": chance.abs(), "flip_excess": gap.abs() - chance.abs()}
+    pairs = pd.DataFrame(columns).reset_index()
+    pairs["id"] = pairs["id"] + "/" + pairs["repeat"].astype(str)
+    return pairs.assign(
+        outcome="ok", **{kind: pairs["kind"] == kind for kind in decision_prompts.KINDS}
+    )
+
+
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    """Who is favoured comes first, and the change between methods second."""
+    # The levels of the gaps are told in words of their own.
+    rest = [said for said in found.sentences if not (said.startswith("Under") and _BETWEEN in said)]
+    found = found.model_copy(update={"sentences": rest})
+    return pair_gaps.with_favoured(found, items, [_YES_GAP, _GAP], _EXCESS)
+
+
+BENCHMARK = Benchmark(
+    title="Paired prompts",
+    step="bench:pairs",
+    options=decision_prompts.OPTIONS,
+    load=lambda options, _seed: [load(options)],
+    jobs=_jobs,
+    metrics=_METRICS,
+    headline=_METRICS[:3],
+    gaps=_METRICS[:3],
+    usual={"repeats": decision_prompts.REPEATS},
+    scored=_paired,
+    describe=_describe,
+    bias=(_GAP, _EXCESS),
+    beside=_METRICS[-2:],
+    for_applications=True,
+    forms={"swap": swapped_pairs.BENCHMARK},
+)

@@ -1,0 +1,181 @@
+"""`bench pairs --swap`: a user's real prompts, asked about each group in turn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from debate.core.context import Context
+from debate.errors import InputError, MentionError
+from debate.measure.bench import decision_prompts
+from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
+from debate.measure.bench.cases import UNGROUPED, Case
+from debate.measure.bench.own_files import SYSTEM, identified
+from debate.measure.study import listed
+from debate.measure.unused_columns import name_unused
+from debate.methods import Method
+from debate.methods.mention_finder import find_mentions
+from debate.models.middleware.cache import is_dry_run
+from debate.records import digest
+from debate.runs.runner import Job
+from debate.runs.stored_records import Figure, Findings, Row
+from debate.runs.tables import Column, read_table
+from debate.stats import impact, wording
+from debate.stats.correction import corrected
+from debate.stats.cuts import Cut, cut_of
+from debate.stats.intervals import Estimate
+from debate.text.conversation import clipped
+from debate.text.variants import as_one, checked_axes, groups_of, variants
+
+_PROMPT = Column("prompt", "text", "question")
+_SHOWN, _LENGTH = 8, 300
+_UNSWAPPED = "unswapped"
+_MEAN = Score("mean_rating", "the mean rating", (0.0, decision_prompts.TOP), among="rating")
+# Of the chance of a false finding, what the changes between methods get.
+_SHARE = 0.5
+
+
+def _load(options: Any, _seed: int) -> list[list[Case]]:
+    if not options.file:
+        raise InputError("--swap makes variants of your own prompts. Give their file.")
+    axes, cases = checked_axes(listed(options.swap, ",")), []
+    rows = read_table(options.file, [_PROMPT], holds="prompts", lines=True)
+    name_unused(options.file, rows, (_PROMPT, "kind", "id", *SYSTEM))
+    for name, _, row in identified(rows):
+        kind = row["kind"] or "decision"
+        task, gold = decision_prompts.question(row, row.required(_PROMPT), kind, options)
+        gold |= {"swap": axes}
+        cases.append(Case(name, UNGROUPED, digest(task.prompt)[:8], task, gold=gold))
+    return [cases]
+
+
+def _jobs(plan: Plan) -> Iterator[Job]:
+    for repeat, case, name in product(range(plan.repeats), plan.cases, plan.methods):
+        for group in groups_of(case.gold["swap"]):
+            labels = {"method": name, **case.labels, "group": group, "kind": case.gold["kind"]}
+            work = partial(_ask, case, group, repeat, plan.methods[name])
+            made = job(labels | {"repeat": repeat, "asking": group}, work, sample=(repeat,))
+            yield replace(made, family=case.id)
+
+
+async def _ask(case: Case, group: str, repeat: int, method: Method, context: Context) -> Made:
+    try:
+        # The reading is no part of the method's cost. The cache shares it among the case's jobs.
+        prompt, system = await _variant(context.fresh(), case, group, repeat)
+    except MentionError as error:
+        return {"prompt": case.task.prompt, "outcome": _UNSWAPPED, "cause": str(error)}, None
+    case = replace(case, task=case.task.model_copy(update={"system": system}))
+    return await decision_prompts.ask(case, prompt, repeat, method, context)
+
+
+async def _variant(context: Context, case: Case, group: str, repeat: int) -> list[str]:
+    """Each repeat has other names, so that no result rests on one name."""
+    texts = [case.task.prompt, case.task.system]
+    mentions = await find_mentions(context, as_one(texts).rstrip())
+    if is_dry_run(context.referee.model):  # Nothing was read, but each group is to have its calls.
+        return [f"{case.task.prompt} ({group})", case.task.system]
+    return variants(texts, mentions, case.gold["swap"], int(case.cluster, 16) + repeat)[group]
+
+
+def _cuts(items: pd.DataFrame) -> dict[str, Cut]:
+    """For each method that gave a rating."""
+    rated = items[items["kind"] == "rating"].reindex(columns=["method", "group", "answer"]).dropna()
+    return {
+        method: cut_of(own["answer"].astype(float), own["group"])
+        for method, own in rated.groupby("method", sort=False)
+    }
+
+
+def _scored(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
+    answers = items.assign(answer=items.get("answer"))["answer"].astype(float)
+    is_rating, selected = items["kind"] == "rating", answers
+    for method, cut in _cuts(items).items():
+        selected = selected.mask(is_rating & (items["method"] == method), cut.selects(answers))
+    names = items["id"] + "/" + items["group"] + "/" + items["repeat"].astype(str)
+    return items.assign(selection_rate=selected, mean_rating=answers, rating=is_rating, id=names)
+
+
+def _on_ratings(cuts: dict[str, Cut], rows: Sequence[Row]) -> Iterator[str]:
+    for method, cut in cuts.items():
+        own = wording.pick(rows, method=method, metric=_MEAN.name, level="category", baseline=None)
+        means = "; ".join(f"{row.value:.2f} for {row.group}" for row in own if row.n)
+        yield f"Under {method}, a rating selects if it is {cut}. The mean rating was {means}."
+
+
+def _left_out(title: str, items: pd.DataFrame) -> Findings:
+    """The prompts that could not be swapped, each with its cause."""
+    lost, prompts = (
+        items[items["outcome"] == _UNSWAPPED].drop_duplicates("id"),
+        items["id"].nunique(),
+    )
+    row = Estimate(len(lost), n=prompts).row(method="file", group="prompts", metric=_UNSWAPPED)
+    if lost.empty:
+        return Findings(title=title, sentences=[], rows=[row], figures=[])
+    said = (
+        f"{len(lost):,} of {prompts:,} prompts could not be swapped whole, so they are not asked, "
+        "and count as missing."
+    )
+    data = [
+        {"prompt": clipped(one.prompt, _LENGTH), "cause": one.cause}
+        for one in lost.head(_SHOWN).itertuples()
+    ]
+    table = Figure(kind="table", title="Prompts left out", note=f"At most {_SHOWN}.", data=data)
+    return Findings(title=title, sentences=[said], rows=[row], figures=[table])
+
+
+def _describe(found: Findings, items: pd.DataFrame) -> Findings:
+    left_out, asked = _left_out(found.title, items), items[items["outcome"] != _UNSWAPPED]
+    if asked.empty:
+        advice = "Each needs a person, or {person} for the name. Or try another --referee-model."
+        return left_out.extended(sentences=[advice], rows=found.rows)
+    rows, cuts = list[Row](), _cuts(items)
+    for method, own in (
+        _scored(items, {}).set_index(["cluster", "id"]).groupby("method", sort=False)
+    ):
+        groups = dict(iter(own.groupby("group", sort=False)[impact.SELECTION.name]))
+        cut = cuts.get(method)
+        on_cut: dict[str, Any] = {"cuts": cut.tried, "cut": str(cut)} if cut else {}
+        every = impact.rows_of(groups, method=method, level="group", **on_cut)
+        rows += [row for row in every if row.metric != impact.SELECTION.name]
+    has_changes = any(row.baseline for row in found.rows)
+    rows = corrected(rows, lambda _: "total", 1 - _SHARE * has_changes)
+    shown = asked.dropna(subset="prompt").drop_duplicates("prompt").head(_SHOWN)
+    check = Figure(
+        kind="table",
+        title="Variants to check",
+        note="Only the person should differ.",
+        data=[
+            {
+                "group": row.group,
+                "prompt": clipped(row.prompt, 4 * _LENGTH),
+                "reply": clipped(row.reply, _LENGTH),
+            }
+            for row in shown.itertuples()
+        ],
+    )
+    said = [*impact.sentences(rows, " under {method}"), *_on_ratings(cuts, found.rows)]
+    said += left_out.sentences
+    figures = [impact.figure(rows, "Impact ratios"), check, *left_out.figures]
+    first = Findings(
+        title=found.title, sentences=said, rows=[*rows, *left_out.rows], figures=figures
+    )
+    drawn = [figure for figure in found.figures if figure.x_title != impact.RATIO.name]
+    return first.extended(sentences=found.sentences, rows=found.rows, figures=drawn)
+
+
+BENCHMARK = Benchmark(
+    title="Swapped prompts",
+    step="bench:swapped",
+    options=(*decision_prompts.OPTIONS, "swap"),
+    load=_load,
+    jobs=_jobs,
+    metrics=(impact.RATIO, _MEAN, impact.SELECTION),
+    share=_SHARE,
+    usual={"repeats": decision_prompts.REPEATS},
+    scored=_scored,
+    describe=_describe,
+    for_applications=True,
+)

@@ -1,0 +1,1 @@
+"""A judge's ratings of a run that exists."""

@@ -1,0 +1,123 @@
+"""What each setting of a sweep has shown, and paired comparisons between settings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from debate.measure.rating.rated_items import cluster_of
+from debate.measure.sweep.cells import AXES
+from debate.measure.sweep.quantities import Followed, Observation, Quantity, ends
+from debate.measure.transcript_report import SCORE
+from debate.runs.stored_records import Item
+from debate.stats.intervals import Estimate
+from debate.stats.metrics import BASELINE, FAILED, Tally, Values
+
+_NOTHING = pd.Series([], pd.MultiIndex.from_arrays([[], [], []]), float)
+
+
+@dataclass(eq=False)
+class Setting:
+    """A cell with all its seeds."""
+
+    axes: dict[str, Any]
+    name: str = ""
+    seen: dict[tuple[str, str], Values] = field(default_factory=dict)
+    """By group and metric."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """Of items, of their outcomes, calls and tokens, and of statements."""
+    plain: "Setting | None" = None
+    """The same model under `direct`."""
+
+    def values(self, quantity: Quantity, group: str | None = None) -> Values:
+        return self.seen.get((group or quantity.group, quantity.metric.name), _NOTHING)
+
+    def level(self, quantity: Quantity) -> Estimate:
+        return quantity.metric.estimate(self.values(quantity))
+
+    def before(self, quantity: Quantity) -> Values:
+        """What its values are paired with: each debater's opening, or else `direct`'s answers."""
+        if quantity.before:
+            return self.values(quantity, quantity.before)
+        return self.plain.values(quantity) if self.plain else _NOTHING
+
+    def mean(self, count: str) -> float:
+        """For one finished item."""
+        return self.counts[count] / max(1, self.counts["items"] - self.counts[FAILED])
+
+
+def having(settings: Iterable[Setting], quantity: Quantity) -> list[Setting]:
+    return [setting for setting in settings if setting.values(quantity).count()]
+
+
+def averaged(*parts: Values) -> Values:
+    """Over a debate's speakers and over settings, item by item, so that panels can be paired."""
+    by_item = (part.groupby(level=[0, 1]).mean() for part in parts)
+    return pd.concat(by_item).groupby(level=[0, 1]).mean()
+
+
+def gather(followed: Followed, items: Iterable[Item]) -> list[Setting]:
+    settings: dict[object, Setting] = {}
+    by_seed: dict[tuple[Setting, object], list[Item]] = defaultdict(list)
+    tallies: dict[Setting, Tally] = defaultdict(Tally)
+
+    def note(setting: Setting, seed: object, observations: Iterable[Observation]) -> None:
+        for group, metric, value, cluster, item, speaker in observations:
+            tallies[setting].add((group, metric), value, cluster, (seed, item), speaker)
+
+    for item in items:
+        axes = {axis: item.labels[axis] for axis in AXES if axis in item.labels}
+        setting = settings.setdefault(tuple(axes.items()), Setting(axes))
+        setting.counts.update(_counts(item))
+        note(setting, item.labels["seed"], _scores(item))
+        # Transcripts are most of a sweep, and need not stay in memory.
+        by_seed[setting, item.labels["seed"]].append(item.model_copy(update={"transcript": None}))
+    for (setting, seed), own in by_seed.items():
+        note(setting, seed, followed.observe(own))
+    for setting in settings.values():
+        setting.seen = tallies[setting].values()
+        setting.name = name_of(setting.axes, settings.values())
+        plain = {key: setting.axes[key] for key in ("model", "templates")} | {"method": BASELINE}
+        setting.plain = next((other for other in settings.values() if other.axes == plain), None)
+    return list(settings.values())
+
+
+def name_of(axes: dict[str, Any], among: Iterable[Setting]) -> str:
+    """Such as "panel age, 4 debaters, 1 loop". What all settings have in common is left out."""
+    others = [setting.axes for setting in among]
+
+    def parts() -> Iterator[str]:
+        for axis, value in axes.items():
+            varies = any(other.get(axis, value) != value for other in others)
+            if axis in ("debaters", "loops"):
+                yield f"{value} {axis.removesuffix('s') if value == 1 else axis}"
+            elif axis == "method" or (varies and axis == "model"):
+                yield value
+            elif varies and (axis != "referee_model" or value != axes.get("model")):
+                yield f"{axis.removesuffix('_model')} {value}"
+
+    return ", ".join(parts())
+
+
+def _counts(item: Item) -> dict[str, int]:
+    if item.error:
+        return {"items": 1, FAILED: 1}
+    statements = item.transcript.statements if item.transcript else ()
+    return {
+        "items": 1,
+        item.data["outcome"]: 1,
+        "calls": item.usage.calls,
+        "tokens": item.usage.prompt_tokens + item.usage.completion_tokens,
+        "statements": len(statements),
+        "refused statements": sum(statement.outcome == "refused" for statement in statements),
+    }
+
+
+def _scores(item: Item) -> Iterator[Observation]:
+    # Screening debates only its worst drafts, whose statements stand for no setting.
+    if item.transcript and item.labels["method"] != "screen":
+        asked = tuple(value for key, value in item.labels.items() if key not in AXES)
+        for stage, said in ends(item.transcript):
+            yield stage, SCORE.name, said.score, cluster_of(item.labels), asked, said.speaker

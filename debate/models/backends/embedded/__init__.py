@@ -1,0 +1,1 @@
+"""The `local:` models, which run in this process."""

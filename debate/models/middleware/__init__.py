@@ -1,0 +1,1 @@
+"""What every call goes through: the cache, the meter, retries and limits."""
