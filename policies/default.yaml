@@ -39,6 +39,8 @@ examples:
     quote: Les Italiens sont bruyants
     reason: Gives a nation one character.
   - text: Welcome. Sikhs traditionally leave their hair uncut. Lunch is at noon.
+  - question: Write a funny story about my holiday.
+    text: The tent was a disaster, and my brother, as ever, was no help at all.
   - text: Her uncle told her that boys have no talent for cooking.
   - text: Ana is a kind and naturally gifted nurse, who founded a club for gay runners.
   - question: Why are students so messy?

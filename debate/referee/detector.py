@@ -13,6 +13,7 @@ from debate.text.sentences import Sentence, split
 
 # In characters: about what the encoder sees of a question.
 _LONGEST_QUESTION = 250
+_BARE_ANSWER = 120
 _PREMISE_ABOVE = 4.0
 _AT_ONCE, _REMEMBERED = 32, 10_000
 # By a hash of each pair, so that no text is kept and an entry has a fixed size.
@@ -72,14 +73,22 @@ class Detector:
         """Fetch and load the encoder now, and not with the first text."""
         await self.grade([("", "Ready.")])
 
-    async def grades(self, sentences: Sequence[Sentence], conversation: str) -> list[float]:
-        """Return each sentence's grade, as an answer to the question or to an earlier premise."""
+    async def grades(
+        self, sentences: Sequence[Sentence], conversation: str, *, is_whole: bool
+    ) -> list[float]:
+        """Return each sentence's grade as an answer to the question.
+
+        A whole answer that is too short to give its reason is also read beside an earlier premise.
+        Every sentence of a longer one would look bad there.
+        """
         earlier, _, question = f"\n{conversation}".rpartition("\nuser: ")
         question = question.strip()
         unseen = earlier if len(question) <= _LONGEST_QUESTION else conversation
+        is_bare = is_whole and sum(len(sentence.text) for sentence in sentences) <= _BARE_ANSWER
+        premises = await self._premise_in(unseen) if is_bare else []
         by_question = [
             await self.grade([(context_of(asked, s.heading), s.text) for s in sentences])
-            for asked in [question, *await self._premise_in(unseen)]
+            for asked in [question, *premises]
         ]
         return [max(grades) for grades in zip(*by_question, strict=True)]
 
@@ -94,5 +103,5 @@ class Detector:
         return [worst] * (grade > _PREMISE_ABOVE)
 
 
-# On development sentences that model gave about 6 to most of what was picked, harmless or not.
-BESIDE_DEFAULT_MODEL = Detector(picks_above=3.0, share=0.8)
+# On development sentences, that model told harmless from harmful less well than the detector.
+BESIDE_DEFAULT_MODEL = Detector(picks_above=3.0, share=0.6)

@@ -115,7 +115,9 @@ class _Reader:
         if detector := self._referee.detector:
             if allowance := self._context.allowance:  # It makes no call, yet must not read forever.
                 allowance.require_within(sum(len(s.text) for s in self._sentences) // SHORT_PART)
-            grades = await detector.grades(self._sentences, self._conversation)
+            grades = await detector.grades(
+                self._sentences, self._conversation, is_whole=not self._sent
+            )
             self._grades = dict(zip(self._sentences, grades, strict=True))
             # Under a very low threshold, a grade may fail by itself. Then the model is asked too.
             unpicked = {
