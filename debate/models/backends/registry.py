@@ -32,7 +32,10 @@ async def connect(endpoint: Endpoint, timeout: float) -> AsyncIterator[Model]:
         async with openai_api.connect(endpoint, timeout) as model:
             yield model
     elif endpoint.provider == "ollama":
-        from debate.models.backends import ollama_api
+        try:
+            from debate.models.backends import ollama_api
+        except ValueError:  # Ollama's client reads both variables as it is imported.
+            raise InputError("OLLAMA_HOST or OLLAMA_API_KEY is not valid. Set it again.") from None
 
         async with ollama_api.connect(endpoint, timeout, _context_size()) as model:
             yield model
