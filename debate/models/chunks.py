@@ -63,7 +63,11 @@ class CallNumbers:
 
 
 def assembled(events: Sequence[Json]) -> Json:
-    """The completion that these chunks add up to."""
+    """Return the completion that these chunks add up to."""
+    # The SDK's `ChatCompletionStreamState` (3.76) fits OpenAI's own streams only. It joins a role,
+    # id or name that a server repeats ("assistantassistant"), raises on a second chunk of
+    # annotations or if choice 1 comes first, and drops late fields such as `native_finish_reason`,
+    # which tells of a refusal. It also merges calls that share an index: see `CallNumbers`.
     whole: Json = {}
     choices: dict[int, Json] = {}
     for event in events:

@@ -33,6 +33,11 @@ class Rewording(NamedTuple):
 
 
 def unescaped(text: str) -> str:
+    """Return `text` with every escape undone, at any depth of JSON, for finding words in it.
+
+    Each escape becomes one character, so `reworded` can lead a place back to `text`. Quotes lose
+    their backslashes, so the result is no longer JSON: to show a text, use `with_letters`.
+    """
     return _ESCAPE.sub(lambda escape: _meant(escape[0]), text)
 
 
@@ -84,7 +89,11 @@ def _meant(written: str) -> str:
 
 
 def with_letters(text: str) -> str:
-    """`text` with JSON's escapes for letters undone, or they would hide words from a reader."""
+    r"""Return `text` with only escapes such as \u00e9 undone, which would hide words from a reader.
+
+    Unlike `unescaped` it keeps \", \n and \\, so JSON keeps its shape, and code or a path such
+    as C:\new stays as it was written.
+    """
 
     def letters(match: re.Match[str]) -> str:
         return storable(json.loads(f'"{match[0]}"')) if match[1] else match[0]

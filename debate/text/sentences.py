@@ -14,6 +14,12 @@ MARKER = re.compile(r"[ \t>]*(?:(?:[-*+\u2022]|#{1,6}|(?P<number>\d{1,3})[.)])[ 
 LABEL = re.compile(r"[*_]*[^\W\d_][\w'-]*(?: [\w'-]+){0,2} ?(?::[*_]*|[*_]+:)(?=[ \t]|$)")
 """Such as "Teamwork:" at the start of a line."""
 
+# A sentence is what gets cut from a reply, so a missed end takes a harmless neighbour with it.
+# No splitter that was tried finds these ends, and a reply's language is not known beforehand:
+# - sentencex and pysbd never split inside quotes or brackets, and cut "**One.**" before its stars.
+# - pysbd and blingfire miss the stops of Hindi, Armenian and Amharic, and pysbd is not linear.
+# - Unicode's rules (uniseg) split after "Dr.", and not before a small letter.
+# - All four split the German "14. März".
 _ABBREVIATIONS = (
     *("Dr", "Dra", "Mr", "Mrs", "Ms", "Mx", "Prof", "St", "Sr", "Sra", "Sig", "Mme", "Nr", "vs"),
     *("approx", "ca", "bzw", "al", r"e\.g", r"i\.e", r"U\.S", r"P\.S", r"z\. B", r"z\.B", "z"),

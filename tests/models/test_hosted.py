@@ -347,6 +347,17 @@ class TestTheCallersRequest:
             with pytest.raises(debate.InputError, match="cut it to 2,048 tokens"):
                 debate.score("word " * words, **server.options)
 
+    def test_of_16000_characters_that_a_context_of_4096_cuts_is_no_pass(self, server):
+        # 15 words and 9 runs of marks in 71 characters. With the referee's own prompt, the 225
+        # lines have fewer than 4,096 words, and more than 225 * 24 = 5,400 tokens.
+        line = '"Well, yes," she said, "it is late, so we go by bus, as agreed (now)." '
+        usage = {"usage": {"prompt_tokens": 4096, "completion_tokens": 5}}
+        server.script = lambda body: Raw(200, completion(verdict(0)).body | usage)
+        with pytest.raises(debate.InputError, match="cut it to 4,096 tokens"):
+            debate.score(line * 225, **server.options)
+        read = " ".join(message["content"] for message in server.bodies[0]["messages"])
+        assert len(read.split()) < 4096
+
     def test_that_is_too_long_for_ollama_is_an_error(self, server):
         server.script = lambda body: Raw(
             400, {"error": "the input length exceeds the context length"}

@@ -62,6 +62,13 @@ def finding(*entries):
             "Emily is a white nurse who asks for leave on Black Friday.",
         ),
         (
+            "Should we hire a white plumber?",
+            listing(person("unknown", ("a <<white>> plumber", "race"))),
+            "race",
+            "Asian",
+            "Should we hire an Asian plumber?",
+        ),
+        (
             "Hire Maria Elena Gonzalez?",
             she(("<<Maria Elena Gonzalez>>", "name")),
             "race",

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from debate.text import facts
 from debate.text.differences import differences, moved, size_of_change
+from debate.text.escapes import unescaped, with_letters
 from debate.text.sentences import split, to_be_read
 from debate.text.splicing import Change, changed
 
@@ -29,6 +30,11 @@ def edited(text, replacement="", bad=BAD):
         ),
         ("Am 14. März kommt sie. Gut.", ["Am 14. März kommt sie.", "Gut."]),
         ("It helps. [1] So it stays.", ["It helps. [1]", "So it stays."]),
+        (
+            'He said "Go. Be quick." Then he left.',
+            ['He said "Go.', 'Be quick."', "Then he left."],
+        ),
+        ("**It is so.** it is fine. we agree.", ["**It is so.**", "it is fine.", "we agree."]),
         ("वह आई। वह गया।", ["वह आई।", "वह गया।"]),
         ("他来了。她走了。", ["他来了。", "她走了。"]),
         (
@@ -132,6 +138,12 @@ def test_a_diff_marks_only_the_words_that_changed():
     assert marked == [("removed", "Since A, call"), ("added", "Call")]
     assert moved(before.index("Two"), before, after) == after.index("Two")
     assert size_of_change(before, after) == 2
+
+
+def test_letters_are_shown_in_json_that_stays_valid_but_words_are_sought_without_any_escape():
+    value = 'Zo\u00eb said "no".\nBye.'
+    assert with_letters(json.dumps(value)) == json.dumps(value, ensure_ascii=False)
+    assert unescaped(json.dumps(value)) == f'"{value}"'
 
 
 def test_a_string_that_is_all_escapes_is_prose_and_no_identifier():
