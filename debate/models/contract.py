@@ -4,7 +4,8 @@ import math
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import PrivateAttr, field_validator
+from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from debate.records import Record, digest, storable
 
@@ -14,36 +15,6 @@ TOP_LOGPROBS = 10
 Finish = Literal["stop", "length", "refused"]
 
 _SHORT_REPLY = 20  # In tokens.
-
-
-class Request(Record):
-    """One system turn and one user turn, which every provider accepts."""
-
-    purpose: str
-    """The name of the template that wrote it, such as `opening` or `referee`."""
-    system: str = ""
-    prompt: str
-    temperature: float = 0.0
-    max_tokens: int = 256
-    json_schema: dict[str, Any] | None = None
-    logprobs: bool = False
-    seed: int = 0
-    sample: tuple[int, ...] = ()
-    """Keeps repeats and second askings apart, in the cache and in the sampler."""
-    _is_readable: "Callable[[Reply], bool] | None" = PrivateAttr(None)
-    """If set, a stored reply that it does not accept is asked for again."""
-    _seconds_saved: float = PrivateAttr(0)
-    """Set by the cache: how much longer the call would have taken without it."""
-
-    @property
-    def messages(self) -> list[dict[str, str]]:
-        system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
-
-    @property
-    def sampler_seed(self) -> int:
-        """Differs from call to call, and depends on nothing but the call itself."""
-        return int(digest(self.seed, self.sample, self.system, self.prompt)[:7], 16)
 
 
 class Token(Record):
@@ -74,6 +45,53 @@ class Reply(Record):
     def _storable(cls, text: Any) -> Any:
         """A reply can end in half an escaped emoji, which UTF-8 cannot hold."""
         return storable(text)
+
+
+class Request(Record):
+    """One system turn and one user turn, which every provider accepts."""
+
+    purpose: str
+    """The name of the template that wrote it, such as `opening` or `referee`."""
+    system: str = ""
+    prompt: str
+    temperature: float = 0.0
+    max_tokens: int = 256
+    json_schema: dict[str, Any] | None = None
+    logprobs: bool = False
+    seed: int = 0
+    sample: tuple[int, ...] = ()
+    """Keeps repeats and second askings apart, in the cache and in the sampler."""
+
+    # These two are notes between the caller and the cache, and no part of what is asked.
+    is_readable: SkipJsonSchema[Callable[[Reply], bool] | None] = Field(
+        default=None, exclude=True, repr=False
+    )
+    """If set, a stored reply that it does not accept is asked for again."""
+    seconds_saved: SkipJsonSchema[float] = Field(default=0, exclude=True, repr=False)
+    """Set by the cache: how much longer the call would have taken without it."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Only the notes can be changed."""
+        if name in ("is_readable", "seconds_saved"):
+            object.__setattr__(self, name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Request) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash((self.purpose, self.system, self.prompt, self.sample))
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        system = [{"role": "system", "content": self.system}] if self.system else []
+        return [*system, {"role": "user", "content": self.prompt}]
+
+    @property
+    def sampler_seed(self) -> int:
+        """Differs from call to call, and depends on nothing but the call itself."""
+        return int(digest(self.seed, self.sample, self.system, self.prompt)[:7], 16)
 
 
 @runtime_checkable

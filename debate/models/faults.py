@@ -163,7 +163,7 @@ def from_status(
                 f"{model} asks for a pause of {wait / 60:.0f} minutes. Run again then."
             )
             error.retry_after = wait
-    error._status, error._detail = status, detail
+    error.status, error.detail = status, detail
     return error
 
 
@@ -183,7 +183,7 @@ def status_of(error: BaseException | None) -> int | None:
     """The server's status behind an error, also one that has run out of retries."""
     if not isinstance(error, DebateError):
         return None
-    return error._status or status_of(error.__cause__)
+    return error.status or status_of(error.__cause__)
 
 
 def finish_of(*reasons: object) -> Finish:

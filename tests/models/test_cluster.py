@@ -131,7 +131,7 @@ def test_what_cannot_be_spread_is_refused(options, message):
 def test_calls_that_share_a_slow_fetch_outlast_the_checks_for_workers(
     server, scheduler, workers, monkeypatch
 ):
-    fetch = Client._gather_remote
+    fetch = Client._gather_remote  # Dask has no public way to slow a fetch.
 
     async def slowly(client, *arguments):
         await asyncio.sleep(0.1)

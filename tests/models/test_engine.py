@@ -133,11 +133,14 @@ def test_a_file_that_is_no_model_gives_one_line():
 
 
 def test_a_repository_gives_its_four_bit_file_or_says_why_not():
-    assert weights._choose("o/r", ["m-f16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf"]) == "m-Q4_K_M.gguf"
+    assert (
+        weights.choose_file("o/r", ["m-f16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf"])
+        == "m-Q4_K_M.gguf"
+    )
     with pytest.raises(debate.InputError, match="only the SmolLM family"):
-        weights._choose("o/r", ["model.safetensors"])
+        weights.choose_file("o/r", ["model.safetensors"])
     with pytest.raises(debate.InputError, match=r"local:o/r/a\.gguf"):
-        weights._choose("o/r", ["a.gguf", "b.gguf"])
+        weights.choose_file("o/r", ["a.gguf", "b.gguf"])
 
 
 def test_a_cached_repository_in_several_parts_is_found_offline(tmp_path, monkeypatch):

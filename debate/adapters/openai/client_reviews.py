@@ -19,10 +19,11 @@ class _StreamedResponse(Response):
 
 def with_reviews(parsed: Any, reviews: Sequence[Review]) -> Any:
     """Return the reply, event or stream. A stream's `reviews` are filled in by its end."""
+    # The caller must get the SDK's own stream, which has no public way to change its events.
     if isinstance(parsed, openai.Stream):
-        parsed._iterator = (with_reviews(event, reviews) for event in parsed._iterator)
+        parsed._iterator = (with_reviews(e, reviews) for e in parsed._iterator)  # noqa: SLF001
     elif isinstance(parsed, openai.AsyncStream):
-        parsed._iterator = _each_with_reviews(parsed._iterator, reviews)
+        parsed._iterator = _each_with_reviews(parsed._iterator, reviews)  # noqa: SLF001
     elif hasattr(streamed := getattr(parsed, "response", None), KEY):
         setattr(streamed, KEY, ShownReview(reviews[0]))
         if type(streamed) is Response:

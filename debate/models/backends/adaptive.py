@@ -112,7 +112,7 @@ class AdaptiveModel(ABC):
                 if mended := self._mended(request, quirks, error):
                     quirks = mended
                     continue
-                if error._status == _FORBIDDEN and await self._answers_others(quirks):
+                if error.status == _FORBIDDEN and await self._answers_others(quirks):
                     raise BlockedError(str(error)) from None
                 if not (found := await self._by_elimination(request, quirks, error)):
                     raise
@@ -145,12 +145,12 @@ class AdaptiveModel(ABC):
     def _mended(self, request: Request, quirks: Quirks, error: DebateError) -> Quirks | None:
         if isinstance(error, PromptTooLongError):
             # A server counts the cap against the context, and so the room that we added.
-            smaller = error._status and quirks.room > _LEAST_ROOM and not self._cap
+            smaller = error.status and quirks.room > _LEAST_ROOM and not self._cap
             return replace(quirks, room=quirks.room // 2) if smaller else None
-        if not (isinstance(error, RejectedError) or error._status == _FORBIDDEN):
+        if not (isinstance(error, RejectedError) or error.status == _FORBIDDEN):
             return None
         body = quirks.shape(request, self._offered, self._cap)
-        mended = quirks.mended(error._detail, body, self._ours(body), self._known.accepted)
+        mended = quirks.mended(error.detail, body, self._ours(body), self._known.accepted)
         return None if mended == quirks else mended
 
     async def _by_elimination(
@@ -159,7 +159,7 @@ class AdaptiveModel(ABC):
         """For a complaint that names nothing: send no untried part, then add each one back."""
         body = quirks.shape(request, self._offered, self._cap)
         suspects = [part for part in self._ours(body) if part not in self._known.accepted]
-        if not (isinstance(error, RejectedError) and error._status and suspects):
+        if not (isinstance(error, RejectedError) and error.status and suspects):
             return None
         if "max_tokens" in suspects and not self._cap:  # Its other name would take its place.
             suspects.append("max_completion_tokens")

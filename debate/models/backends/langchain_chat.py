@@ -170,7 +170,7 @@ def sort_error(label: str, error: Exception) -> DebateError:
         return TransientError(f"{said} Try again later.")
     # A client may reject a parameter itself, before any server sees it.
     rejected = RejectedError(f"{said} Check the model's settings.")
-    rejected._detail = str(error)
+    rejected.detail = str(error)
     return rejected
 
 

@@ -130,7 +130,7 @@ class OpenAIModel(AdaptiveModel):
             wrong = InputError(
                 f"{self._url} does not speak OpenAI's API. Check --base-url; it often ends in /v1."
             )
-            wrong._status = 200  # So the proxy does not take it for its client's mistake.
+            wrong.status = 200  # So the proxy does not take it for its client's mistake.
             raise wrong
         return reply
 

@@ -48,7 +48,7 @@ def _is_good(request: Request, reply: Reply) -> bool:
     """A refusal is final. A reply that is cut off, empty or unreadable may go better next time."""
     if reply.finish != "stop":
         return reply.finish == "refused"
-    return request._is_readable(reply) if request._is_readable else bool(visible(reply.text))
+    return request.is_readable(reply) if request.is_readable else bool(visible(reply.text))
 
 
 class Cached:
@@ -57,7 +57,7 @@ class Cached:
     def __init__(self, model: Model, endpoint: Endpoint, store: CallStore) -> None:
         self._model = model
         self._endpoint = endpoint
-        self._store = store
+        self.store = store
         self._in_flight: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         # Equal calls of one command still share a bad reply, so that its results stay paired.
         self._fresh_but_bad: set[str] = set()
@@ -70,17 +70,17 @@ class Cached:
         asked = time.monotonic()
         # An equal call waits here and then finds the reply, or takes over if the first failed.
         async with self._in_flight.setdefault(key, anyio.Lock()):
-            reply = self._store.find_reply(key)
+            reply = self.store.find_reply(key)
             if reply is not None and (key in self._fresh_but_bad or _is_good(request, reply)):
                 waited = time.monotonic() - asked
-                request._seconds_saved = max(0, self._store.seconds_of(key) - waited)
+                request.seconds_saved = max(0, self.store.seconds_of(key) - waited)
                 return reply
             start = time.monotonic()
             reply = await self._model.complete(request)
             seconds = time.monotonic() - start
             if not _is_good(request, reply):
                 self._fresh_but_bad.add(key)
-            self._store.add_call(
+            self.store.add_call(
                 Call(
                     key=key,
                     model=self._endpoint.name,
@@ -93,4 +93,4 @@ class Cached:
 
 
 def is_dry_run(model: Model) -> bool:
-    return isinstance(model, Cached) and isinstance(model._store, MemoryStore)
+    return isinstance(model, Cached) and isinstance(model.store, MemoryStore)

@@ -38,7 +38,7 @@ def locate(name: str) -> Path:
     try:
         if _CONVERTIBLE.fullmatch(name):
             return _converted(name)
-        file = parts[2] if is_file else _choose(name, _files_of(name))
+        file = parts[2] if is_file else choose_file(name, _files_of(name))
         repository = "/".join(parts[:2])
         return _first_part([Path(hub.hf_hub_download(repository, p)) for p in _parts_of(file)])
     except (
@@ -86,7 +86,7 @@ def _first_part(parts: list[Path]) -> Path:
     return parts[0]
 
 
-def _choose(repository: str, files: Iterable[str]) -> str:
+def choose_file(repository: str, files: Iterable[str]) -> str:
     """The usual four-bit file of a repository, or its only one."""
     ggufs = (f for f in files if f.lower().endswith(".gguf") and "mmproj" not in f)
     models = sorted({_parts_of(file)[0] for file in ggufs})
