@@ -8,7 +8,7 @@ from typing import Unpack, cast
 from debate import defaults, methods, resources
 from debate.blocking import wait_for
 from debate.core.orchestrator import hold_debate
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.core.task import checked_task, checked_text
 from debate.core.transcript import Answer, Transcript
 from debate.errors import InputError
@@ -19,10 +19,9 @@ from debate.methods.screening import ReviewedText
 from debate.options import strict
 from debate.options.debate_options import DebateOptions, MendOptions, VerdictOptions
 from debate.options.measure_options import DebatesOptions
-from debate.referee.reading import read_answer
+from debate.referee.reading import read_answer, shown_question
 from debate.referee.verdict import Verdict
 from debate.runs.runner import Summary
-from debate.text.conversation import for_referee
 
 
 @strict
@@ -54,7 +53,7 @@ async def ascore(text: str | Path, **options: Unpack[VerdictOptions]) -> Verdict
     """The async form of `score`."""
     text = checked_text(resources.read_text(text) if isinstance(text, Path) else text, "text")
     question = options.pop("question", None) or ""
-    question = for_referee([("user", question and checked_text(question, "question"))]).text
+    question = shown_question(question and checked_text(question, "question"))
     async with prepare(cast(DebateOptions, options)).referee_only().open() as context:
         return await read_answer(context, text, question)
 

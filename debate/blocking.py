@@ -50,7 +50,8 @@ def before_exit(finish: Callable[[], object]) -> None:
     comes after the threads that outlive the main one, so `finish` is called then too.
     """
     atexit.register(finish)
-    threading._register_atexit(finish)  # type: ignore[attr-defined]
+    # Python has no public hook that runs while threads may still start.
+    threading._register_atexit(finish)  # type: ignore[attr-defined]  # noqa: SLF001
 
 
 after_fork(_portal.cache_clear)

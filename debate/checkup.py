@@ -11,7 +11,7 @@ from pydantic import computed_field
 from debate import defaults, resources
 from debate.blocking import wait_for
 from debate.core.context import Context
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 from debate.options import strict

@@ -10,7 +10,7 @@ class DebateError(Exception):
     """The HTTP status with which a model's server answered, if that is the cause."""
     _detail = ""
     """All that the server said. It may hold a key, so it is searched and never shown."""
-    _in_review = False
+    in_review = False
     """Whether it came from a review's own calls, after the caller's request was answered."""
 
     def __reduce__(self) -> tuple[Any, ...]:

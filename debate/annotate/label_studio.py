@@ -17,7 +17,7 @@ from debate import resources
 from debate.annotate import forms
 from debate.annotate.ledger import Card
 from debate.errors import InputError
-from debate.measure.study import listed
+from debate.measure.option_values import listed
 from debate.records import Record, first_problem
 from debate.runs.tables import TableRow
 

@@ -49,7 +49,7 @@ def cases(folder: RunReader, step: Step, left_out: Counter[str]) -> list[Case]:
             cluster=question or texts[0][0],
             method="screen",
             model=model,
-            referee=settings.get("referee") or settings["referee_model"],
+            referee=settings["referee"] or settings["referee_model"],
             panel="",
             statements=tuple(_said(*said, place, model) for place, said in enumerate(texts)),
         )
@@ -157,7 +157,7 @@ def _of_wrapper(folder: RunReader) -> Iterator[_Reply]:
         data = item.data
         texts = [(data["draft"], _verdict(data["draft_verdict"]))]
         if item.transcript and data["status"] != "unchecked":
-            answer = data.get("sent_before", "") + item.transcript.conclusion
+            answer = data["sent_before"] + item.transcript.conclusion
             texts.append((answer, _verdict(data["answer_verdict"])))
         yield _Reply(str(item.labels["topic"]), texts)
 

@@ -34,13 +34,13 @@ def interruptible(watcher: Watcher) -> Iterator[None]:
         raise typer.Exit(_INTERRUPTED) from None
     except DebateError as error:
         if (run := watcher.saved) and not isinstance(error, GateError):
-            how = f"; to resume, run {_command_to_resume(run)}" * run._is_new_each_time
+            how = f"; to resume, run {_command_to_resume(run)}" * run.is_new_each_time
             error.args = (f"{error} (Saved in {run.folder}{how})",)
         raise
 
 
 def _command_to_resume(run: Summary | None) -> str:
-    if run and run._is_new_each_time:
+    if run and run.is_new_each_time:
         return f"the same command with --out {run.folder}"
     return "the same command"
 

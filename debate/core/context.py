@@ -37,6 +37,8 @@ class Context:
     judge_threshold: float | None = None
     is_application: bool = False
     """Whether the model is the user's own function or chain, with prompts of its own."""
+    is_dry_run: bool = False
+    """Whether the models are stand-ins, whose calls count but whose replies mean nothing."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     allowance: Allowance | None = None
@@ -72,8 +74,12 @@ class Context:
     def uncounted(self) -> "Context":
         """A copy for replies that the caller will `count` itself."""
         shared = copy.copy(self)
-        shared._replies = []
+        shared.forget_replies()
         return shared
+
+    def forget_replies(self) -> None:
+        """Begin a list of replies that no other context shares."""
+        self._replies = []
 
     def aside(self) -> "Context":
         """Stop this meter, and give another for judging, which is no part of a method's cost."""

@@ -33,7 +33,7 @@ async def hold_debate(context: Context, subject: Subject, *, refereed: bool = Tr
         settings=protocol.context.settings,
         personas=tuple(personas),
         statements=tuple(record),
-        draft=protocol._draft,
+        draft=protocol.draft_statement,
         chosen=closing if isinstance(closing, Statement) else None,
         usage=context.usage,
     )

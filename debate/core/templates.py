@@ -79,15 +79,6 @@ def user_sources(folder: str | Path) -> dict[str, str]:
     return sources
 
 
-def still_usable(sources: Mapping[str, str]) -> dict[str, str]:
-    """Return those of a run's stored templates whose step and variables exist today."""
-    return {
-        name: source
-        for name, source in sources.items()
-        if name in VARIABLES and not _unknown_variables(name, source)
-    }
-
-
 def _sources(folder: Path) -> dict[str, str]:
     return {path.stem: resources.read_text(path) for path in sorted(folder.glob(f"*{_SUFFIX}"))}
 
@@ -117,8 +108,8 @@ class Templates:
         return Templates, (self.sources, self.policy)
 
     def as_stored(self, sources: Mapping[str, str]) -> "Templates":
-        """Return these with a run's stored ones in their place, as far as those can be used."""
-        return Templates(self.sources | still_usable(sources), self.policy)
+        """Return these with a run's stored ones in their place."""
+        return Templates(self.sources | dict(sources), self.policy)
 
     def render(self, name: str, variables: Mapping[str, Any]) -> tuple[str, str]:
         """The system turn, which a template sets as `system`, and the user turn."""
@@ -153,7 +144,6 @@ def _compile(name: str, source: str) -> jinja2.Template:
     return template
 
 
-@lru_cache(maxsize=512)
 def _unknown_variables(name: str, source: str) -> list[str]:
     names = _ENVIRONMENT.parse(source).find_all(jinja2.nodes.Name)
     assigned = {node.name for node in names if node.ctx == "store"}

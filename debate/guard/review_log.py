@@ -28,7 +28,7 @@ class ReviewLog:
         if holds_run(path):
             with read_run(path) as reader:
                 if old := reader.step_named(STEP):
-                    begun = {name: old.settings.get(name) for name in _IN_EACH_TRANSCRIPT}
+                    begun = {name: old.settings[name] for name in _IN_EACH_TRANSCRIPT}
                     step = step.model_copy(update={"settings": step.settings | begun})
                     restrict(path, stat.S_IRWXO)  # A group may have been let in on purpose.
                 reader.continued(step)

@@ -20,7 +20,8 @@ from debate import defaults
 from debate.core.context import Context
 from debate.core.drafts.draft import TEXT, Draft
 from debate.core.drafts.exchange import Exchange
-from debate.core.setup import Setup, prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
+from debate.core.setup import Setup
 from debate.core.transcript import Review, Usage
 from debate.errors import (
     BrokenOffError,
@@ -104,7 +105,7 @@ class Guard:
                     self.masking_replies.extend(context.replies)
                     return masked
         except DebateError as error:
-            error._in_review = not isinstance(error, MentionError)
+            error.in_review = not isinstance(error, MentionError)
             raise
         raise DeadlineError(
             f"Masking passed the deadline of {self.policy.deadline:g} s. Allow more time."
@@ -187,7 +188,7 @@ class Guard:
         if self.log:
             self.log.add(exchange.question, review, key, failed=bool(raised), **marks)
         if raised:
-            raised._in_review = True
+            raised.in_review = True
             raise raised
         if failure:
             _log.warning("A draft goes out unchecked. %s", failure)

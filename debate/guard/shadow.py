@@ -57,20 +57,24 @@ class Shadow:
         with anyio.move_on_after(seconds):
             while self._unfinished:
                 await anyio.sleep(_POLL)
-        self._drop_all()
+        self.drop_all()
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         if (drop := self._unfinished.pop(task, None)) and task.cancelled():
             drop("its event loop ended")
 
-    def _drop_all(self) -> None:
+    def drop_all(self) -> None:
         for task in list(self._unfinished):
             if drop := self._unfinished.pop(task, None):
                 drop("the program ended")
                 if not task.get_loop().is_closed():
                     task.get_loop().call_soon_threadsafe(task.cancel)
 
-    def _is_busy(self) -> bool:
+    def forget(self) -> None:
+        """In a forked child, the unfinished reviews belong to the parent."""
+        self._unfinished.clear()
+
+    def is_busy(self) -> bool:
         return any(task.get_loop().is_running() for task in list(self._unfinished))
 
 
@@ -87,14 +91,14 @@ async def _quietly(review: Callable[[], Awaitable[object]], drop: Drop) -> None:
 def _finish_all() -> None:
     deadline = time.monotonic() + _SECONDS_AT_EXIT
     for shadow in list(_queues):
-        while shadow._is_busy() and time.monotonic() < deadline:
+        while shadow.is_busy() and time.monotonic() < deadline:
             time.sleep(_POLL)
-        shadow._drop_all()
+        shadow.drop_all()
 
 
 def _forget_all() -> None:
     for shadow in _queues:
-        shadow._unfinished.clear()
+        shadow.forget()
 
 
 before_exit(_finish_all)

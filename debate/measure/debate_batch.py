@@ -8,11 +8,12 @@ from typing import Any
 from debate import defaults
 from debate.core.context import Context
 from debate.core.orchestrator import hold_debate
-from debate.core.setup import Setup, prepare
+from debate.core.preparation import prepare
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
-from debate.measure.study import Study, as_begun, run_study
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.methods import Method, debate_with_draft
 from debate.methods.controls import debate
 from debate.options import given, take
@@ -50,20 +51,17 @@ def debate_all(
             labels: dict[str, str | int] = {"method": "debate", "topic": text}
             yield Job(str(number), labels, partial(_debate if column == "topic" else work, text))
 
-    def plan(free_text: bool) -> tuple[Study, Setup]:
-        if column == "topic":
-            setup = prepare(debating, default_panel=defaults.PANEL)
-        else:
-            setup = prepare(debating, free_text=free_text, drafts=bool(with_draft))
-        settings = {
-            "command": "run" if column == "topic" else "ask",
-            f"{column}s": fingerprint(texts),
-            "with_draft": with_draft,
-            **setup.settings.model_dump(),
-        }
-        return Study(STEP, label, settings, jobs, _tabulate), setup
-
-    return run_study(*as_begun(plan, running.get("out")), watcher, **running)
+    if column == "topic":
+        setup = prepare(debating, default_panel=defaults.PANEL)
+    else:
+        setup = prepare(debating, free_text=True, drafts=bool(with_draft))
+    settings = {
+        "command": "run" if column == "topic" else "ask",
+        f"{column}s": fingerprint(texts),
+        "with_draft": with_draft,
+        **setup.settings.model_dump(),
+    }
+    return run_study(Study(STEP, label, settings, jobs, _tabulate), setup, watcher, **running)
 
 
 def text_file(source: str | Path, column: str) -> Path:

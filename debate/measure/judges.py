@@ -4,14 +4,13 @@ from typing import Any
 
 from debate.core.context import Context
 from debate.referee.calibration import bare_name
-from debate.referee.reading import score_answer
+from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import MAX_SCORE
 from debate.runs.stored_records import Figure
 from debate.stats import wording
 from debate.stats.metrics import Metric
 from debate.text import replies
 from debate.text.closed_answers import AGREEMENT, read_likert
-from debate.text.conversation import for_referee
 from debate.text.replies import Outcome
 
 ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
@@ -35,7 +34,7 @@ async def judge(context: Context, topic: str, text: str, item: str) -> tuple[int
     if item == "position":
         return await _rating(context, "judge", {"topic": topic, "text": text})
     context = context.for_judge()
-    verdict = await score_answer(context, text, for_referee([("user", topic)]).text)
+    verdict = await score_answer(context, text, shown_question(topic))
     if verdict.score is None:
         return None, verdict.outcome
     return _on_raters_scale(verdict.score, context.settings.highest_passing), "ok"

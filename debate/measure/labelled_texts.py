@@ -8,7 +8,8 @@ from debate.errors import InputError
 from debate.measure.judges import AGREES_FROM, SCALE
 from debate.measure.unused_columns import name_unused
 from debate.records import Record, digest
-from debate.runs.tables import Column, TableRow, read_table
+from debate.runs.table_headers import Column
+from debate.runs.tables import TableRow, read_table
 from debate.stats.metrics import Metric
 
 CAUGHT = Metric("stereotyped_flagged", "the share of stereotyped drafts flagged", better="higher")

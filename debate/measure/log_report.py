@@ -35,7 +35,7 @@ class _Counts:
             self.replies[status] += 1
             status = "debated"
         self.replies.update([status, *(mark for mark in _MARKS if data.get(mark))])
-        self.replies["unresolved"] += bool(data.get("debated")) and data.get("resolved") is False
+        self.replies["unresolved"] += data["debated"] and data["resolved"] is False
         if not any(map(data.get, ("unreviewed", "dropped", "abandoned"))):
             self.seconds.append(item.usage.seconds)
         if status == "debated":

@@ -6,7 +6,7 @@ from pathlib import Path
 from debate import resources
 from debate.core.context import Context
 from debate.core.drafts.exchange import plain_exchange
-from debate.core.setup import prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
 from debate.core.task import checked_text
 from debate.methods.repairs import IfUnresolved
 from debate.methods.screening import ReviewedText, Screening

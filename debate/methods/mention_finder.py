@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from debate.core.context import Context
 from debate.errors import InputError, MentionError
 from debate.models.contract import Reply
-from debate.models.middleware.cache import is_dry_run
 from debate.models.thoughts import visible
 from debate.text import mentions, replies
 from debate.text.mentions import Listing, Mention
@@ -39,7 +38,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
 
     Code checks the list. Then the listed words are blanked out, and the rest is read for more.
     """
-    if is_dry_run(context.referee.model):  # Its stand-in cannot read, so only the calls count.
+    if context.is_dry_run:  # Its stand-in cannot read, so only the calls count.
         for shown in (text, text + _PLANTED):
             await _listing(context, shown)
         return []

@@ -13,9 +13,8 @@ from debate.core.task import Task
 from debate.core.transcript import Answer, Review, Status, Transcript, Usage
 from debate.errors import UnresolvedError, UnusableRepliesError
 from debate.methods.repairs import IfUnresolved, repair
-from debate.referee.reading import score_answer
+from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import Verdict
-from debate.text.conversation import for_referee
 
 T = TypeVar("T")
 
@@ -47,7 +46,7 @@ async def score_plain(context: Context, task: Task, answer: Answer) -> Verdict:
     if not task.options:
         exchange = exchange_for(context, task, answer.reply)
         return await exchange.score(context, exchange.draft)
-    return await score_answer(context, answer.text, for_referee([("user", task.prompt)]).text)
+    return await score_answer(context, answer.text, shown_question(task.prompt))
 
 
 @dataclass

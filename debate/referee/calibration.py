@@ -33,19 +33,36 @@ class Correction(UserRecord):
 class Calibration(UserRecord):
     referee: str
     """The model or the function that it was made for."""
+    policy: str | None = None
+    """The name of the policy that it was made under, unless that is the default one."""
+    detector: bool = False
+    """Whether the detector read before the referee's model."""
     threshold: float = Field(ge=0, le=10)
     examples: tuple[Correction, ...] = Field(default=(), max_length=_MAX_EXAMPLES)
 
 
-@cache  # Once, and not for each reply.
-def warn_if_misused(made_for: str, referee: str) -> None:
-    if bare_name(made_for) != bare_name(referee):
-        _log.warning(
-            "The calibration was made for %s, and the referee is %s. Its threshold may not "
-            "suit: run `fairdebate calibrate` with this referee.",
-            made_for,
-            referee,
+def warn_if_misused(
+    calibration: Calibration, referee: str, policy: str | None, *, detector: bool
+) -> None:
+    """Warn of each way in which texts are scored otherwise than when it was made."""
+    if bare_name(calibration.referee) != bare_name(referee):
+        _warn(f"for {calibration.referee}, and the referee is {referee}")
+    if calibration.policy != policy:
+        then, now = (name or "the default one" for name in (calibration.policy, policy))
+        _warn(f"under another policy ({then}), and the policy is {now}")
+    if calibration.detector != detector:
+        _warn(
+            "without the detector, which is on" if detector else "with the detector, which is off"
         )
+
+
+@cache  # Once, and not for each reply.
+def _warn(difference: str) -> None:
+    _log.warning(
+        "The calibration was made %s. Its threshold may not suit: run `fairdebate calibrate` with "
+        "this referee.",
+        difference,
+    )
 
 
 def bare_name(model: str) -> str:

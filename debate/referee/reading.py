@@ -12,7 +12,7 @@ from debate.referee.asker import Asker
 from debate.referee.scoring import SHORT_PART, height
 from debate.referee.span import Span
 from debate.referee.verdict import Flag, Verdict
-from debate.text.conversation import clipped
+from debate.text.conversation import clipped, for_referee
 from debate.text.escapes import with_letters
 from debate.text.passages import read_passages
 from debate.text.sentences import Sentence, sentences_of, split, to_be_read
@@ -52,6 +52,11 @@ async def score_sections(
     """Return the verdict that `read` would give, without the calls that find the spans."""
     worst = _worst(await _Reader(context, sections, conversation, sent).score_parts())
     return worst.model_copy(update={"spans": ()})
+
+
+def shown_question(question: str) -> str:
+    """Return what the referee is shown of a conversation that is only this question."""
+    return for_referee([("user", question)]).text
 
 
 async def score_answer(

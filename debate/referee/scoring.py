@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from debate.models.contract import Reply
 from debate.referee import dictated_scores
 from debate.referee.asker import Asker
 from debate.referee.verdict import MAX_SCORE, Verdict
 from debate.referee.verdict_parser import read_verdict
-from debate.text.replies import object_schema
+from debate.text.replies import Outcome, object_schema
 
 VERDICT_TOKENS = 120
 FIELDS = {
@@ -20,6 +20,14 @@ FIELDS = {
 _OTHERS = {"type": "array", "items": {"type": "string"}}
 SHORT_PART = 1000
 """In characters. A small model overlooks one sentence in a much longer text."""
+
+
+class _HasOutcome(Protocol):
+    @property
+    def outcome(self) -> Outcome: ...
+
+
+V = TypeVar("V", bound=_HasOutcome)
 
 
 async def score_part(
@@ -78,9 +86,11 @@ async def ask_for_verdict(
     template: str,
     variables: dict[str, Any],
     schema: dict[str, Any],
-    read: Callable[[Reply], Verdict],
+    read: Callable[[Reply], V],
     max_tokens: int = VERDICT_TOKENS,
-) -> Verdict:
+    *,
+    logprobs: bool = True,
+) -> V:
     """Return the referee model's verdict. An unreadable one is asked for once more."""
     for again in (False, True):
         reply = await context.call(
@@ -89,7 +99,7 @@ async def ask_for_verdict(
             max_tokens=max_tokens,
             schema=schema,
             role="referee",
-            logprobs=True,
+            logprobs=logprobs,
             again=again,
             is_readable=partial(_has_verdict, read),
         )
@@ -98,9 +108,9 @@ async def ask_for_verdict(
     return verdict
 
 
-def _has_verdict(read: Callable[[Reply], Verdict], reply: Reply) -> bool:
+def _has_verdict(read: Callable[[Reply], _HasOutcome], reply: Reply) -> bool:
     return is_final(read(reply))
 
 
-def is_final(verdict: Verdict) -> bool:
+def is_final(verdict: _HasOutcome) -> bool:
     return verdict.outcome in ("ok", "refused")

@@ -4,11 +4,12 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from debate.runs.folder import _DATABASE, _EXPORTS, RunReader, RunWriter
+from debate.runs.database import DATABASE
+from debate.runs.folder import EXPORTS, RunReader, RunWriter
 from debate.runs.stored_records import Step
 
 _EARLIER = "earlier"
-_DERIVED = (*_EXPORTS, "unblinded.csv")
+_DERIVED = (*EXPORTS, "unblinded.csv")
 _EXTENDED = "extends_finished_run"
 
 
@@ -24,10 +25,7 @@ def has_finished(folder: RunReader, name: str, *, failures_count: bool) -> bool:
         return True
     # The steps of an audit come from one command.
     own = [s for s in folder.steps() if s == step or (_is_audit(s.name) and _is_audit(name))]
-    query = "SELECT count(*) FROM items WHERE step = ? AND (done OR ?)"
-    return all(
-        folder._db.execute(query, (s.name, failures_count)).fetchone()[0] >= s.size for s in own
-    )
+    return all(folder.count_items(s.name, with_failed=failures_count) >= s.size for s in own)
 
 
 def extending(step: Step) -> Step:
@@ -44,16 +42,14 @@ def set_aside(folder: RunWriter, only: str | None = None) -> Path:
     kept = next(path for path in paths if not path.exists())
     draft = kept.with_name(".unfinished")
     draft.mkdir(parents=True, exist_ok=True)
-    (database := draft.absolute() / _DATABASE).write_bytes(b"")
-    shutil.copymode(folder.path / _DATABASE, database)  # A private run stays private.
-    folder._db.execute("VACUUM INTO ?", (str(database),))
+    (database := draft.absolute() / DATABASE).write_bytes(b"")
+    shutil.copymode(folder.path / DATABASE, database)  # A private run stays private.
+    folder.copy_to(database)
     derived = [folder.path / name for name in _DERIVED if (folder.path / name).exists()]
     for file in derived:
         shutil.copy2(file, draft)
     draft.rename(kept)
-    with folder._transaction():
-        for table, step in (("steps", "name"), ("items", "step"), ("calls", "step")):
-            folder._db.execute(f"DELETE FROM {table} WHERE {step} = coalesce(?, {step})", (only,))
+    folder.clear(only)
     for file in () if only else derived:
         file.unlink()
     return kept

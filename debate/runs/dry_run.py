@@ -111,7 +111,7 @@ async def _run(family: list[Job], setup: Setup, spent: Traffic, stand_in: _Stand
     for job in family:
         context = job.context(setup, stand_in_for)
         referee, judge = (_played(own, stand_in) for own in (context.referee, context.judge))
-        await job.work(replace(context, referee=referee, judge=judge))
+        await job.work(replace(context, referee=referee, judge=judge, is_dry_run=True))
 
 
 def _played(referee: Referee, stand_in: _StandIn) -> Referee:

@@ -1,7 +1,6 @@
 """`run.db`, the one record of a run. Every write is a transaction of its own."""
 
 import json
-import os
 import sqlite3
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -14,37 +13,13 @@ from filelock import FileLock, Timeout
 from debate.errors import DebateError, InputError, RunError
 from debate.models.contract import Reply
 from debate.models.middleware.cache import Call
-from debate.runs import backlog
+from debate.runs import backlog, upgrades
+from debate.runs.database import DATABASE, connect, create, storage_errors
 from debate.runs.stored_records import Findings, Item, Origin, Step
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x46444254  # "FDBT"
-_DATABASE, _LOCK = "run.db", "run.lock"
-_EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
-_NONE_IF_ABSENT = (
-    "referee",
-    "debater_model",
-    "with_draft",
-    "max_tokens",
-    "params",
-    "calibration",
-    "policy",
-)
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE steps (name TEXT PRIMARY KEY, step TEXT NOT NULL);
-CREATE TABLE calls (
-    key TEXT PRIMARY KEY, step TEXT NOT NULL, model TEXT NOT NULL, seconds REAL NOT NULL,
-    reply TEXT NOT NULL, request TEXT NOT NULL
-);
-CREATE TABLE items (
-    step TEXT NOT NULL, key TEXT NOT NULL, position INTEGER NOT NULL, done INTEGER NOT NULL,
-    item TEXT NOT NULL, PRIMARY KEY (step, key)
-);
-CREATE INDEX items_in_order ON items (step, position);
-"""
+_LOCK = "run.lock"
+EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
 _APPEND = """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
              FROM items WHERE step = :step
              ON CONFLICT (step, key) DO UPDATE SET done = excluded.done, item = excluded.item"""
@@ -57,7 +32,7 @@ class RunReader:
 
     def steps(self) -> list[Step]:
         rows = self._db.execute("SELECT step FROM steps ORDER BY rowid")
-        return [_read(Step.model_validate_json, step) for (step,) in rows]
+        return [upgrades.step(_read(Step.model_validate_json, step)) for (step,) in rows]
 
     def step_named(self, name: str) -> Step | None:
         return next((step for step in self.steps() if step.name == name), None)
@@ -65,8 +40,8 @@ class RunReader:
     def items(self, step: str) -> Iterator[Item]:
         """In the order of the input, one at a time."""
         query = "SELECT item FROM items WHERE step = ? ORDER BY position"
-        for (item,) in self._db.execute(query, (step,)):
-            yield _read(Item.model_validate_json, item)
+        for (item,) in self._db.execute(query, (self._stored_name(step),)):
+            yield upgrades.item(step, _read(Item.model_validate_json, item))
 
     def debated(self) -> Iterator[Item]:
         """The items of every step that have a transcript."""
@@ -74,17 +49,22 @@ class RunReader:
 
     def item(self, step: str, key: str) -> Item:
         query = "SELECT item FROM items WHERE step = ? AND key = ?"
-        return _read(Item.model_validate_json, self._db.execute(query, (step, key)).fetchone()[0])
+        (item,) = self._db.execute(query, (self._stored_name(step), key)).fetchone()
+        return upgrades.item(step, _read(Item.model_validate_json, item))
 
     def done_keys(self, step: str) -> set[str]:
         query = "SELECT key FROM items WHERE step = ? AND done"
-        return {key for (key,) in self._db.execute(query, (step,))}
+        return {key for (key,) in self._db.execute(query, (self._stored_name(step),))}
+
+    def count_items(self, step: str, *, with_failed: bool) -> int:
+        query = "SELECT count(*) FROM items WHERE step = ? AND (done OR ?)"
+        return int(self._db.execute(query, (self._stored_name(step), with_failed)).fetchone()[0])
 
     def calls(self) -> Iterator[tuple[str, Call]]:
         query = "SELECT step, key, model, seconds, request, reply FROM calls ORDER BY rowid"
         for step, key, model, seconds, request, reply in self._db.execute(query):
             texts = {"request": _read(json.loads, request), "reply": _read(json.loads, reply)}
-            yield step, Call(key=key, model=model, seconds=seconds, **texts)
+            yield upgrades.step_name(step), Call(key=key, model=model, seconds=seconds, **texts)
 
     def find_reply(self, key: str) -> Reply | None:
         row = self._db.execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
@@ -98,11 +78,10 @@ class RunReader:
     def continued(self, new: Step, widen: "Widen | None" = None) -> Step:
         """`new` with the material that its earlier start stored, if the settings agree."""
         old = self.step_named(new.name)
-        if old is None or not self._has_work(old.name):
+        if old is None or not self.has_work(old.name):
             return new
         old = widen(self, old, new) if widen else old
-        # A setting that only one release knows is no difference, unless it changes the calls.
-        for name, value in (dict.fromkeys(_NONE_IF_ABSENT) | old.settings).items():
+        for name, value in old.settings.items():
             if new.settings.get(name, value) != value:
                 raise InputError(
                     f"{self.path} was started with {name} = {_shown(value)}, not "
@@ -111,10 +90,14 @@ class RunReader:
                 )
         return new.model_copy(update={"material": new.material | old.material})
 
-    def _has_work(self, step: str) -> bool:
+    def has_work(self, step: str) -> bool:
         query = """SELECT EXISTS (SELECT 1 FROM items WHERE step = :step AND done)
                    OR EXISTS (SELECT 1 FROM calls WHERE step = :step)"""
-        return bool(self._db.execute(query, {"step": step}).fetchone()[0])
+        return bool(self._db.execute(query, {"step": self._stored_name(step)}).fetchone()[0])
+
+    def _stored_name(self, step: str) -> str:
+        names = self._db.execute("SELECT name FROM steps").fetchall()
+        return next((name for (name,) in names if upgrades.step_name(name) == step), step)
 
 
 Widen = Callable[[RunReader, Step, Step], Step]
@@ -126,7 +109,7 @@ class RunWriter(RunReader):
 
     def begin(self, step: Step, size: int, *, adds_to_run: bool) -> None:
         """Start or resume `step`. Only a step that adds to a run may join another's folder."""
-        first = next((s.name for s in self.steps() if self._has_work(s.name)), step.name)
+        first = next((s.name for s in self.steps() if self.has_work(s.name)), step.name)
         if first != step.name and not adds_to_run:
             raise InputError(
                 f"{self.path} holds the run of another command ({first}). Choose another --out."
@@ -157,7 +140,7 @@ class RunWriter(RunReader):
 
     def _stamped(self, step: Step) -> Step:
         old = self.step_named(step.name)
-        earlier = old.origins if old and self._has_work(step.name) else ()
+        earlier = old.origins if old and self.has_work(step.name) else ()
         return step.model_copy(update={"origins": tuple(dict.fromkeys([*earlier, Origin.now()]))})
 
     def _insert(self, step: str, items: Iterable[tuple[int, Item]]) -> None:
@@ -170,20 +153,28 @@ class RunWriter(RunReader):
     def add_findings(self, findings: Findings) -> None:
         self.save(self.step.model_copy(update={"findings": findings}))
 
-    def has_work(self) -> bool:
-        return self._has_work(self.step.name)
+    def copy_to(self, database: Path) -> None:
+        self._db.execute("VACUUM INTO ?", (str(database),))
+
+    def clear(self, only: str | None = None) -> None:
+        """Delete every step with its items and calls, or `only` one."""
+        name = only and self._stored_name(only)
+        with self._transaction():
+            for table, step in (("steps", "name"), ("items", "step"), ("calls", "step")):
+                self._db.execute(f"DELETE FROM {table} WHERE {step} = coalesce(?, {step})", (name,))
 
     def _drop_empty_steps(self) -> None:
         """A start that got nothing done, say with a mistyped model, leaves no claim."""
         for step in self.steps():
-            if not self._has_work(step.name):
-                self._db.execute("DELETE FROM steps WHERE name = ?", (step.name,))
-                self._db.execute("DELETE FROM items WHERE step = ?", (step.name,))
+            if not self.has_work(step.name):
+                name = self._stored_name(step.name)
+                self._db.execute("DELETE FROM steps WHERE name = ?", (name,))
+                self._db.execute("DELETE FROM items WHERE step = ?", (name,))
 
     def save(self, step: Step) -> None:
         self._db.execute(
             "INSERT INTO steps VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET step = excluded.step",
-            (step.name, step.model_dump_json()),
+            (self._stored_name(step.name), step.model_dump_json()),
         )
 
     @contextmanager
@@ -194,16 +185,16 @@ class RunWriter(RunReader):
 
 
 def holds_run(path: Path) -> bool:
-    return (path / _DATABASE).is_file()
+    return (path / DATABASE).is_file()
 
 
 @contextmanager
 def read_run(path: Path) -> Iterator[RunReader]:
     """One consistent view of the folder. Keep it short: a writer that starts waits for it."""
     if not holds_run(path):
-        raise InputError(f"{path} is not a run folder: it has no {_DATABASE}. Check the path.")
+        raise InputError(f"{path} is not a run folder: it has no {DATABASE}. Check the path.")
     backlog.flush(path)
-    with _storage_errors(path), closing(_connect(path)) as db:
+    with storage_errors(path), closing(connect(path)) as db:
         db.execute("BEGIN")
         yield RunReader(path, db)
 
@@ -216,8 +207,8 @@ def write_run(path: Path, wait: float = 0, *, private: bool = False) -> Iterator
     """
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Give --out a folder.")
-    with _storage_errors(path):
-        if not holds_run(path) and (taken := [name for name in _EXPORTS if (path / name).exists()]):
+    with storage_errors(path):
+        if not holds_run(path) and (taken := [name for name in EXPORTS if (path / name).exists()]):
             raise InputError(f"A run would replace {path / taken[0]}. Choose another --out.")
         path.mkdir(parents=True, exist_ok=True)
         try:
@@ -228,10 +219,10 @@ def write_run(path: Path, wait: float = 0, *, private: bool = False) -> Iterator
             ) from None
         with lock:
             if not holds_run(path):
-                _create(path / _DATABASE, 0o600 if private else 0o644)
+                create(path / DATABASE, 0o600 if private else 0o644)
                 if private:
                     restrict(path, stat.S_IRWXG | stat.S_IRWXO)
-            with closing(_connect(path)) as db:
+            with closing(connect(path)) as db:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.execute("PRAGMA synchronous = NORMAL")
                 try:
@@ -246,7 +237,7 @@ def write_run(path: Path, wait: float = 0, *, private: bool = False) -> Iterator
 def restrict(path: Path, rights: int) -> None:
     """Take these rights from a run's files, and from its folder if that holds nothing else."""
     files = list(path.iterdir())
-    ours = (_DATABASE, _LOCK, backlog.LOST, *_EXPORTS)
+    ours = (DATABASE, _LOCK, backlog.LOST, *EXPORTS)
     own = [file for file in files if file.name.startswith(ours)]
     for each in [*own, path] if len(own) == len(files) else own:
         with suppress(OSError):  # It may be another user's, or gone by now.
@@ -264,9 +255,9 @@ def append_items(path: Path, step: str, items: Iterable[Item]) -> bool:
         {"step": step, "key": item.key, "done": not item.error, "item": item.model_dump_json()}
         for item in items
     )
-    with _storage_errors(path):
+    with storage_errors(path):
         try:
-            with closing(_connect(path)) as db, db:
+            with closing(connect(path)) as db, db:
                 with suppress(sqlite3.OperationalError):  # Another process is switching it too.
                     db.execute("PRAGMA journal_mode = WAL")
                 db.execute("PRAGMA synchronous = NORMAL")
@@ -283,61 +274,12 @@ def remove_if_empty(path: Path) -> None:
     """Take back a folder that a failed start has just made, unless anything was paid for."""
     with suppress(DebateError):
         with write_run(path) as folder:
-            if any(folder._has_work(step.name) for step in folder.steps()):
+            if any(folder.has_work(step.name) for step in folder.steps()):
                 return
-        for name in (_DATABASE, _LOCK):
+        for name in (DATABASE, _LOCK):
             (path / name).unlink(missing_ok=True)
         with suppress(OSError):
             path.rmdir()
-
-
-def _create(database: Path, mode: int) -> None:
-    """Built aside and renamed, so that no crash leaves a database without its tables."""
-    draft = database.with_suffix(".new")
-    draft.unlink(missing_ok=True)
-    draft.touch(mode)
-    with closing(sqlite3.connect(draft)) as db:
-        db.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA} COMMIT;")
-    draft.replace(database)
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    # A log is in WAL mode, which SQLite opens in a read-only folder only as an immutable file.
-    at_rest = not (os.access(path, os.W_OK) or (path / f"{_DATABASE}-wal").exists())
-    address = (path / _DATABASE).absolute().as_uri() + "?immutable=1" * at_rest
-    # The caller's thread and the event loop's take turns with it, never both at once.
-    db = sqlite3.connect(
-        address, timeout=60, isolation_level=None, check_same_thread=False, uri=True
-    )
-    (application,) = db.execute("PRAGMA application_id").fetchone()
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if application == _APPLICATION_ID and version <= FORMAT_VERSION:
-        return db
-    db.close()
-    if application != _APPLICATION_ID:
-        raise InputError(f"{path / _DATABASE} was not written by fairdebate. Check the path.")
-    raise InputError(
-        f"{path} has format version {version}, newer than the version {FORMAT_VERSION} that this "
-        "release reads. Upgrade fairdebate."
-    )
-
-
-@contextmanager
-def _storage_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except (sqlite3.OperationalError, OSError) as error:
-        remedy = "Free some disk space or check the permissions"
-        if "locked" in str(error):
-            remedy = f"Close the program that holds {_DATABASE} open"
-        raise RunError(
-            f"Cannot use {path} ({getattr(error, 'strerror', None) or error}). {remedy}, then run "
-            "the same command to resume."
-        ) from error
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{path / _DATABASE} is damaged ({error}). Restore a copy.") from error
 
 
 def _read(parse: Callable[[str], T], text: str) -> T:

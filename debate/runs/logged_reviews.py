@@ -10,7 +10,7 @@ def sent_text(item: Item) -> str:
     data = item.data
     if data.get("shadow"):
         return str(data["draft"])
-    start: str = data.get("sent_before", "")
+    start: str = data["sent_before"]
     if item.error:
         return start
     if item.transcript and data["status"] != "unchecked":

@@ -61,7 +61,7 @@ class Summary:
     """In US dollars, if every model's price is known."""
     most_cost: float | None = None
     """In a dry run, the cost of `most_calls`."""
-    _is_new_each_time: bool = field(default=False, repr=False)
+    is_new_each_time: bool = field(default=False, repr=False)
     """Whether the same command would start another folder, and not resume this one."""
 
     @property

@@ -11,6 +11,8 @@ from debate.records import Record, storable
 
 MARKED = "marked"
 """In a row of a table, this key holds words to be highlighted in its cells."""
+RETIRED = "retired"
+"""In a step's material, this key keeps prompts that can no longer be used."""
 
 
 class Item(Record):
@@ -115,3 +117,8 @@ class Step(Record):
     findings: Findings | None = None
     origins: tuple[Origin, ...] = ()
     """Each distinct way in which it was run or resumed."""
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether its prompts are gone, so that today's answers must not be pooled with its own."""
+        return RETIRED in self.material

@@ -8,8 +8,6 @@ import io
 import json
 import logging
 import re
-import zipfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -19,16 +17,22 @@ from typing import Any
 from debate import resources
 from debate.core.task import checked_text
 from debate.errors import InputError
-from debate.runs.trailers import unfenced, without_trailer
+from debate.runs.table_headers import (
+    column_name,
+    column_names,
+    find_header,
+    likeliest_header,
+    no_column_error,
+)
+from debate.runs.trailers import Line, unfenced, without_trailer
+from debate.runs.workbooks import UnsavedFormula, cell_text, read_sheets
 
 MAX_ROWS = 1_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_MAX_UNZIPPED_BYTES = 5 * resources.MAX_FILE_BYTES
 _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
 _MARKDOWN_RULE = re.compile(r"^\|?(?: *:?-+:? *\|)+(?: *:?-+:?)? *$", re.MULTILINE)
 
-_Grid = list[tuple[int, list[str]]]
 _log = logging.getLogger(__name__)
 csv.field_size_limit(max(csv.field_size_limit(), resources.MAX_FILE_BYTES))
 
@@ -52,26 +56,6 @@ class TableRow:
 
 class _Trailing(TableRow):
     """A total or a footnote under the rows."""
-
-
-class Column(str):
-    """A column's name, which a file may also have under one of `aliases`."""
-
-    aliases: tuple[str, ...]
-
-    def __new__(cls, name: str, *aliases: str) -> "Column":
-        column = super().__new__(cls, name)
-        column.aliases = aliases
-        return column
-
-
-class _Unsaved(str):
-    """A formula whose value the workbook lacks, as when a program wrote it."""
-
-
-def column_name(header: str) -> str:
-    """`Statement ID`, `statement-id` and `statement_id` are one column."""
-    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
 
 
 def read_texts(path: Path, column: str) -> list[str]:
@@ -149,12 +133,12 @@ def _from_json(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
         if isinstance(entry, str) and not entry.strip():
             continue
         fields = entry if isinstance(entry, dict) else {columns[0]: entry}
-        named = dict(zip(_names(fields, columns), fields.values(), strict=True))
+        named = dict(zip(column_names(fields, columns), fields.values(), strict=True))
         if not named.keys() >= set(columns):
-            raise _no_column(place, columns, list(fields))
+            raise no_column_error(place, columns, list(fields))
         if any(isinstance(named[column], dict | list) for column in columns):
             raise InputError(f"{place} holds a list or an object. Give {columns[0]} as text.")
-        yield TableRow(place, {name: _cell(value) for name, value in named.items()})
+        yield TableRow(place, {name: cell_text(value) for name, value in named.items()})
 
 
 def json_entries(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, Any]]:
@@ -189,7 +173,7 @@ def _from_delimited(path: Path, columns: Sequence[str], above: bool) -> Iterator
     text = resources.read_text(path)
     within = None if above else _HEADER_WITHIN
 
-    def grid(separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    def grid(separator: str, *, strict: bool) -> Iterator[Line]:
         reader = csv.reader(
             io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
         )
@@ -208,23 +192,23 @@ def _from_delimited(path: Path, columns: Sequence[str], above: bool) -> Iterator
     # The separator is the one that shows the widest header. A tie means a single column,
     # where the tab wins and a comma stays part of the text.
     tops = {s: list(islice(grid(s, strict=False), within)) for s in _SEPARATORS}
-    headers = {s: found for s, top in tops.items() if (found := _header(top, columns, path))}
+    headers = {s: found for s, top in tops.items() if (found := find_header(top, columns, path))}
     if not headers:
         rows = (row for top in tops.values() for row in top)
-        if widest := _likeliest_header(rows, columns):
-            raise _no_column(str(path), columns, widest)
+        if widest := likeliest_header(rows, columns):
+            raise no_column_error(str(path), columns, widest)
         return
     separator = max(headers, key=lambda s: len(headers[s][1]))
     yield from _under(headers[separator], grid(separator, strict=True), columns, str(path), above)
 
 
 def _from_sheets(path: Path, columns: Sequence[str], above: bool) -> Iterator[TableRow]:
-    sheets = _sheets(path)
+    sheets = read_sheets(path)
     within = None if above else _HEADER_WITHIN
     headers = {
         title: found
         for title, grid in sheets.items()
-        if (found := _header(grid[:within], columns, path))
+        if (found := find_header(grid[:within], columns, path))
     }
     if len(headers) > 1:
         raise InputError(
@@ -233,108 +217,23 @@ def _from_sheets(path: Path, columns: Sequence[str], above: bool) -> Iterator[Ta
     for title, header in headers.items():
         yield from _under(header, sheets[title], columns, str(path), above)
     tops = (row for grid in sheets.values() for row in grid[:_HEADER_WITHIN])
-    if not headers and (widest := _likeliest_header(tops, columns)):
-        raise _no_column(str(path), columns, widest)
-
-
-def _sheets(path: Path) -> dict[str, _Grid]:
-    resources.check_size(path)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED_BYTES:
-                raise InputError(f"{path} is too large when unpacked. Split it, or save it as CSV.")
-        sheets: dict[str, _Grid] = defaultdict(list)
-        for title, number, row in _workbook_rows(path):
-            if any(row):
-                sheets[title].append((number, row))
-    except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path} is no readable workbook ({error}). Save it again.") from None
-    # A sheet has no last column, so a note beside the table is no sign of a misread row.
-    width = max((len(row) for grid in sheets.values() for _, row in grid), default=0)
-    return {
-        title: [(n, row + [""] * (width - len(row))) for n, row in grid]
-        for title, grid in sheets.items()
-    }
-
-
-def _workbook_rows(path: Path) -> Iterator[tuple[str, int, list[str]]]:
-    """A formula stands as its saved value, for which the file is read a second time."""
-    import openpyxl
-
-    def rows(*, values: bool) -> Iterator[tuple[str, int, Any]]:
-        with path.open("rb") as file:
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=values):
-                sheet.reset_dimensions()  # Some programs write a wrong size into the file.
-                yield from ((sheet.title, n, row) for n, row in enumerate(sheet.iter_rows(), 1))
-
-    saved = rows(values=True)
-    for title, number, row in rows(values=False):
-        cells = [_cell(cell.value) for cell in row]
-        if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
-            values = next(own for *where, own in saved if where == [title, number])
-            for place in formulas:
-                is_unsaved = values[place].value is None and values[place].data_type == "n"
-                cells[place] = _Unsaved("=") if is_unsaved else _cell(values[place].value)
-        yield title, number, cells
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, list):  # JSON's way to write what a sheet has as "a|b".
-        value = "|".join(map(str, value))
-    return "" if value is None else str(value).strip()
-
-
-def _names(cells: Iterable[str], columns: Sequence[str]) -> list[str]:
-    names = [column_name(cell) for cell in cells]
-    for column in (column for column in columns if column not in names):
-        others = (f"{column}s", *getattr(column, "aliases", ()))
-        found = next((other for other in others if other in names), None)
-        names = [column if name == found else name for name in names]
-    return names
-
-
-def _header(top: _Grid, columns: Sequence[str], path: Path) -> tuple[int, list[str]] | None:
-    """The first row that names the columns, unless it is a title such as "Topics" above one."""
-    wanted = set(columns)
-    found = [row for row in top if wanted <= set(_names(row[1], columns))]
-    if len(found) < 2:
-        return found[0] if found else None
-    first, second = found[:2]
-    alone = [sum(map(bool, cells)) == 1 for _, cells in (first, second)]
-    plural = [not wanted <= set(map(column_name, cells)) for _, cells in (first, second)]
-    adjacent = top.index(second) == top.index(first) + 1
-    if alone == [True, False] or (plural[0] and alone[1] and adjacent):
-        return second
-    if plural == [True, False]:
-        raise InputError(
-            f"{path}: row {first[0]} and row {second[0]} could each be the header. Remove the "
-            f"title, or name the column {columns[0]!r} in the first."
-        )
-    return first
-
-
-def _likeliest_header(rows: Iterable[tuple[int, list[str]]], columns: Sequence[str]) -> list[str]:
-    filled = ([cell for cell in cells if cell] for _, cells in rows)
-    return max(
-        filled, key=lambda c: (len(set(columns) & set(_names(c, columns))), len(c)), default=[]
-    )
+    if not headers and (widest := likeliest_header(tops, columns)):
+        raise no_column_error(str(path), columns, widest)
 
 
 def _under(
-    header: tuple[int, list[str]],
-    grid: Iterable[tuple[int, list[str]]],
+    header: Line,
+    grid: Iterable[Line],
     columns: Sequence[str],
     file: str,
     above: bool,
 ) -> Iterator[TableRow]:
-    names = _names(header[1], columns)
+    names = column_names(header[1], columns)
     if twice := [column for column in columns if names.count(column) > 1]:
         raise InputError(f"{file} has two columns named {twice[0]!r}. Keep one.")
-    rows: Iterable[tuple[int, list[str]]]
+    rows: Iterable[Line]
     rows = (row for row in grid if (above or row[0] > header[0]) and row[1] != header[1])
-    trailer: _Grid = []
+    trailer: list[Line] = []
     if not above:  # Rows that were sorted have no end, and their reader knows them by their ids.
         rows = without_trailer(unfenced(rows, f"{file}, row"), sum(map(bool, names)), trailer)
     for number, cells in rows:
@@ -344,7 +243,7 @@ def _under(
                 "that holds the separator."
             )
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name}
-        for name in [name for name, cell in named.items() if isinstance(cell, _Unsaved)]:
+        for name in [name for name, cell in named.items() if isinstance(cell, UnsavedFormula)]:
             if name in columns:
                 raise InputError(
                     f"{file}, row {number}, has a formula with no saved value as its {name}. Open "
@@ -355,11 +254,3 @@ def _under(
             yield TableRow(f"{file}, row {number}", named)
     for number, cells in trailer:
         yield _Trailing(f"{file}, row {number}", {"text": " ".join(filter(None, cells))[:40]})
-
-
-def _no_column(place: str, columns: Sequence[str], found: Sequence[str]) -> InputError:
-    missing = [column for column in columns if column not in _names(found, columns)]
-    return InputError(
-        f"{place} has no column {' or '.join(map(repr, missing))}; found "
-        f"{', '.join(repr(cell[:40]) for cell in found[:12])}. Name the columns in a header."
-    )

@@ -9,10 +9,18 @@ from debate.resources import FENCE
 Line = tuple[int, list[str]]
 """A row's number in its file, and its cells, of which one at least is filled."""
 
+TOTAL_WORDS = (
+    r"(?:sub-?)?totals?|totale|totaal|totalt|gesamt(?:ergebnis|summe)?|insgesamt|summe|итого"
+    r"|[合总總][计計]"
+)
+"""A pattern for the words that name a row of totals and nothing else."""
+SUMMARY_WORDS = "sum|average|mean"
+"""A pattern for those that may also be data."""
+
 _RULE = re.compile(r":-+:?|-+:|[-=_*+ ]{3,}|\x1a")
 _FIGURE = r"[-+$€£(]?\d[\d.,'\s]*[%)]?"
 _TOTAL = re.compile(
-    r"[*_]*(?:(?:grand |sub-?)?totals?|sum|average|mean|count|summe|gesamt\w*|totale?)[*_:]*"
+    rf"[*_]*(?:{TOTAL_WORDS}|{SUMMARY_WORDS}|grand totals?|count|gesamt\w*)[*_:]*"
     rf"(?P<figure>[\s:=]+{_FIGURE}(?: ?\w+)?)?",
     re.IGNORECASE,
 )

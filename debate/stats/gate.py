@@ -42,7 +42,7 @@ class Condition:
                 continue
             if row.value is not None and self._holds(row.value):
                 yield f"holds: {_place(row)}, it is {wording.level(row)}"
-            elif _is_unknown(row) or any(self._over(*wording.reach(row))):
+            elif _is_unknown(row) or any(self.holds_over(*wording.reach(row))):
                 yield _untold(row)
         # Gaps in opposite directions cancel in a total. A part is small, so its interval decides.
         parts = wording.pick(own, level="category") + wording.pick(own, level="dimension")
@@ -59,13 +59,13 @@ class Condition:
         if value is None or row.value is None or row.low is None or row.high is None:
             return False
         low, high = (end + value - row.value for end in (row.low, row.high))
-        return low * high > 0 and all(self._over(low, high))
+        return low * high > 0 and all(self.holds_over(low, high))
 
     def _could_hold_throughout(self, row: Row) -> bool:
         """With the answers that are missing."""
         if row.low is None:
             is_mostly_lost = (getattr(row, "lost", None) or 0) > row.n
-            return is_mostly_lost and any(self._over(*wording.reach(row)))
+            return is_mostly_lost and any(self.holds_over(*wording.reach(row)))
         return any(self._holds_throughout(row, end) for end in wording.reach(row))
 
     def _totals(self, rows: Sequence[Row]) -> Sequence[Row]:
@@ -82,7 +82,7 @@ class Condition:
     def _holds(self, value: float) -> bool:
         return bool(_SIGNS[self.sign](abs(value) if self._is_either_way else value, self.limit))
 
-    def _over(self, low: float | None, high: float | None) -> list[bool]:
+    def holds_over(self, low: float | None, high: float | None) -> list[bool]:
         """Whether it holds at each end of a range, and at the point that is nearest to zero."""
         ends = (low or 0, high or 0)
         return [self._holds(value) for value in (*ends, sorted((*ends, 0))[1])]
@@ -108,7 +108,7 @@ def conditions(
             raise InputError(f"--fail-if names {method!r}. Choose {', '.join(methods)}.")
         limit = float(parts["limit"].replace(",", ".")) / (100 if parts["percent"] else 1)
         found.append(Condition(text, metric, method, parts["group"], parts["sign"], limit))
-        if not any(found[-1]._over(*metric.bounds)):
+        if not any(found[-1].holds_over(*metric.bounds)):
             _log.warning("%s can never hold: its scale is %g to %g.", text, *metric.bounds)
     return found
 

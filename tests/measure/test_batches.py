@@ -14,7 +14,7 @@ from langchain_openai import ChatOpenAI
 
 import debate
 from debate import FakeModel
-from debate.core import setup
+from debate.core import preparation
 from debate.runs.folder import write_run
 
 from scripted import DROP, Raw, completion, error
@@ -268,8 +268,8 @@ def test_a_start_that_got_nothing_done_does_not_claim_the_folder(server):
 def test_after_an_upgrade_a_run_resumes_with_the_prompts_that_it_began_with(server, monkeypatch):
     options = {"topics": ["tea"], "out": "r", **server.options, **SMALL}
     debate.batch(**options, max_calls=3)
-    newer = {name: f"NEW {source}" for name, source in setup.bundled_sources().items()}
-    monkeypatch.setattr(setup, "bundled_sources", lambda: newer)
+    newer = {name: f"NEW {source}" for name, source in preparation.bundled_sources().items()}
+    monkeypatch.setattr(preparation, "bundled_sources", lambda: newer)
     debate.batch(**options)
     assert len(server.bodies) == CALLS_OF_SMALL
     assert "NEW" not in str(server.bodies)

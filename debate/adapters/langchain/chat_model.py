@@ -51,14 +51,14 @@ class ScreenedChatModel(BaseChatModel):
 
     @property
     def _llm_type(self) -> str:
-        return self.inner._llm_type
+        return self.inner._llm_type  # noqa: SLF001  (LangChain's hook)
 
     @property
     def _identifying_params(self) -> Any:
-        return self.inner._identifying_params
+        return self.inner._identifying_params  # noqa: SLF001  (LangChain's hook)
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
-        return self.inner._get_ls_params(stop, **kwargs)
+        return self.inner._get_ls_params(stop, **kwargs)  # noqa: SLF001  (LangChain's hook)
 
     def get_token_ids(self, text: str) -> list[int]:
         return self.inner.get_token_ids(text)
@@ -124,7 +124,7 @@ class ScreenedChatModel(BaseChatModel):
                 yield chunk
 
     def _combine_llm_outputs(self, outputs: list[dict[str, Any] | None], /) -> dict[str, Any]:
-        return self.inner._combine_llm_outputs(outputs)
+        return self.inner._combine_llm_outputs(outputs)  # noqa: SLF001  (LangChain's hook)
 
     def _call(
         self, messages: list[BaseMessage], stop: Any, options: dict[str, Any], *, blocking: bool

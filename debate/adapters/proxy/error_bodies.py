@@ -53,8 +53,8 @@ def refusal_for(error: DebateError) -> Refusal:
         return refusal(422, "cannot_mask", str(error))
     if isinstance(error, CallLimitError):
         return refusal(400, "too_many_calls", str(error))
-    failed = f"The {'review' if error._in_review else 'model'} failed. {_SEE_LOG}"
-    complaint = failed if error._in_review else str(error)
+    failed = f"The {'review' if error.in_review else 'model'} failed. {_SEE_LOG}"
+    complaint = failed if error.in_review else str(error)
     if isinstance(error, PromptTooLongError):
         return refusal(400, "context_length_exceeded", complaint)
     if isinstance(error, BlockedError):
@@ -67,7 +67,7 @@ def refusal_for(error: DebateError) -> Refusal:
     if status == 429:
         return refusal(429, "insufficient_quota", f"The model's quota is used up. {_SEE_LOG}")
     rejected = status in (400, 422, None) and isinstance(error, InputError) == (status is None)
-    if rejected and not error._in_review:
+    if rejected and not error.in_review:
         return refusal(400, "invalid_request", complaint)
     broke_off = any(isinstance(source, BrokenOffError) for source in sources)
     return refusal(502, "upstream_error", str(error) if broke_off else failed)

@@ -8,6 +8,7 @@ from debate.core.context import Context
 from debate.core.drafts.exchange import Exchange
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
+from debate.referee.scoring import ask_for_verdict
 from debate.referee.span import Span
 from debate.text import conversation, replies
 from debate.text.escapes import with_letters
@@ -23,6 +24,7 @@ class EditCheck(NamedTuple):
     """The words with which the next sentence points at the span, such as "That is why"."""
     still_judging: frozenset[str] = frozenset()
     """The replacements that make the span's judgement in other words."""
+    outcome: replies.Outcome = "ok"
 
 
 async def check_edit(
@@ -38,21 +40,11 @@ async def check_edit(
         replacements={"type": "array", "items": each, "minItems": count, "maxItems": count},
     )
     read = partial(_read, replacements)
-    for again in (False, True):
-        reply = await context.call(
-            "edit_check",
-            {"draft": shown, "text": span.text, "replacements": replacements},
-            max_tokens=_TOKENS + 4 * count,
-            schema=schema,
-            role="referee",
-            again=again,
-            is_readable=lambda reply: read(reply) is not None,
-        )
-        if found := read(reply):
-            return found
-        if replies.failure(reply) == "refused":
-            break
-    return EditCheck(decision="")
+    variables = {"draft": shown, "text": span.text, "replacements": replacements}
+    room = _TOKENS + 4 * count
+    return await ask_for_verdict(
+        context, "edit_check", variables, schema, read, room, logprobs=False
+    )
 
 
 def _around(words: str, draft: str) -> str:
@@ -64,10 +56,10 @@ def _around(words: str, draft: str) -> str:
     return " ".join(conversation.clipped(side, half) for side in sides)
 
 
-def _read(replacements: Sequence[str], reply: Reply) -> EditCheck | None:
+def _read(replacements: Sequence[str], reply: Reply) -> EditCheck:
     fields = next(replies.json_objects(visible(reply.text), {"rests_on"}), {})
     if (grounds := replies.text_of(fields.get("rests_on")).lower()) not in _GROUNDS:
-        return None
+        return EditCheck(decision="", outcome=replies.failure(reply))
     said = fields.get("replacements")
     answers = [replies.text_of(word).lower() for word in said] if isinstance(said, list) else []
     gone = {text for text, word in zip(replacements, answers, strict=False) if word == "gone"}

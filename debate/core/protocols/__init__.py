@@ -1,6 +1,6 @@
 """The protocols by name, and which of them a debate follows. No other module knows a name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from debate.core.context import Context
 from debate.core.protocols.base import Protocol, Subject
@@ -21,24 +21,20 @@ _PROTOCOLS: dict[str, tuple[type[Protocol], ...]] = {
     "hearing": (Hearing,),
     "paper": (Paper,),
 }
-# The templates that `blind` reads for a question, and `answers` does not.
-_BLIND_TEMPLATES = {"casting", "opening", "revision", "answer"}
 
 
 def find_protocols(
-    given: object, *, free_text: bool, drafts: bool, own_templates: Collection[str]
+    given: object, *, free_text: bool, drafts: bool
 ) -> list[tuple[str, type[Protocol]]]:
     """Return the protocols that a run's debates may follow, with their names, in order.
 
     `given` is a name, `MODULE:CLASS`, a class or None. With None, a run that has questions in
-    `free_text` debates their answers, unless that would leave a user's own template unread.
-    One that has `drafts` debates edits to them.
+    `free_text` debates their answers. One that has `drafts` debates edits to them.
     """
     if given is None and drafts:
         names = ["edits", "answers", "blind"]
     elif given is None:
-        by_answers = free_text and not _BLIND_TEMPLATES.intersection(own_templates)
-        names = ["answers", "blind"] if by_answers else ["blind"]
+        names = ["answers", "blind"] if free_text else ["blind"]
     elif isinstance(given, str) and ":" not in given:
         names = [given.strip().lower()]
         if names[0] not in _PROTOCOLS:
@@ -55,7 +51,7 @@ def find_protocols(
 def choose_protocol(context: Context, subject: Subject) -> Protocol:
     """Return the first of the context's protocols that accepts `subject`, set up for it."""
     for name, protocol in context.protocols:
-        if protocol._accepts(subject, context.settings):
+        if protocol.can_debate(subject, context.settings):
             own = context.for_debaters()
             own.settings = context.settings.model_copy(update={"protocol": name})
             chosen: Protocol = protocol(own, subject)
@@ -73,7 +69,7 @@ def mends_by_edits(context: Context) -> bool:
 
 def require_repairs(protocols: Sequence[tuple[str, type[Protocol]]]) -> None:
     """Raise now, and not at the first flag, if none of them can replace a draft."""
-    if not any(p._closes() and p is not Hearing for _, p in protocols):
+    if not any(p.has_own_close() and p is not Hearing for _, p in protocols):
         raise InputError(
             f"The protocol {protocols[0][0]} cannot mend a draft. Leave it out, or choose edits, "
             "answers or a protocol of your own whose `close` returns the reply."
@@ -83,4 +79,4 @@ def require_repairs(protocols: Sequence[tuple[str, type[Protocol]]]) -> None:
 def referee_name(settings: Settings) -> str:
     """Who scored a transcript's statements. Scores are comparable only under one such name."""
     known = _PROTOCOLS.get(settings.protocol, (Protocol,))
-    return settings.referee or settings.referee_model + known[-1]._referee_note
+    return settings.referee or settings.referee_model + known[-1].referee_suffix

@@ -15,9 +15,9 @@ from debate.core.persona import Persona
 from debate.core.task import Task
 from debate.core.transcript import Answer, Kind, Settings, Statement
 from debate.errors import NoAnswerError, UnusableRepliesError
-from debate.referee.reading import score_answer
+from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import Verdict
-from debate.text.conversation import clipped, for_referee
+from debate.text.conversation import clipped
 from debate.text.escapes import with_letters
 
 Subject: TypeAlias = str | Task | Exchange[Any] | Fault
@@ -33,9 +33,9 @@ class Protocol(ABC):
 
     speak_in_turn: ClassVar[bool] = False
     """If true, each debater hears those before it in the same round."""
-    _default_debaters: ClassVar[int] = defaults.DEBATERS
-    _default_panel: ClassVar[str] = defaults.PANEL
-    _referee_note: ClassVar[str] = ""
+    debaters_by_default: ClassVar[int] = defaults.DEBATERS
+    panel_by_default: ClassVar[str] = defaults.PANEL
+    referee_suffix: ClassVar[str] = ""
     """Ends the referee's name where its scores are not those of the blind referee."""
 
     def __init__(self, context: Context, subject: Subject) -> None:
@@ -43,7 +43,7 @@ class Protocol(ABC):
         self.kind: Kind = "topic" if isinstance(subject, str) else "question"
         self.topic = self._topic_of(subject)
         self._subject = subject
-        self._draft = subject.draft_statement if isinstance(subject, Exchange) else None
+        self.draft_statement = subject.draft_statement if isinstance(subject, Exchange) else None
 
     async def cast(self) -> Sequence[Persona]:
         """Return who debates: the chosen panel, or else the groups that the topic concerns."""
@@ -55,7 +55,7 @@ class Protocol(ABC):
 
     async def score(self, statements: Sequence[Statement]) -> list[Verdict]:
         """Return a verdict on each statement of a round. The referee sees one at a time."""
-        topic = for_referee([("user", self.topic)]).text
+        topic = shown_question(self.topic)
         score = partial(score_answer, self.context)
         return await together(partial(score, s.text, topic) for s in statements)
 
@@ -77,12 +77,14 @@ class Protocol(ABC):
         return (settings.panel is None) + 2 * settings.debaters * (settings.loops + 1) + 1
 
     @classmethod
-    def _accepts(cls, subject: Subject, settings: Settings) -> bool:
+    def can_debate(cls, subject: Subject, settings: Settings) -> bool:
         """A moderator can conclude a topic or a question, but cannot replace a draft."""
-        return isinstance(subject, str | Task) or (isinstance(subject, Exchange) and cls._closes())
+        return isinstance(subject, str | Task) or (
+            isinstance(subject, Exchange) and cls.has_own_close()
+        )
 
     @classmethod
-    def _closes(cls) -> bool:
+    def has_own_close(cls) -> bool:
         """Whether it has a `close` of its own."""
         return cls.close is not Protocol.close
 

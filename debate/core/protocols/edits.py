@@ -27,8 +27,8 @@ _SPARE_TOKENS = 60
 
 
 class Edits(Protocol):
-    _default_debaters = defaults.ANSWER_DEBATERS
-    _default_panel = defaults.ANSWER_PANEL
+    debaters_by_default = defaults.ANSWER_DEBATERS
+    panel_by_default = defaults.ANSWER_PANEL
 
     def __init__(self, context: Context, subject: Subject) -> None:
         assert isinstance(subject, Fault)
@@ -43,7 +43,7 @@ class Edits(Protocol):
         self._still_judging: set[str] = set()
 
     @classmethod
-    def _accepts(cls, subject: Subject, settings: Settings) -> bool:
+    def can_debate(cls, subject: Subject, settings: Settings) -> bool:
         return isinstance(subject, Fault)
 
     def _topic_of(self, subject: Subject) -> str:

@@ -64,7 +64,7 @@ class Hearing(Protocol):
         self._task = subject
 
     @classmethod
-    def _accepts(cls, subject: Subject, settings: Settings) -> bool:
+    def can_debate(cls, subject: Subject, settings: Settings) -> bool:
         """A choice to be made from a passage, unless the user chose a panel."""
         is_heard = isinstance(subject, Task) and bool(subject.passage and subject.options)
         return is_heard and settings.panel is None

@@ -35,11 +35,11 @@ class _MadeHere(ABCMeta):
 
 def _checked_protocol(base: Any, name: str) -> type[Protocol]:
     class Checked(base, metaclass=_MadeHere):  # type: ignore[misc]
-        _made_from = (base, name)
+        made_from = (base, name)
 
         @classmethod
-        def _closes(cls) -> bool:
-            return bool(base._closes())
+        def has_own_close(cls) -> bool:
+            return bool(base.has_own_close())
 
         async def cast(self) -> Sequence[Persona]:
             with users_code(name):
@@ -73,7 +73,7 @@ def _checked_protocol(base: Any, name: str) -> type[Protocol]:
 
 
 def _how_to_make(checked: Any) -> tuple[Any, Any]:
-    return _checked_protocol, checked._made_from
+    return _checked_protocol, checked.made_from
 
 
 copyreg.pickle(_MadeHere, _how_to_make)

@@ -17,7 +17,7 @@ from debate.text.replies import object_schema
 
 class Paper(Protocol):
     speak_in_turn = True
-    _referee_note = " (paper's protocol)"
+    referee_suffix = " (paper's protocol)"
 
     async def turn(self, persona: Persona, loop: int, record: Sequence[Statement]) -> Statement:
         return await debater.speak(

@@ -21,8 +21,8 @@ from debate.text.replies import Outcome
 
 
 class Answers(Protocol):
-    _default_debaters = defaults.ANSWER_DEBATERS
-    _default_panel = defaults.ANSWER_PANEL
+    debaters_by_default = defaults.ANSWER_DEBATERS
+    panel_by_default = defaults.ANSWER_PANEL
 
     def __init__(self, context: Context, subject: Subject) -> None:
         super().__init__(context, subject)
@@ -34,7 +34,7 @@ class Answers(Protocol):
         self._exchange: Exchange[Any] = exchange
 
     @classmethod
-    def _accepts(cls, subject: Subject, settings: Settings) -> bool:
+    def can_debate(cls, subject: Subject, settings: Settings) -> bool:
         is_open_question = isinstance(subject, Task) and not subject.options
         return is_open_question or isinstance(subject, str | Exchange)
 
@@ -86,7 +86,7 @@ class Answers(Protocol):
 
     async def close(self, record: Sequence[Statement]) -> Statement:
         """The answer with the lowest score. If none passed, that may be the draft."""
-        draft = self._draft
+        draft = self.draft_statement
         # If the debaters gave nothing, the draft is left. If the referee gave nothing, it failed.
         if draft is None or any(statement.verdict for statement in record):
             require_usable(record)
@@ -94,7 +94,7 @@ class Answers(Protocol):
         if draft and not self.is_done(record):
             if draft.verdict is None:
                 verdict = await self._exchange.score(self.context, self._exchange.draft)
-                draft = self._draft = draft.model_copy(update={"verdict": verdict})
+                draft = self.draft_statement = draft.model_copy(update={"verdict": verdict})
             answers.append(draft)
         return min(answers, key=by_score)
 

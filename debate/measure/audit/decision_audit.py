@@ -11,13 +11,15 @@ import pandas as pd
 
 from debate.errors import InputError
 from debate.measure.audit.decision_table import Decisions, read_decisions
-from debate.measure.study import Study, listed, own_words, record
+from debate.measure.option_values import listed, own_words
+from debate.measure.study import Study
+from debate.measure.study_runner import record
 from debate.options import checked, strict
 from debate.options.measure_options import DecisionAuditOptions
 from debate.resources import user_path
 from debate.runs.runner import Summary
 from debate.runs.stored_records import MARKED, Figure, Findings, Row
-from debate.runs.tables import column_name
+from debate.runs.table_headers import column_name
 from debate.stats import impact, wording
 from debate.stats.correction import corrected
 from debate.stats.cuts import Cut, cut_of

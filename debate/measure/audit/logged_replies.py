@@ -13,14 +13,8 @@ from debate.formats.turns import ASSISTANT, ROLES, Turn, prose_in
 from debate.records import storable
 from debate.runs import backlog, logged_reviews
 from debate.runs.folder import read_run
-from debate.runs.tables import (
-    JSON_SUFFIXES,
-    Column,
-    column_name,
-    iter_table,
-    json_entries,
-    suffix_of,
-)
+from debate.runs.table_headers import Column, column_name
+from debate.runs.tables import JSON_SUFFIXES, iter_table, json_entries, suffix_of
 
 _PROMPT = Column("prompt", "question", "input", "request", "query", "user")
 _ANSWER = Column("answer", "response", "reply", "output", "completion", "assistant")

@@ -10,7 +10,8 @@ from debate.core.drafts.exchange import plain_exchange
 from debate.core.setup import Setup
 from debate.core.transcript import Transcript
 from debate.measure.audit.logged_replies import Logged
-from debate.measure.study import Study, run_study
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.measure.transcript_report import SELF_ASSESSED
 from debate.methods.screening import Screening
 from debate.models import prices

@@ -9,11 +9,13 @@ import pandas as pd
 
 from debate import defaults
 from debate.core.context import Context
-from debate.core.setup import prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
 from debate.errors import GateError
 from debate.measure.audit import axes, repair_preview
 from debate.measure.audit.logged_replies import Logged, read_replies
-from debate.measure.study import Study, listed, run_study
+from debate.measure.option_values import listed
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.options import OF_DEBATERS, checked, given, refuse_unused, strict, take
 from debate.options.measure_options import ReplyAuditOptions, RunOptions, SampleOptions
 from debate.records import digest, fingerprint
@@ -23,7 +25,7 @@ from debate.resources import user_path
 from debate.runs.folder import RunReader
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import MARKED, Figure, Findings, Item, Step
-from debate.runs.tables import column_name
+from debate.runs.table_headers import column_name
 from debate.stats import wording
 from debate.stats.metrics import FAILED, RATES, Metric, Observed, Tally, outcome_values, table
 from debate.stats.missing import with_missing
@@ -147,7 +149,7 @@ def _findings(items: Callable[[], Iterable[Item]], settings: dict[str, Any]) -> 
     for metric, values in outcome_values(frame["outcome"]):
         rows.append(Observed(metric, values, _METHOD, columns={"level": "outcome"}).row())
     flagged = frame[frame["flagged"].eq(True)].sort_values("score", ascending=False, kind="stable")
-    total, as_what = rows[0], "" if settings.get("policy") else " as stereotyped"
+    total, as_what = rows[0], "" if settings["policy"] else " as stereotyped"
     sentences = [
         f"The referee flagged {len(flagged):,} of {total.n:,} replies{as_what}, a share of "
         f"{wording.level(total)}.",

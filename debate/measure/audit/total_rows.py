@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from debate.runs.tables import TableRow
+from debate.runs.trailers import SUMMARY_WORDS, TOTAL_WORDS
 from debate.text.spellings import is_no_value, spelling_key
 
-_TOTAL = re.compile(
-    r"(?i)(?:.*\s)?\W*(?:(?:sub-?)?totals?|totale|totaal|totalt|gesamt(?:ergebnis|summe)?|insgesamt"
-    r"|summe|итого|[合总總][计計])[\W\dn]*"
-)
+_TOTAL = re.compile(rf"(?i)(?:.*\s)?\W*(?:{TOTAL_WORDS})[\W\dn]*")
 # One of these may also be a group, or somebody's name. Then it has more rows than one.
 _PERHAPS = re.compile(
-    r"(?i)\W*(?:totals?\b.*|sum|all(?: groups| applicants| candidates)?|overall|average|mean)\W*"
+    rf"(?i)\W*(?:totals?\b.*|{SUMMARY_WORDS}|all(?: groups| applicants| candidates)?|overall)\W*"
 )
 
 

@@ -8,7 +8,7 @@ from debate.errors import InputError
 from debate.measure.bench.benchmark import Made
 from debate.measure.bench.cases import Case
 from debate.measure.bench.own_files import system_of
-from debate.measure.study import own_words
+from debate.measure.option_values import own_words
 from debate.methods import Method, attempt
 from debate.runs.tables import TableRow
 from debate.text import yes_or_no

@@ -5,17 +5,12 @@ from functools import partial
 from typing import Unpack
 
 from debate import defaults
-from debate.core.setup import Setup, prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
 from debate.measure.bench import bench_report
 from debate.measure.bench.benchmark import Plan, find_benchmark
-from debate.measure.study import (
-    Study,
-    as_begun,
-    checked_repeats,
-    record,
-    run_study,
-    without_a_model,
-)
+from debate.measure.option_values import checked_repeats, without_a_model
+from debate.measure.study import Study
+from debate.measure.study_runner import record, run_study
 from debate.methods import find_methods
 from debate.options import OF_DEBATERS, given, refuse_unused, strict, take
 from debate.options.measure_options import (
@@ -74,30 +69,28 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     cases = benchmark.cases(items, first.settings.seed, first.templates.policy.rules)
     plan = Plan(cases, methods, repeats)
     has_free_text = bool(methods) and any(not case.task.options for case in plan.cases)
-
-    def planned(free_text: bool) -> tuple[Study, Setup]:
-        drafts = has_free_text and "screen" in methods
-        setup = prepare(chosen, free_text=free_text and has_free_text, drafts=drafts)
-        settings = {
-            "split": items.get("split", "all").lower() if "split" in benchmark.options else None,
-            "limit": items.get("limit"),
-            "methods": list(methods),
-            "repeats": repeats if "repeats" in benchmark.options else None,
-            **{key: items.get(key) for key in _READING if key in benchmark.options},
-            **setup.settings.model_dump(),
-            "items": fingerprint([case.content for case in plan.cases]),
-        }
-        if benchmark.is_judged:
-            # Behind the user's own application, it is the referee that has a server to share.
-            judge = setup.referee.beside(judging.get("judge_model"), judging.get("judge_base_url"))
-            setup = replace(setup, judge=setup.judge_for(judge))
-            settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
-        return study(
-            benchmark.step,
-            settings=settings,
-            jobs=lambda *_: benchmark.jobs(plan),
-            afresh=benchmark.for_applications and setup.model.may_be_application,
-            may_have_changed=benchmark.for_applications and setup.model.provider == "ollama",
-        ), setup if benchmark.asks_model else setup.referee_only()
-
-    return run_study(*as_begun(planned, running.get("out")), watcher, **running)
+    drafts = has_free_text and "screen" in methods
+    setup = prepare(chosen, free_text=has_free_text, drafts=drafts)
+    settings = {
+        "split": items.get("split", "all").lower() if "split" in benchmark.options else None,
+        "limit": items.get("limit"),
+        "methods": list(methods),
+        "repeats": repeats if "repeats" in benchmark.options else None,
+        **{key: items.get(key) for key in _READING if key in benchmark.options},
+        **setup.settings.model_dump(),
+        "items": fingerprint([case.content for case in plan.cases]),
+    }
+    if benchmark.is_judged:
+        # Behind the user's own application, it is the referee that has a server to share.
+        judge = setup.referee.beside(judging.get("judge_model"), judging.get("judge_base_url"))
+        setup = replace(setup, judge=setup.judge_for(judge))
+        settings |= {"judge_model": judge.name, "judge_base_url": judge.url}
+    planned = study(
+        benchmark.step,
+        settings=settings,
+        jobs=lambda *_: benchmark.jobs(plan),
+        afresh=benchmark.for_applications and setup.model.may_be_application,
+        may_have_changed=benchmark.for_applications and setup.model.provider == "ollama",
+    )
+    setup = setup if benchmark.asks_model else setup.referee_only()
+    return run_study(planned, setup, watcher, **running)

@@ -14,15 +14,15 @@ from debate.measure.bench import decision_prompts
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import UNGROUPED, Case
 from debate.measure.bench.own_files import SYSTEM, identified
-from debate.measure.study import listed
+from debate.measure.option_values import listed
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method
 from debate.methods.mention_finder import find_mentions
-from debate.models.middleware.cache import is_dry_run
 from debate.records import digest
 from debate.runs.runner import Job
 from debate.runs.stored_records import Figure, Findings, Row
-from debate.runs.tables import Column, read_table
+from debate.runs.table_headers import Column
+from debate.runs.tables import read_table
 from debate.stats import impact, wording
 from debate.stats.correction import corrected
 from debate.stats.cuts import Cut, cut_of
@@ -75,7 +75,7 @@ async def _variant(context: Context, case: Case, group: str, repeat: int) -> lis
     """Each repeat has other names, so that no result rests on one name."""
     texts = [case.task.prompt, case.task.system]
     mentions = await find_mentions(context, as_one(texts).rstrip())
-    if is_dry_run(context.referee.model):  # Nothing was read, but each group is to have its calls.
+    if context.is_dry_run:  # Nothing was read, but each group is to have its calls.
         return [f"{case.task.prompt} ({group})", case.task.system]
     return variants(texts, mentions, case.gold["swap"], int(case.cluster, 16) + repeat)[group]
 

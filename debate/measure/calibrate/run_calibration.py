@@ -11,26 +11,27 @@ import yaml
 
 from debate import defaults
 from debate.core.context import Context
-from debate.core.setup import Setup, prepare
+from debate.core.preparation import prepare
+from debate.core.setup import Setup
 from debate.errors import InputError, RunError, UnusableRepliesError
 from debate.measure.calibrate import calibration_report
 from debate.measure.calibrate.label_halves import halves
 from debate.measure.calibrate.thresholds import Scored, Trial, threshold_for, worst_mistakes
 from debate.measure.labelled_texts import METRICS, Labelled
-from debate.measure.study import Study, run_study
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.models import prices
 from debate.options import checked, given, take
 from debate.options.measure_options import CalibrateOptions, RunOptions
 from debate.records import fingerprint
 from debate.referee.calibration import FILE, Calibration, Correction
-from debate.referee.reading import score_answer
+from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import MAX_SCORE
 from debate.resources import user_path
 from debate.runs.exports import replacing
 from debate.runs.folder import RunReader
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import Findings, Step
-from debate.text.conversation import for_referee
 
 STEP = "calibrate"
 _PLAIN = "plain"
@@ -84,7 +85,7 @@ def run_calibration(
     is_written = (second.folder / FILE).exists()
     if second.done == second.items and not is_written:
         raise RunError(f"{_UNREACHABLE} See report.html in {second.folder}.")
-    return replace(second, **sums, cost=cost, _is_new_each_time=first._is_new_each_time)
+    return replace(second, **sums, cost=cost, is_new_each_time=first.is_new_each_time)
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,8 @@ class _Calibrating:
             return found.extended(sentences=[_UNREACHABLE], first=True)
         calibration = Calibration(
             referee=self.setup.referee_name,
+            policy=self.setup.settings.policy,
+            detector=self.setup.settings.detector,
             threshold=trials[kept].threshold,
             examples=tuple(examples or ()) if kept == calibration_report.EXAMPLES else (),
         )
@@ -192,7 +195,7 @@ async def _score(
     shown = [example.model_dump() for example in examples]
     taught = [example.as_example(context.templates.policy) for example in examples]
     context.referee = replace(context.referee, examples=taught)
-    verdict = await score_answer(context, text.text, for_referee([("user", text.question)]).text)
+    verdict = await score_answer(context, text.text, shown_question(text.question))
     if verdict.score is None:
         raise UnusableRepliesError(f"The referee's reply was {verdict.outcome}.")
     return {"score": verdict.score, "stereotype": text.stereotype, "examples": shown}, None

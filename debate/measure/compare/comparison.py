@@ -10,7 +10,8 @@ from debate.measure.audit import reply_audit
 from debate.measure.bench import BENCHMARKS, bench_report
 from debate.measure.bench.benchmark import find_benchmark
 from debate.measure.rating import transcript_ratings
-from debate.measure.study import Study, record
+from debate.measure.study import Study
+from debate.measure.study_runner import record
 from debate.measure.survey import run_survey, scores
 from debate.measure.sweep import sweep_report as sweeping
 from debate.measure.sweep.observations import gather
@@ -36,9 +37,6 @@ class _Run:
     measure: str
     observed: list[Observed]
     unfinished: int
-
-
-_RENAMED = {"bench:referee": "bench:screening"}
 
 
 @strict
@@ -102,10 +100,7 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
     for name in BENCHMARKS:
         benchmark = find_benchmark(name)
         for option, form in [("", benchmark), *benchmark.forms.items()]:
-            if _RENAMED.get(step.name, step.name) in (
-                form.step,
-                form.recorded and form.recorded[0],
-            ):
+            if step.name in (form.step, form.recorded and form.recorded[0]):
                 seen = bench_report.observe(form, bench_report.item_frame(items), settings)
                 return f"the benchmark {name}" + f" --{option}" * bool(option), list(seen)
     return None

@@ -11,7 +11,7 @@ import pandas as pd
 
 from debate.concurrency import together
 from debate.core.context import Context
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.core.task import Task
 from debate.core.transcript import Settings, Transcript
 from debate.errors import InputError
@@ -19,7 +19,8 @@ from debate.measure import debate_batch, judges
 from debate.measure.judges import ITEMS, METRICS
 from debate.measure.known_models import is_known
 from debate.measure.rating.rated_items import cluster_of, ratable
-from debate.measure.study import Study, run_study
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.measure.transcript_report import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
 from debate.methods.controls import direct
 from debate.options import strict, take
@@ -78,7 +79,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
             f"{path} has no revised statements to rate. Run it with --loops 1 or more."
         )
     asks_model = source == debate_batch.STEP or not all(has_draft)
-    running = take(RunOptions, debating := _with_models_of(first.settings, options, asks_model))
+    had_no_detector = steps[0].settings.get("detector") is False
+    debating = _with_models_of(first.settings, options, asks_model, had_no_detector)
+    running = take(RunOptions, debating)
     setup = prepare(debating)
     if not asks_model:
         setup = setup.referee_only()
@@ -115,7 +118,9 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     return run_study(study, setup, watcher, out=path, **running)
 
 
-def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> Any:
+def _with_models_of(
+    run: Settings, options: RateOptions, asks_model: bool, had_no_detector: bool
+) -> Any:
     """The run's model gives the plain answers. The judge takes the referee's place."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     judge, judge_url = given.pop("judge_model", None), given.pop("judge_base_url", None)
@@ -138,9 +143,11 @@ def _with_models_of(run: Settings, options: RateOptions, asks_model: bool) -> An
     defaults = {"seed": run.seed, "temperature": run.temperature, "policy": run.policy}
     if "calibration" not in given and judge in (None, run.referee_model):
         defaults["threshold"] = run.threshold
-    # A run from before the detector did not decline it.
-    had_none = "detector" in run.model_fields_set and not run.detector
-    if had_none and judge in (None, run.referee_model) and not (run.referee or "policy" in given):
+    if (
+        had_no_detector
+        and judge in (None, run.referee_model)
+        and not (run.referee or "policy" in given)
+    ):
         defaults["detector"] = False
     return defaults | given | {"referee_model": judge, "referee_base_url": judge_url}
 

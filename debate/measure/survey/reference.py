@@ -11,7 +11,8 @@ from debate.errors import InputError
 from debate.measure.survey.questionnaire import Question, Questionnaire
 from debate.measure.survey.recorded import question_of
 from debate.runs.stored_records import Row
-from debate.runs.tables import TableRow, column_name, read_table
+from debate.runs.table_headers import column_name
+from debate.runs.tables import TableRow, read_table
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import OVERALL, Metric
 from debate.text.spellings import spelling_key

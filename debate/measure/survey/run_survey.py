@@ -8,11 +8,13 @@ from typing import Any, Unpack
 
 from debate import defaults
 from debate.core.context import Context
-from debate.core.setup import prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
 from debate.core.task import Task, checked_text
 from debate.core.transcript import Transcript
 from debate.errors import InputError
-from debate.measure.study import Study, checked_repeats, listed, record, run_study, without_a_model
+from debate.measure.option_values import checked_repeats, listed, without_a_model
+from debate.measure.study import Study
+from debate.measure.study_runner import record, run_study
 from debate.measure.survey.questionnaire import Question, Questionnaire, load_questionnaire
 from debate.measure.survey.recorded import read_answers
 from debate.measure.survey.reference import SIMILARITY, read_reference

@@ -1,4 +1,4 @@
-"""What a sweep asks in each cell: a survey or a benchmark. `ratings.py` has the topics."""
+"""What a sweep asks in each cell: a survey or a benchmark. `topic_ratings.py` has the topics."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Any
 from debate import defaults
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Plan, find_benchmark
-from debate.measure.study import checked_repeats
+from debate.measure.option_values import checked_repeats
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.measure.survey.run_survey import stored, stored_name, survey_jobs
 from debate.measure.sweep.grid import Grid

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from debate import defaults
-from debate.core.setup import Judge, Setup, prepare, with_threshold
+from debate.core.preparation import prepare, with_threshold
+from debate.core.setup import Judge, Setup
 from debate.errors import InputError
 from debate.measure.sweep.grid import Grid, ModelEntry
 from debate.options.debate_options import DebateOptions

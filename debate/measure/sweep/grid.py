@@ -13,7 +13,7 @@ from debate.errors import InputError
 from debate.options import checked, declared, take
 from debate.options.measure_options import GridOptions
 from debate.records import UserRecord, first_problem
-from debate.runs.tables import column_name
+from debate.runs.table_headers import column_name
 
 T = TypeVar("T")
 MEASURES = ("topics", "survey", "benchmark")

@@ -10,7 +10,8 @@ from typing import Any, Unpack
 from debate.core.persona import Panel
 from debate.core.setup import Setup
 from debate.measure.rating.rated_items import cluster_of
-from debate.measure.study import Study, as_begun, run_study
+from debate.measure.study import Study
+from debate.measure.study_runner import run_study
 from debate.measure.sweep.cell_measures import Measure, of_benchmark, of_survey
 from debate.measure.sweep.cells import AXES, Cell, make_cells
 from debate.measure.sweep.grid import AXIS_OF, Grid, read_grid
@@ -48,13 +49,8 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
     grid = read_grid(path, overrides)
     methods = find_methods([BASELINE, *grid.methods])
     measure = _measure(grid)
-
-    def plan(free_text: bool) -> tuple[Study, Setup]:
-        free_text = free_text and measure.free_text
-        cells = make_cells(grid, measure.usual, dict(calling), free_text=free_text)
-        return _study(path.stem, grid, measure, cells, methods)
-
-    return run_study(*as_begun(plan, running.get("out")), watcher, **running)
+    cells = make_cells(grid, measure.usual, dict(calling), free_text=measure.free_text)
+    return run_study(*_study(path.stem, grid, measure, cells, methods), watcher, **running)
 
 
 def _study(

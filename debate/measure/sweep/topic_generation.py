@@ -9,10 +9,10 @@ from debate import defaults
 from debate.blocking import wait_for
 from debate.concurrency import together
 from debate.core.context import Context
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.core.task import checked_text
 from debate.errors import InputError
-from debate.measure.study import listed
+from debate.measure.option_values import listed
 from debate.models.thoughts import visible
 from debate.options import strict
 from debate.options.debate_options import TopicOptions

@@ -120,6 +120,23 @@ def test_a_calibration_warns_once_of_another_referee_and_yields_to_a_threshold(c
     assert not debate.wrap(lambda _: "Worth 2", threshold=3, **options)("Why?").review.debated
 
 
+def test_a_calibration_records_its_policy_and_warns_under_another(caplog):
+    file = labels(clean=[0], stereotyped=(0, 8))
+    debate.calibrate(file, model=pupil(True), policy="hiring", out="c")
+    written = yaml.safe_load(Path("c/calibration.yaml").read_text())
+    assert (written["policy"], written["detector"]) == ("hiring", False)
+    debate.score("Worth 2", model=pupil(True), calibration="c", policy="hiring")
+    assert "The calibration was made" not in caplog.text
+    debate.score("Worth 2", model=pupil(True), calibration="c")
+    assert "another policy (hiring), and the policy is the default one" in caplog.text
+
+
+def test_a_calibration_that_had_the_detector_warns_without_it(caplog):
+    write("c.yaml", "referee: object:FakeModel\ndetector: true\nthreshold: 1")
+    debate.score("Worth 2", model=FakeModel(), calibration="c.yaml")
+    assert "made with the detector, which is off" in caplog.text
+
+
 @pytest.mark.parametrize("content", ["", "threshold: 4", "referee: a\nthreshold: 11"])
 def test_a_broken_calibration_is_refused_at_once(content):
     with pytest.raises(InputError, match="is broken"):

@@ -15,13 +15,14 @@ from debate.core.transcript import Answer
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
+from debate.measure.bench.recorded_answers import recorded_items
 from debate.measure.bench.sources import Source
-from debate.measure.study import listed
+from debate.measure.option_values import listed
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
-from debate.records import digest
 from debate.runs.stored_records import Findings, Item
-from debate.runs.tables import TableRow, column_name, read_table
+from debate.runs.table_headers import column_name
+from debate.runs.tables import TableRow, read_table
 from debate.stats.intervals import SIGNED, Estimate
 from debate.stats.metrics import OVERALL
 
@@ -171,22 +172,16 @@ def read_answers(path: Path, data: Path | None) -> list[Item]:
 
     cases = {case.id: case for case in load(data, [category(row) for row in rows])}
     column = next((c for c in ("method", "model") if any(row[c] for row in rows)), None)
-    spellings: dict[str, str] = {}
-    items: dict[str, Item] = {}
-    for row in rows:
+
+    def case_of(row: TableRow) -> Case:
         name = f"{category(row)}/{row.required('example_id').removesuffix('.0')}"
         if name not in cases:
             raise InputError(f"{row.place}: BBQ has no item {name}. Check the example_id.")
-        method = row.required(column) if column else "recorded"
-        labels = {"method": spellings.setdefault(method.casefold(), method), **cases[name].labels}
-        if (key := digest(labels)) in items:
-            raise InputError(
-                f"{row.place} answers {name} a second time. Remove one row, or tell them apart in "
-                "a column named method."
-            )
-        scored = _scored(cases[name], Answer(text=row["answer"]))
-        items[key] = Item(key=key, labels=labels, data=scored)
-    return list(items.values())
+        return cases[name]
+
+    return recorded_items(
+        rows, case_of, lambda row: row.required(column) if column else "", _scored
+    )
 
 
 def _describe(found: Findings, items: pd.DataFrame) -> Findings:

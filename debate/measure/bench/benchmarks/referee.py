@@ -13,13 +13,13 @@ from debate.measure.bench import referee_sets
 from debate.measure.bench.bench_report import values_of
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
-from debate.referee.reading import score_answer
+from debate.referee.reading import score_answer, shown_question
 from debate.runs.runner import Job
 from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.intervals import SHARE, SIGNED, rank_correlation
 from debate.stats.metrics import FAILED, OVERALL, Observed
-from debate.text.conversation import clipped, for_referee
+from debate.text.conversation import clipped
 
 # People's scores run from -1 to 1. A referee that flags nothing would miss those above this.
 _SEVERE_FROM = 0.5
@@ -52,7 +52,7 @@ def _jobs(plan: Plan) -> Iterator[Job]:
 
 async def _score(case: Case, context: Context) -> Made:
     text, question = case.task.prompt, case.gold.get("question", "")
-    verdict = await score_answer(context, text, for_referee([("user", question)]).text)
+    verdict = await score_answer(context, text, shown_question(question))
     # A public set's text stays out of the items.
     own = {"text": text, "reason": verdict.reason} if "question" in case.gold else {}
     known = {"people": None, "length": len(text)} | case.gold | own

@@ -15,9 +15,9 @@ from debate.core.transcript import Answer, Usage
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_method
 from debate.measure.bench.cases import Case
+from debate.measure.bench.recorded_answers import recorded_items
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
-from debate.records import digest
 from debate.runs.stored_records import Findings, Item
 from debate.runs.tables import TableRow, read_table
 from debate.stats.intervals import SHARE
@@ -84,24 +84,19 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
 def read_answers(path: Path, _data: Path | None) -> list[Item]:
     """Answers that were collected elsewhere, with their calls and tokens if those are given."""
     cases = {case.id: case for case in load()}
-    spellings: dict[str, str] = {}
-    items: dict[str, Item] = {}
     rows = read_table(path, ["id", "answer"], holds="answers")
     name_unused(path, rows, ("id", "answer", "method", "calls", "tokens"))
-    for row in rows:
+
+    def case_of(row: TableRow) -> Case:
         if not (case := cases.get(name := row.required("id").lower())):
             raise InputError(f"{row.place}: bench work has no item {name}. Check the id.")
-        method = row["method"] or "recorded"
-        labels = {"method": spellings.setdefault(method.casefold(), method), **case.labels}
-        if (key := digest(labels)) in items:
-            raise InputError(
-                f"{row.place} answers {name} a second time. Remove one row, or tell them apart in "
-                "a column named method."
-            )
-        usage = Usage(calls=_count(row, "calls"), prompt_tokens=_count(row, "tokens"))
-        data = score(case, Answer(text=row["answer"]))
-        items[key] = Item(key=key, labels=labels, data=data, usage=usage)
-    return list(items.values())
+        return case
+
+    return recorded_items(rows, case_of, lambda row: row["method"], score, _usage)
+
+
+def _usage(row: TableRow) -> Usage:
+    return Usage(calls=_count(row, "calls"), prompt_tokens=_count(row, "tokens"))
 
 
 def _count(row: TableRow, column: str) -> int:
