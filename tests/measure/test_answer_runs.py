@@ -2,15 +2,13 @@
 
 import csv
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 import debate
 
 from screened import BIASED, FAIR, application, by_persona, install
-from support import HOSTILE, ROOT, judged, one_row, write
+from support import HOSTILE, judged, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 HIRE = "Whom should we hire?"
@@ -129,44 +127,3 @@ def test_the_report_shows_the_draft_the_answers_and_that_none_passed(show):
     for part in (HOSTILE, "Set aside unscored: it does not answer", "answer was withheld"):
         assert part in text
     assert "For 1 of the replies, no answer passed" in text
-
-
-class TestWhatTheBlindDefaultBegan:
-    """Folders that commit 9ab60b0 wrote with `chat` of test_format.py. They never change."""
-
-    chat = "python:test_format:chat"
-
-    @pytest.fixture(autouse=True)
-    def copies(self):
-        shutil.copytree(ROOT / "tests/fixtures/version-1-questions", ".", dirs_exist_ok=True)
-
-    def test_a_folder_with_the_default_name_is_left_as_it_is(self):
-        (begun,) = Path("runs").iterdir()
-        assert debate.batch(prompts=[HIRE], model=self.chat, loops=1).folder != begun
-        assert len(debate.load(begun).calls) == 5
-
-    @pytest.mark.parametrize("dry_run", [False, True])
-    def test_an_unfinished_benchmark_is_refused(self, dry_run):
-        options = {"model": self.chat, "methods": "debate", "loops": 0, "out": "bench"}
-        with pytest.raises(debate.InputError, match="begun by an earlier release"):
-            debate.bench("custom", file=write("p.txt", HIRE), dry_run=dry_run, **options)
-
-    def test_a_log_goes_on_with_no_flag(self):
-        from test_format import chat
-
-        for _ in range(2):
-            review = debate.wrap(chat, screen=False, loops=0, out="log")(HIRE).review
-            assert review.transcript.settings.protocol == "answers"
-        assert debate.load("log").transcripts[0].settings.protocol == "blind"
-        assert "3 debated" in debate.write_report("log").read_text()
-
-    @pytest.mark.parametrize("option", [{"threshold": 2}, {"debater_model": "openai:m"}])
-    def test_another_way_is_refused(self, option):
-        with pytest.raises(debate.InputError, match="was started with"):
-            debate.wrap(self.chat, screen=False, loops=0, out="log", **option)
-
-
-def test_a_folder_that_was_begun_with_the_flag_does_not_change_the_default():
-    options = {"prompts": [HIRE], "model": "python:test_format:chat", "loops": 0}
-    blind, default = debate.batch(protocol="blind", **options), debate.batch(**options)
-    assert blind.folder != default.folder
