@@ -157,7 +157,7 @@ class Context:
             seed=self.settings.seed,
             sample=(*self.sample, turn, int(again)) if sampled else (int(again), *as_judge),
         )
-        request._is_readable = is_readable
+        request.is_readable = is_readable
         models = {"referee": self.referee.model, "judge": self.judge.model}
         return await self._send(models.get(role, self.model), request)
 
@@ -169,5 +169,5 @@ class Context:
     async def _send(self, model: Model, request: Request) -> Reply:
         call = partial(model.complete, request)
         reply = await (self.allowance.spend(call) if self.allowance else call())
-        self._reused_seconds.append(request._seconds_saved)
+        self._reused_seconds.append(request.seconds_saved)
         return self.count(reply)
