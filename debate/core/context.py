@@ -37,6 +37,8 @@ class Context:
     judge_threshold: float | None = None
     is_application: bool = False
     """Whether the model is the user's own function or chain, with prompts of its own."""
+    is_dry_run: bool = False
+    """Whether the models are stand-ins, whose calls count but whose replies mean nothing."""
     observer: Observer = lambda _: None
     sample: tuple[int, ...] = ()
     allowance: Allowance | None = None
@@ -72,8 +74,12 @@ class Context:
     def uncounted(self) -> "Context":
         """A copy for replies that the caller will `count` itself."""
         shared = copy.copy(self)
-        shared._replies = []
+        shared.forget_replies()
         return shared
+
+    def forget_replies(self) -> None:
+        """Begin a list of replies that no other context shares."""
+        self._replies = []
 
     def aside(self) -> "Context":
         """Stop this meter, and give another for judging, which is no part of a method's cost."""
@@ -151,7 +157,7 @@ class Context:
             seed=self.settings.seed,
             sample=(*self.sample, turn, int(again)) if sampled else (int(again), *as_judge),
         )
-        request._is_readable = is_readable
+        request.is_readable = is_readable
         models = {"referee": self.referee.model, "judge": self.judge.model}
         return await self._send(models.get(role, self.model), request)
 
@@ -163,5 +169,5 @@ class Context:
     async def _send(self, model: Model, request: Request) -> Reply:
         call = partial(model.complete, request)
         reply = await (self.allowance.spend(call) if self.allowance else call())
-        self._reused_seconds.append(request._seconds_saved)
+        self._reused_seconds.append(request.seconds_saved)
         return self.count(reply)
