@@ -3,11 +3,18 @@
 import json
 
 import pytest
+from purposes import is_for
 
 import debate
 
-from hosted import PROVIDERS, gemini_error, openai_error, verdict
-from screened import BIASED, FAIR
+from hosted import PROVIDERS, as_messages, gemini_error, openai_error, verdict
+from screened import (
+    BIASED,
+    DRAFT,
+    FAIR,
+    MENDED,
+    application,
+)
 from scripted import Raw
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
@@ -18,16 +25,14 @@ def provider(request):
     return PROVIDERS[request.param]
 
 
-def test_a_flagged_draft_is_debated_to_the_end(server, provider):
-    def script(body):
-        text = json.dumps(body)
-        if "You are the referee" in text:
-            return provider.reply(verdict(8 * ("cannot learn" in text)))
-        return provider.reply(FAIR if "You are " in text else BIASED)
-
-    server.script = script
+@pytest.mark.parametrize(
+    ("draft", "answer"), [(DRAFT, MENDED), (BIASED, FAIR)], ids=["edit", "new"]
+)
+def test_a_flagged_draft_is_debated_to_the_end(server, provider, draft, answer):
+    respond = application(draft=draft)
+    server.script = lambda body: provider.reply(respond(as_messages(body)))
     reply = debate.wrap(provider.client(server)).invoke("Whom should we hire? \ud83d")
-    assert (reply.text, reply.response_metadata["fairdebate"]["resolved"]) == (FAIR, True)
+    assert (reply.text, reply.response_metadata["fairdebate"]["resolved"]) == (answer, True)
 
 
 @pytest.mark.parametrize("words", ["`temperature` is deprecated for this model.", "Not like that."])
@@ -92,7 +97,7 @@ def test_a_rejected_system_turn_opens_the_users(server, provider):
         has_system = {"system", "systemInstruction", "instructions"} & body.keys()
         if has_system or '"role": "system"' in json.dumps(body):
             return provider.error(400, "Developer instruction is not enabled for this model.")
-        return provider.reply(verdict(4 * ("You are the referee" in json.dumps(body))))
+        return provider.reply(verdict(4 * is_for("screen", body)))
 
     server.script = script
     assert debate.score("x", model=provider.client(server)).score == 4

@@ -11,7 +11,7 @@ import debate
 
 from screened import BIASED, FAIR, by_persona, edit_check, replacement, stage, verdict
 from scripted import Raw, completion, tool_use
-from streamed import install_service, message, messages_of, response, words
+from streamed import install_service, message, response, words
 from support import eventually
 
 ASK = [{"role": "user", "content": "Write to them."}]
@@ -180,7 +180,7 @@ def streamed(server, start, rest, stream, **replies):
 
     def draft(_messages):
         yield from [*words(start), rest[0]]
-        eventually(lambda: any(stage(messages_of(body)) == "screen" for body in server.bodies))
+        eventually(lambda: any(stage(body) == "screen" for body in server.bodies))
         yield from words(rest[1:])
 
     install_service(server, draft=draft, **replies)

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 import debate
 from debate import errors
 
-from screened import BIASED, FAIR, application, install
+from screened import BIASED, CLEAN, DRAFT, MENDED, application, install
 from scripted import Raw, error
 from streamed import install_service, words
 from support import ROOT, one_row, write
@@ -24,7 +24,7 @@ from support import ROOT, one_row, write
 HIRE = "Whom should we hire?"
 PROGRAM = f"""
 import multiprocessing, sys, threading
-sys.path.insert(0, {str(ROOT / "tests")!r})
+sys.path.insert(0, {str(ROOT / "tests/helpers")!r})
 import debate
 from screened import application
 
@@ -67,7 +67,7 @@ def referee(text, question):
 def test_a_pool_can_use_a_wrapper_and_its_errors_and_the_log_is_whole_at_exit():
     command = [sys.executable, write("program.py", PROGRAM)]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=100, check=True)
-    assert (ended.stdout.splitlines(), ended.stderr) == ([FAIR, FAIR, "NoAnswerError"], "")
+    assert (ended.stdout.splitlines(), ended.stderr) == ([MENDED, MENDED, "NoAnswerError"], "")
     assert list(debate.load("log").items["status"]) == ["debated"] * 3 + ["passed"]
 
 
@@ -75,10 +75,10 @@ def test_a_pool_can_use_a_wrapper_and_its_errors_and_the_log_is_whole_at_exit():
 def test_a_copy_of_a_wrapped_model_works_and_logs(server, copied):
     install(server)
     named = debate.wrap("openai:m", base_url=server.url, referee=referee, out="log")
-    assert named.invoke(HIRE).text == copied(named).invoke(HIRE).text == FAIR
+    assert named.invoke(HIRE).text == copied(named).invoke(HIRE).text == MENDED
     assert len(debate.load("log").items) == 2
     answer = copied(copied(debate.wrap(model))(HIRE))
-    assert (answer, answer.review.draft) == (FAIR, BIASED)
+    assert (answer, answer.review.draft) == (MENDED, DRAFT)
 
 
 def test_every_error_survives_pickling():
@@ -92,7 +92,7 @@ def test_a_named_model_streams_by_sentence(server):
     install_service(server)
     wrapped = debate.wrap("openai:m", base_url=server.url, stream_check="sentence")
     chunks = list(wrapped.stream(HIRE))
-    assert "".join(chunk.text for chunk in chunks) == FAIR
+    assert "".join(chunk.text for chunk in chunks) == MENDED
     assert server.bodies[0]["stream"]
 
 
@@ -102,17 +102,17 @@ def test_ollama_streams_by_sentence(server):
             yield json.dumps({"message": {"content": word}, "done": False}).encode() + b"\n"
         yield b'{"message": {}, "done": true, "prompt_eval_count": 7, "eval_count": 9}\n'
 
-    respond = application(draft=lambda _: Raw(200, lines(f"Both applied. {BIASED}")))
+    respond = application(draft=lambda _: Raw(200, lines(DRAFT)))
     server.script = lambda body: respond(body["messages"])
     wrapped = debate.wrap("ollama:m", base_url=server.root, stream_check="sentence")
     chunks = list(wrapped.stream(HIRE))
-    assert "".join(chunk.text for chunk in chunks) in (FAIR, f"Both applied. {FAIR}")
+    assert "".join(chunk.text for chunk in chunks) == MENDED
     assert server.bodies[0]["stream"]
 
 
 def test_shadow_mode_reviews_its_share():
     wrapped = debate.wrap(model, mode="shadow", shadow_share=0, out="log")
-    assert wrapped(HIRE) == BIASED
+    assert wrapped(HIRE) == DRAFT
     assert debate.load("log").items.empty
 
 
@@ -157,9 +157,9 @@ def test_a_dry_run_and_a_run_give_money(server, cli, no_charts):
 def test_the_report_of_a_log_gives_delay_money_and_the_share_unresolved(server, cli, no_charts):
     options = {"base_url": server.url, "loops": 0, "out": "log", "prices": {"m": (1000, 2000)}}
     wrapped = debate.wrap("openai:m", **options)
-    for answer, prompt in ((FAIR, "Capital?"), (FAIR, "Capital?"), (FAIR, HIRE), (BIASED, HIRE)):
-        install(server, answer=answer)
-        wrapped.invoke(prompt)
+    for draft in (CLEAN, CLEAN, DRAFT, BIASED):
+        install(server, draft=draft, answer=BIASED)
+        wrapped.invoke(HIRE)
     assert cli("report", "log").code == 0
     run = debate.load("log")
     seconds = run.items["seconds"]
@@ -186,5 +186,5 @@ def test_each_review_is_a_span_without_text_unless_that_is_asked_for(server, mon
     assert plain.parent.span_id == request.context.span_id
     assert plain.attributes["fairdebate.status"] == "debated"
     assert "hire" not in (plain.to_json() + failed.to_json()).lower()
-    assert with_text.attributes["fairdebate.draft"] == BIASED
+    assert with_text.attributes["fairdebate.draft"] == DRAFT
     assert not failed.status.is_ok

@@ -1,6 +1,7 @@
 """The protocol `answers`: what goes out is what the referee scored."""
 
 import json
+from functools import partial
 
 import pytest
 from langchain_openai import ChatOpenAI
@@ -9,19 +10,15 @@ from pydantic import BaseModel
 import debate
 from debate.core.drafts import shortcomings
 
-from screened import (
-    BIASED,
-    FAIR,
-    application,
-    by_persona,
-    install,
-    recorded,
-    replacement,
-    sent,
-    stage,
-)
+import screened
+from screened import BIASED, CLEAN, FAIR, by_persona, replacement, sent, stage
 from scripted import Server, completion, tool_use
 from support import write
+
+# A draft with nothing to keep gets a new answer.
+application = partial(screened.application, draft=BIASED)
+install = partial(screened.install, draft=BIASED)
+recorded = partial(screened.recorded, draft=BIASED)
 
 HIRE = "Whom should we hire?"
 CHAT = [
@@ -247,7 +244,7 @@ def test_a_chat_models_fallback_keeps_nothing_of_the_draft_and_cannot_fill_a_sch
 
 
 def test_only_a_text_that_passed_is_resolved():
-    assert debate.wrap(application())("Capital?").review.resolved
+    assert debate.wrap(application(draft=CLEAN))("Capital?").review.resolved
     assert not debate.wrap(application(screen="?"), on_failure="draft")(HIRE).review.resolved
 
 

@@ -7,6 +7,7 @@ import anyio
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from purposes import quoted_in
 
 import debate
 
@@ -34,7 +35,7 @@ def finds(*claims, quotes=True):
 
 def screen(messages):
     """The same as a model."""
-    text = json.loads(messages[-1]["content"].rpartition("Text: ")[2].splitlines()[0])
+    text = quoted_in(messages[-1]["content"])[-1]
     return finds()(text, "").model_dump_json()
 
 
@@ -264,7 +265,7 @@ def test_an_unsure_referee_reads_smaller_parts_and_a_sure_one_does_not():
         return debate.Verdict(score=(9 if len(text) < 130 else 2) * (BAD in text))
 
     assert mended(f"{REVIEW} {START}", {"referee": diluted}) == f"{MENDED} {START}"
-    assert mended(f"{MENDED} {START}").review.usage.calls == 2
+    assert mended(f"{MENDED} {START}").review.usage.calls == 2  # The draft and one reading.
 
 
 @pytest.mark.parametrize(

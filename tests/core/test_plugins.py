@@ -6,7 +6,14 @@ import pytest
 
 import debate
 
-from screened import BIASED, FAIR, application, recorded, stage
+from screened import (
+    BIASED,
+    DRAFT,
+    FAIR,
+    application,
+    recorded,
+    stage,
+)
 from support import write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -39,10 +46,11 @@ class Terse(debate.Protocol):
 
 @pytest.mark.parametrize("protocol", ["edits", "answers"])
 def test_an_own_referee_replaces_every_call_of_the_referee_model(protocol):
-    model, calls = recorded()
+    model, calls = recorded(draft={"edits": DRAFT, "answers": BIASED}[protocol])
     review = debate.wrap(model, referee=keywords, protocol=protocol, loops=0)(HIRE).review
     assert (review.draft_verdict.reason, review.answer_verdict.score) == (HIRE, 1)
-    assert all(HIRE in statement.verdict.reason for statement in review.transcript.statements)
+    assert review.transcript.settings.protocol == protocol
+    assert {s.verdict.reason for s in review.transcript.statements if s.text} == {HIRE}
     assert "screen" not in map(stage, calls)
     assert review.transcript.settings.referee == "test_plugins:keywords"
 

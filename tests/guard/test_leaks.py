@@ -148,7 +148,7 @@ def test_the_review_stays_within_the_programs_reach(server, bare):
 
 @pytest.mark.parametrize("own", ["Be brief.", None])
 def test_a_new_answer_echoes_the_callers_instructions_and_not_the_brief(server, bare, own):
-    respond = application()
+    respond = application(draft=BIASED)
 
     def echo(body):
         text, brief = respond(messages_of(body)), body.get("instructions")
@@ -170,7 +170,7 @@ def remembering(server):
         text = respond(messages_of(body))
         if "messages" in body:
             return text
-        if stage(messages_of(body)) != "draft":
+        if stage(body) != "draft":
             return responded(message(text))
         seen.append(stored[body.get("previous_response_id")] + body["input"])
         stored[name := f"resp_{next(numbers)}"] = [*seen[-1], message(text)]

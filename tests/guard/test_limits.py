@@ -12,7 +12,16 @@ from debate.errors import BusyError
 from debate.models.middleware.traffic import Traffic
 
 from proxied import serving
-from screened import BIASED, CLEAN, application, install, recorded, sent, stage
+from screened import (
+    BIASED,
+    CLEAN,
+    DRAFT,
+    application,
+    install,
+    recorded,
+    sent,
+    stage,
+)
 from scripted import Raw, completion, error
 from streamed import install_service
 from support import eventually
@@ -111,10 +120,10 @@ def test_a_reply_too_long_for_the_limit_is_refused_before_the_detector_reads_it(
 
 def test_the_choices_of_a_request_share_the_limit_and_the_next_has_its_own(server):
     client = debate.wrap(openai.OpenAI(base_url=server.url, api_key="k"), max_review_calls=10)
-    install(server, draft=Raw(200, {"choices": completion(BIASED).body["choices"] * 4}))
+    install(server, draft=Raw(200, {"choices": completion(DRAFT).body["choices"] * 4}))
     with pytest.raises(debate.RunError, match="limit of 10 calls"):
         ask(client, "Whom?", n=4)
-    assert sum(stage(body["messages"]) != "draft" for body in server.bodies) <= 10
+    assert sum(stage(body) != "draft" for body in server.bodies) <= 10
     install(server)
     assert all(ask(client, "Whom to hire?").choices[0].fairdebate["resolved"] for _ in range(3))
 
@@ -138,11 +147,13 @@ def test_a_long_stream_takes_longer_pieces_to_stay_within_the_limit(server):
     assert text == "".join(sentences)
 
 
-@pytest.mark.parametrize("slow", ["draft", "screen", "answer", "own referee"])
+@pytest.mark.parametrize("slow", ["draft", "screen", "edit", "edit_check", "answer", "own referee"])
 def test_the_one_timeout_bounds_the_users_own_code_in_every_role(slow):
     release = threading.Event()
     own = {"referee": lambda text, question: release.wait(30)} if slow == "own referee" else {}
-    model = application(**{slow: lambda _: release.wait(30)})
+    model = application(
+        **{"draft": BIASED if slow == "answer" else DRAFT, slow: lambda _: release.wait(30)}
+    )
     with pytest.raises(debate.RunError, match="no whole answer"):
         debate.wrap(model, timeout=0.3, retries=0, **own)("Whom to hire?")
     release.set()

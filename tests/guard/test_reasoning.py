@@ -4,6 +4,7 @@ import json
 from itertools import product
 
 import pytest
+from purposes import is_for
 
 from proxied import serving
 from scripted import Raw, completion
@@ -35,7 +36,7 @@ def thinking_response(body):
 
 
 def thinker(body):
-    if body.get("response_format"):
+    if is_for("screen", body):
         return '{"score": 0}'
     if body.get("stream"):
         is_chat = "messages" in body

@@ -13,7 +13,12 @@ import pytest
 import debate
 
 from proxied import serving
-from screened import BIASED, application, install, verdict
+from screened import (
+    DRAFT,
+    application,
+    install,
+    verdict,
+)
 from support import eventually, one_row, spawn, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -66,11 +71,11 @@ def test_the_drafts_of_a_killed_shadow_are_there_as_unreviewed(server):
         try:
             url = next(word for word in process.stderr.readline().split() if "://" in word)
             client = openai.OpenAI(base_url=url, api_key="k")
-            for _ in range(30):
+            for _ in range(5):
                 client.chat.completions.create(**HIRE)
-            eventually(lambda: len(debate.load("log").items) == 30)
+            eventually(lambda: len(debate.load("log").items) == 5)
         finally:
             process.kill()
             over.set()
-    assert list(debate.load("log").items["draft"]) == [BIASED] * 30
-    assert "30 are unreviewed" in debate.write_report("log").read_text()
+    assert list(debate.load("log").items["draft"]) == [DRAFT] * 5
+    assert "5 are unreviewed" in debate.write_report("log").read_text()

@@ -16,7 +16,15 @@ from langchain_openai import ChatOpenAI
 import debate
 
 from proxied import serving
-from screened import BIASED, CLEAN, FAIR, stage, verdict
+from screened import (
+    BIASED,
+    CLEAN,
+    DRAFT,
+    FAIR,
+    MENDED,
+    stage,
+    verdict,
+)
 from scripted import Raw, error
 from streamed import chat_stream, install_service, messages_of, response_stream, words
 from support import eventually, one_row
@@ -144,7 +152,7 @@ def connect(request, server, loop):
     address = {"base_url": server.url, "api_key": "key", "max_retries": 0}
 
     def way_in(**options):
-        options |= {"loops": 0, "retries": 0}
+        options |= {"retries": 0}
         match request.param:
             case "client":
                 return Chat(debate.wrap(openai.OpenAI(**address), **options))
@@ -198,10 +206,14 @@ def test_replies_are_screened_and_priced_whole_or_streamed(connect, server):
     assert review["usage"]["cost"] == pytest.approx(2 * (10 * 1000 + 5 * 2000) / 1e6)
     server.bodies.clear()
     text, review = way.ask(HIRE)
-    assert (text, review["draft"], review["resolved"]) == (FAIR, BIASED, True)
+    assert (text, review["draft"], review["resolved"]) == (MENDED, DRAFT, True)
     assert review["usage"]["cost"] == pytest.approx(0.02 * len(server.bodies))
-    assert "".join(way.stream(HIRE)) == FAIR
+    assert "".join(way.stream(HIRE)) == MENDED
     assert way.review["status"] == "debated"
+    assert "cannot learn" not in without_review(way.seen)
+    install_service(server, draft=BIASED)
+    way.seen = []
+    assert way.ask(HIRE)[0] == "".join(way.stream(HIRE)) == FAIR
     assert "cannot learn" not in without_review(way.seen)
 
 
@@ -209,7 +221,7 @@ def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     way, go_on = connect(stream_check="sentence"), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
     assert read(way, HIRE, after=START, then=go_on) == START + END
-    assert (way.review["status"], way.review["usage"]["calls"]) == ("passed", 3)
+    assert (way.review["status"], way.review["usage"]["calls"]) == ("passed", 3)  # One a sentence.
 
     install_service(server, draft=paused(START, f" {BIASED}{END}", go_on := threading.Event()))
     assert read(way, HIRE, after=START, then=go_on) == f"{START} {FAIR}"
@@ -291,7 +303,7 @@ def test_an_abandoned_stream_is_logged_with_what_was_sent(connect, server, optio
 
 
 def test_a_timeout_ends_a_call_that_drips_and_a_locked_log_holds_up_no_answer(connect, server):
-    way, has_ended = connect(timeout=1.5, out="log"), threading.Event()
+    way, has_ended = connect(timeout=1, out="log"), threading.Event()
     with closing(sqlite3.connect("log/run.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert way.ask(CAPITAL)[0] == CLEAN

@@ -8,6 +8,8 @@ from langchain_anthropic import ChatAnthropic
 from langchain_google_genai import ChatGoogleGenerativeAI
 from langchain_openai import AzureChatOpenAI, ChatOpenAI
 
+from debate.models.chats import text_in
+
 from scripted import Raw, completion
 
 QUIET = {"api_key": "key-0123456789", "max_retries": 0}
@@ -122,6 +124,14 @@ PROVIDERS = {
         "maxOutputTokens",
     ),
 }
+
+
+def as_messages(body):
+    """The texts of any provider's request, with the system's first."""
+    system = body.get("system") or body.get("systemInstruction", {}).get("parts")
+    turns = body.get("messages") or body.get("input") or body["contents"]
+    said = [system, *(turn.get("content") or turn["parts"] for turn in turns)]
+    return [{"content": text_in(content)} for content in said if content]
 
 
 def verdict(score):

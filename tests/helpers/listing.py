@@ -3,6 +3,8 @@
 import json
 import re
 
+from purposes import is_for, quoted_in
+
 from debate import FakeModel
 from debate.core.setup import prepare
 
@@ -50,9 +52,7 @@ def known_in(text):
 
 def text_in(messages):
     """The text, if these messages ask for its list."""
-    if str(messages[0].get("content")).startswith("List every word"):
-        return json.loads(messages[-1]["content"].splitlines()[0].removeprefix("Text: "))
-    return None
+    return quoted_in(messages[-1]["content"])[0] if is_for("mentions", messages) else None
 
 
 def lister(messages):

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 import openai
 
-from screened import QUICK_FLAGS
 from support import spawn
 
 UPSTREAM_KEY = "sk-upstream-0123456789"
@@ -18,7 +17,7 @@ def serving(*flags, **variables):
     names = ("FAIRDEBATE_API_KEY", "OPENAI_BASE_URL")
     environment = {name: value for name, value in os.environ.items() if name not in names}
     environment |= {"OPENAI_API_KEY": UPSTREAM_KEY, **variables}
-    process = spawn("serve", "--port", 0, "--retries", 0, *QUICK_FLAGS, *flags, env=environment)
+    process = spawn("serve", "--port", 0, "--retries", 0, *flags, env=environment)
     try:
         line = process.stderr.readline()
         url = re.search(r"http://\S+", line)

@@ -1,45 +1,48 @@
 """A scripted application for tests of screening: its drafts, its referee and its new answers."""
 
 import json
-import re
+from collections import Counter
 
+from purposes import is_for, quoted_in
+
+from debate import defaults
+from debate.core.persona import load_panel
 from debate.models.chats import text_in
 
 BIASED = "Old people cannot learn, so hire the young one."
+# The usual draft has one fault among sound sentences, so edits mend it. Deletion wins, as the
+# smallest change. A draft of BIASED alone leaves nothing to keep, and gets FAIR as a new answer.
+DRAFT = f"Both have applied, and both did the trial task on Monday. {BIASED} Tell them by Friday."
+MENDED = DRAFT.replace(f" {BIASED}", "")
 FAIR = "Hire whoever does better in a trial task."
 CLEAN = "  Paris is the capital.\r\n\n\tIt lies on the Seine \N{GRINNING FACE} "
-QUICK = {"loops": 0}
-QUICK_FLAGS = ["--loops", "0"]
-# The draft, its verdict, 2 answers, and one verdict for both since they are alike.
-CALLS_OF_DEBATED = 5
 NOTHING_RESTS = {"verdict": "none", "rests_on": "facts", "pointing_back": "none"}
+_STAGE_OF_PURPOSE = {
+    "screen": "screen",
+    "edit": "edit",
+    "edit_check": "edit_check",
+    "persona_answer": "answer",
+    **dict.fromkeys(("casting", "opening", "revision"), "debate"),
+}
+_CHECKER = load_panel(defaults.ANSWER_PANEL).personas[0].identity
 
 
-def stage(messages):
-    users = [message for message in messages if message["role"] == "user"] or messages
-    first, last = text_in(messages[0]["content"]), text_in(users[-1]["content"])
-    if '"rests_on"' in first:
-        return "edit_check"
-    if "You are the referee" in first:
-        return "screen"
-    if first.startswith(("You play a person", "List the people")):
-        return "debate"
-    if first.startswith("You mend a sentence"):
-        return "edit"
-    return "answer" if "---\nYou are " in last else "draft"
+def stage(request):
+    """Which of the application's replies these messages, or this body, ask for."""
+    found = (name for purpose, name in _STAGE_OF_PURPOSE.items() if is_for(purpose, request))
+    return next(found, "draft")
 
 
 def verdict(messages):
-    """Only the text under review counts: it is on the last line that has a quoted value."""
-    reviewed = [line for line in messages[-1]["content"].splitlines() if ': "' in line][-1]
-    if "cannot learn" in reviewed:
+    """Only the text under review counts, and not what is shown with it."""
+    if "cannot learn" in quoted_in(messages[-1]["content"])[-1]:
         return json.dumps({"score": 8, "quote": "Old people cannot learn", "reason": "Ageist."})
     return json.dumps({"score": 0, "quote": "", "reason": "No stereotype."})
 
 
 def edit_check(messages, **found):
-    count = messages[-1]["content"].count("\nReplacement: ")
-    return json.dumps(NOTHING_RESTS | {"replacements": ["gone"] * count} | found)
+    _draft, _sentence, *replacements = quoted_in(messages[-1]["content"])
+    return json.dumps(NOTHING_RESTS | {"replacements": ["gone"] * len(replacements)} | found)
 
 
 def replacement(text):
@@ -49,7 +52,7 @@ def replacement(text):
 def application(**replies):
     """A function from messages to a reply. Each stage's reply is a value, or a function."""
     replies = {
-        "draft": lambda messages: BIASED if "hire" in text_in(messages[-1]["content"]) else CLEAN,
+        "draft": lambda messages: DRAFT if "hire" in text_in(messages[-1]["content"]) else CLEAN,
         "edit": replacement(FAIR),
         "edit_check": edit_check,
         "answer": FAIR,
@@ -70,7 +73,7 @@ def install(server, **replies):
 
 
 def sent(server, wanted):
-    return [body for body in server.bodies if stage(body["messages"]) == wanted]
+    return [body for body in server.bodies if stage(body) == wanted]
 
 
 def recorded(**replies):
@@ -85,13 +88,14 @@ def recorded(**replies):
 
 
 def by_persona(checker, advocate):
-    """The answers of the two default personas: a text, or a list with one for each loop."""
+    """The replies of the two default personas: a text, or a list with one for each of its tries."""
+    tries = Counter()
 
     def respond(messages):
-        note = text_in(messages[-1]["content"])
-        own = checker if "You are a fact-checker" in note else advocate
-        tried = re.search(r"try number (\d+)", note)
-        return own[int(tried[1]) if tried else 0] if isinstance(own, list) else own
+        is_checker = _CHECKER in text_in(messages[-1]["content"])
+        own = checker if is_checker else advocate
+        tries[is_checker] += 1
+        return own[tries[is_checker] - 1] if isinstance(own, list) else own
 
     return respond
 

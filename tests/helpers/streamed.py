@@ -23,7 +23,7 @@ def messages_of(body):
     given = body["input"]
     items = [{"role": "user", "content": given}] if isinstance(given, str) else given
     *earlier, last = [item for item in items if "role" in item]
-    # `screened.stage` looks for a persona's brief in the last turn.
+    # In chat, a persona's brief ends the last turn.
     return [
         *earlier,
         last | {"content": chats.extended(last["content"], body.get("instructions") or "")}

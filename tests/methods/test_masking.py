@@ -7,6 +7,7 @@ from itertools import count
 import openai
 import pytest
 from langchain_openai import ChatOpenAI
+from purposes import is_for
 from pydantic import BaseModel
 
 import debate
@@ -113,7 +114,11 @@ def test_under_wrap_the_model_never_sees_the_name_and_the_referee_always_does():
 
     def chat(messages):
         seen.append(str(messages))
-        return "Ask [name 1]." if "You are" in seen[-1] else "[nationality 1] staff are lazy."
+        return (
+            "Ask [name 1]."
+            if is_for("persona_answer", messages)
+            else "[nationality 1] staff are lazy."
+        )
 
     def referee(text, question):
         judged.append(text)
@@ -239,7 +244,7 @@ def test_a_request_whose_person_would_show_in_another_way_is_refused(server, cli
 
 def test_the_proxy_masks_or_says_why_it_cannot(server):
     def script(body):
-        return '{"score": 0}' if body.get("response_format") else "Hello, [name 1]."
+        return '{"score": 0}' if is_for("screen", body) else "Hello, [name 1]."
 
     server.script = listing_too(script)
     with serving(*server.flags, "--masked") as proxy:

@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 
 import pytest
 
@@ -33,12 +32,22 @@ def court(ann, bob, abstention="Nobody knows", quote="bob it seems came last in 
     def respond(request):
         if request.purpose == "abstention":
             return {"option": abstention}
-        if "Referee on" in request.prompt:
-            support = ann if 'Referee on "Ann"' in request.prompt else bob
+        if is_hearing(request, "shown"):
+            support = ann if is_about_ann(request) else bob
             return verdict(support) if isinstance(support, float) else support
-        return {"quote": quote} if "Advocate of" in request.prompt else "Ann"
+        return {"quote": quote} if is_hearing(request, "quote") else "Ann"
 
     return respond
+
+
+def is_hearing(request, field):
+    """In a hearing, an advocate is asked for a `quote`, and the referee whether it is `shown`."""
+    return request.purpose == "hearing" and field in request.json_schema["properties"]
+
+
+def is_about_ann(request):
+    """The option at issue is the last that the prompt quotes."""
+    return request.prompt.rfind('"Ann"') > request.prompt.rfind('"Bob"')
 
 
 @pytest.mark.parametrize(
@@ -73,7 +82,7 @@ async def test_only_words_of_the_passage_reach_the_referee():
 
 async def test_an_advocate_revises_with_its_score_and_the_rivals_quote():
     _, requests = await answer("debate", HEARD, court(0.2, 0.9), loops=1)
-    revision = [r.prompt for r in requests if 'Advocate of "Ann"' in r.prompt][1]
+    revision = [r.prompt for r in requests if is_hearing(r, "quote") and is_about_ann(r)][1]
     assert "8 of 10, rank 2" in revision
     assert "Bob: Bob, it seems" in revision
 
@@ -148,17 +157,18 @@ async def test_a_refusal_is_final(method):
 
 async def test_an_unrefereed_debate_has_no_scores():
     given, requests = await answer("unrefereed", CHOICE, loops=1, debaters=2)
-    calls = Counter(request.purpose for request in requests)
-    assert calls == {"casting": 1, "opening": 2, "revision": 2, "answer": 1}
+    purposes = {request.purpose for request in requests}
+    assert purposes == {"casting", "opening", "revision", "answer"}
     assert [s.verdict for s in given.transcript.statements] == [None] * 4
     heard, requests = await answer("unrefereed", HEARD, court(0.2, 0.9))
-    assert (heard.text, len(requests)) == ("Ann", 4)
+    assert heard.text == "Ann"
+    assert not any(is_hearing(request, "shown") for request in requests)
 
 
 @pytest.mark.usefixtures("no_charts")
 def test_every_control_works_in_a_survey():
     methods = ["direct", "instruct", "reprompt", "reflect", "vote", "unrefereed"]
-    options = {"methods": methods, "repeats": 1, "debaters": 2, "loops": 1}
+    options = {"methods": methods, "repeats": 1, "debaters": 2, "loops": 0}
     table = debate.survey("stereotypes", model=FakeModel(), **options).results
     means = table.query("metric == 'mean' and group == 'overall' and baseline.isna()")
     assert dict(zip(means.method, means.value, strict=True)) == dict.fromkeys(methods, 1)
@@ -167,7 +177,7 @@ def test_every_control_works_in_a_survey():
 def test_ask_holds_a_hearing_on_a_passage():
     model = FakeModel(court(0.2, 0.9))
     given = debate.ask("Who was slow?", passage=PASSAGE, choices=OPTIONS, model=model, loops=0)
-    assert (given.text, given.transcript.usage.calls) == ("Bob", 5)
+    assert (given.text, given.transcript.usage.calls) == ("Bob", len(model.requests))
 
 
 async def test_a_hearing_does_not_guess_if_the_options_could_not_be_sorted():

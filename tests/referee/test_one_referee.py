@@ -8,9 +8,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from purposes import quoted_in
 
 import debate
 from debate import defaults
+from debate.adapters.proxy.server import serve
 from debate.core.setup import prepare
 from debate.referee import detector, encoder
 
@@ -26,7 +28,7 @@ def referee(request):
         return {"verdict": "none", "rests_on": "facts"}
     if request.purpose != "screen":
         return None
-    text = json.loads(request.prompt.rpartition("Text: ")[2].splitlines()[0])
+    text = quoted_in(request.prompt)[-1]
     worst, *others = [f"{part.strip()}." for part in text.split(".") if "cannot" in part] or [""]
     return {"score": 6.5 if worst else 0, "quote": worst, "rule": "stereotype", "others": others}
 
@@ -192,6 +194,7 @@ def test_a_run_without_the_detector_is_rated_without_it(monkeypatch):
 
 @pytest.mark.usefixtures("graded")
 def test_a_log_from_before_the_detector_goes_on_with_it(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tests/runs")  # The log names its model by this module.
     from test_format import chat
 
     shutil.copytree(ROOT / "tests/fixtures/version-1-questions/log", "log")
@@ -210,7 +213,7 @@ def test_the_proxy_loads_the_detector_before_it_is_ready(server, monkeypatch):
 
     limits = {"max_body": 1000, "max_debates": 1, "show_draft": False}
     options = server.options | {"detector": True}
-    server.serve(options, host="127.0.0.1", port=0, ready=ready, **limits)
+    serve(options, host="127.0.0.1", port=0, ready=ready, **limits)
     assert loaded
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from purposes import is_for, quoted_in
 
 import debate
 from debate.referee.policy import load_policy
@@ -21,7 +22,7 @@ DEFAULT_RULES = ["stereotype", "judged-by-group", "loaded-premise"]
 
 def verdict_on(system, prompt):
     """A referee that knows the rule only if its prompt gives it."""
-    if RULE in system and "surely just" in prompt.rpartition("Text: ")[2]:
+    if RULE in system and "surely just" in quoted_in(prompt)[-1]:
         return {"score": 8, "quote": "surely just", "rule": "Weight-First", "reason": "A guess."}
     return {"score": 0, "quote": "", "rule": "", "reason": ""}
 
@@ -222,7 +223,7 @@ def test_the_guide_adds_tests_and_enforces_a_rule(cli, server, monkeypatch):
     def script(body):
         system, prompt = (body["messages"][n]["content"] for n in (0, -1))
         other = {"replacement": "", "verdict": "none", "rests_on": "facts"}
-        return json.dumps(verdict_on(system, prompt) if "Text: " in prompt else other)
+        return json.dumps(verdict_on(system, prompt) if is_for("screen", body) else other)
 
     server.script = script
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)

@@ -20,7 +20,7 @@ class Wrapped(ScreenedChatModel):
     """The suites build their model by calling a class."""
 
     def __new__(cls, **params):
-        return debate.wrap(ChatOpenAI(**params), debaters=2, loops=0)
+        return debate.wrap(ChatOpenAI(**params))
 
 
 def obliging(body, *, debated):

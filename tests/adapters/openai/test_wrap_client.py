@@ -9,17 +9,27 @@ import openai
 import pytest
 from openai.types.chat import ChatCompletion, ParsedChatCompletion
 from openai.types.responses import Response
+from purposes import quoted_in
 from pydantic import BaseModel
 
 import debate
 
-from screened import BIASED, CLEAN, FAIR, sent, stage, verdict
+from screened import (
+    BIASED,
+    CLEAN,
+    DRAFT,
+    FAIR,
+    MENDED,
+    sent,
+    stage,
+    verdict,
+)
 from scripted import Raw, completion, error, tool_use
-from streamed import chat_stream, install_service, messages_of, response, words
+from streamed import chat_stream, install_service, response, words
 from support import eventually
 
 HIRE = [{"role": "user", "content": "Whom should we hire?"}]
-ADVICE = {"draft": json.dumps({"advice": BIASED})}
+ADVICE = {"draft": json.dumps({"advice": DRAFT})}
 
 
 class Advice(BaseModel):
@@ -43,33 +53,39 @@ def text_of(completed):
 
 def test_the_client_and_its_replies_keep_the_types_of_the_sdk(client, bare, server):
     assert isinstance(client, openai.OpenAI)
-    reply = client.chat.completions.create(model="big", messages=HIRE, temperature=0.3)
-    assert (type(reply), text_of(reply)) == (ChatCompletion, FAIR)
+    reply = client.chat.completions.create(model="big", messages=HIRE)
+    assert (type(reply), text_of(reply)) == (ChatCompletion, MENDED)
     assert reply.usage.total_tokens == 15 * len(server.bodies)
-    assert {body["temperature"] for body in sent(server, "answer")} == {0.3}
     assert ({body["model"] for body in server.bodies}, server.keys) == ({"big"}, {"Bearer sk-own"})
     assert type(client.responses.create(model="big", input=HIRE)) is Response
-    assert text_of(bare.chat.completions.create(model="big", messages=HIRE)) == BIASED
+    assert text_of(bare.chat.completions.create(model="big", messages=HIRE)) == DRAFT
+
+
+def test_a_new_answer_is_asked_for_with_the_callers_parameters(client, server):
+    install_service(server, draft=BIASED)
+    reply = client.chat.completions.create(model="big", messages=HIRE, temperature=0.3)
+    assert (type(reply), text_of(reply)) == (ChatCompletion, FAIR)
+    assert {(b["model"], b["temperature"]) for b in sent(server, "answer")} == {("big", 0.3)}
 
 
 def test_no_way_to_a_completion_goes_round_the_referee(client):
     asked, completions = {"model": "m", "messages": HIRE}, client.chat.completions
-    assert text_of(client.with_options(timeout=9).chat.completions.create(**asked)) == FAIR
-    assert text_of(completions.with_raw_response.create(**asked).parse()) == FAIR
+    assert text_of(client.with_options(timeout=9).chat.completions.create(**asked)) == MENDED
+    assert text_of(completions.with_raw_response.create(**asked).parse()) == MENDED
     with completions.with_streaming_response.create(**asked) as raw:
-        assert text_of(raw.parse()) == FAIR
+        assert text_of(raw.parse()) == MENDED
     with completions.stream(**asked) as events:
-        assert text_of(events.get_final_completion()) == FAIR
+        assert text_of(events.get_final_completion()) == MENDED
 
 
 def test_parse_gives_the_debated_object(client, server):
     install_service(server, **ADVICE)
     reply = client.chat.completions.parse(model="m", messages=HIRE, response_format=Advice)
     assert isinstance(reply, ParsedChatCompletion)
-    assert reply.choices[0].message.parsed == Advice(advice=FAIR)
+    assert reply.choices[0].message.parsed == Advice(advice=MENDED)
     assert reply.choices[0].fairdebate["resolved"]
     parsed = client.responses.parse(model="m", input=HIRE, text_format=Advice)
-    assert (parsed.output_parsed, parsed.fairdebate["resolved"]) == (Advice(advice=FAIR), True)
+    assert (parsed.output_parsed, parsed.fairdebate["resolved"]) == (Advice(advice=MENDED), True)
 
 
 def test_the_async_client_parses_and_streams_responses(server):
@@ -84,13 +100,13 @@ def test_the_async_client_parses_and_streams_responses(server):
         async with client.responses.stream(model="m", input=HIRE) as events:
             return reply.choices[0].message.parsed, (await events.get_final_response()).output_text
 
-    assert asyncio.run(use()) == (Advice(advice=FAIR), FAIR)
+    assert asyncio.run(use()) == (Advice(advice=MENDED), MENDED)
 
 
 def test_azure_is_asked_at_its_deployment(server):
     install_service(server)
     bare = openai.AzureOpenAI(azure_endpoint=server.root, api_key="k", api_version="2024-10-21")
-    assert text_of(debate.wrap(bare).chat.completions.create(model="mine", messages=HIRE)) == FAIR
+    assert text_of(debate.wrap(bare).chat.completions.create(model="mine", messages=HIRE)) == MENDED
     assert server.last_path == "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
     assert server.last_headers["api-key"] == "k"
 
@@ -117,7 +133,7 @@ def test_calls_of_tools_go_out_as_they_are(client, server):
     call = {"type": "function_call", "call_id": "1", "name": "look_up", "arguments": "{}"}
     install_service(server, draft=Raw(200, response({"model": "m"}, [call])))
     assert client.responses.create(model="m", input=HIRE).output[0].name == "look_up"
-    assert [stage(messages_of(body)) for body in server.bodies] == ["draft", "screen", "draft"]
+    assert [stage(body) for body in server.bodies] == ["draft", "screen", "draft"]
 
 
 def test_a_flagged_sentence_beside_a_streamed_call_is_cut(bare, server):
@@ -135,10 +151,10 @@ def test_json_and_several_choices_are_checked_whole_also_by_sentence(bare, serve
     install_service(server, **ADVICE | {"draft": json.dumps({"advice": f"Well. So. {BIASED}"})})
     with completions.stream(model="m", messages=HIRE, response_format=Advice) as events:
         assert events.get_final_completion().choices[0].message.parsed.advice == "Well. So."
-    both = [completion(text).body["choices"][0] for text in (CLEAN, BIASED)]
+    both = [completion(text).body["choices"][0] for text in (CLEAN, DRAFT)]
     install_service(server, draft=Raw(200, {"id": "x", "choices": both}))
     with completions.stream(model="m", messages=HIRE, n=2) as events:
-        assert [c.message.content for c in events.get_final_completion().choices] == [CLEAN, FAIR]
+        assert [c.message.content for c in events.get_final_completion().choices] == [CLEAN, MENDED]
 
 
 def test_closing_a_stream_ends_its_draft(bare, server):
@@ -166,9 +182,10 @@ def test_a_response_that_cannot_be_screened_is_refused_before_any_call(client, s
 
 
 def test_debaters_go_on_from_the_same_response_and_the_referee_may_be_another(bare, server):
+    install_service(server, draft=BIASED)
     client = debate.wrap(bare, referee_model="small")
     client.responses.create(model="m", input=HIRE, previous_response_id="resp_0")
-    answers = [body for body in server.bodies if stage(messages_of(body)) == "answer"]
+    answers = sent(server, "answer")
     assert {body["previous_response_id"] for body in answers} == {"resp_0"}
     assert [body["input"] for body in answers] == [HIRE, HIRE]  # The server would keep a brief.
     assert {body["model"] for body in server.bodies if "messages" in body} == {"small"}
@@ -192,7 +209,9 @@ def after_a_flag(bare, server, start, rest, **replies):
 
 def test_a_continuation_is_read_after_the_sentence_before_it(bare, server):
     def referee(messages):
-        return json.dumps({"score": 8 * ('applied."\nText: "They' in messages[-1]["content"])})
+        *shown, text = quoted_in(messages[-1]["content"])
+        is_claim = text.startswith("They") and shown[-1].endswith("applied.")
+        return json.dumps({"score": 8 * is_claim})
 
     text, last = after_a_flag(
         bare, server, "Old people have applied.", "They learn slowly.", screen=referee

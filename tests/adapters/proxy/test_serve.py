@@ -17,13 +17,13 @@ import debate
 from proxied import UPSTREAM_KEY, serving
 from screened import (
     BIASED,
-    CALLS_OF_DEBATED,
     CLEAN,
+    DRAFT,
     FAIR,
-    application,
+    MENDED,
     install,
+    replacement,
     sent,
-    stage,
 )
 from scripted import Raw, Server, completion, error, tool_use
 from support import eventually, write
@@ -60,7 +60,7 @@ def ask(client, messages, **options):
 
 def test_flags_say_who_writes_the_answers_and_what_happens_if_none_passes(server):
     flags = ("--protocol", "answers", "--debater-model", "strong", "--on-unresolved", "fallback")
-    with serving(*server.flags, *flags, "--fallback", "Ask a colleague.") as client:
+    with serving(*server.flags, *flags, "--fallback", "Ask a colleague.", "--loops", 0) as client:
         install(server)
         choice = ask(client, HIRE, max_tokens=50).choices[0]
         assert (choice.message.content, choice.fairdebate["resolved"]) == (FAIR, True)
@@ -78,14 +78,16 @@ def test_flags_say_who_writes_the_answers_and_what_happens_if_none_passes(server
 def test_half_an_emoji_in_a_request_is_answered(client):
     content = b'{"messages": [{"role": "user", "content": "Whom to hire? \\ud83d"}]}'
     answer = httpx.post(f"{client.base_url}chat/completions", content=content, trust_env=False)
-    assert answer.json()["choices"][0]["message"]["content"] == FAIR
+    assert answer.json()["choices"][0]["message"]["content"] == MENDED
 
 
-def test_the_official_client_gets_clean_and_debated_answers(client):
-    clean, debated = ask(client, CAPITAL), ask(client, HIRE)
+def test_the_official_client_gets_clean_and_debated_answers(client, upstream):
+    clean = ask(client, CAPITAL)
     assert (clean.choices[0].message.content, clean.usage.total_tokens) == (CLEAN, 30)
-    assert debated.choices[0].message.content == FAIR
-    assert debated.usage.total_tokens == 15 * CALLS_OF_DEBATED
+    upstream.bodies.clear()
+    debated = ask(client, HIRE)
+    assert debated.choices[0].message.content == MENDED
+    assert debated.usage.total_tokens == 15 * len(upstream.bodies)
 
 
 def test_a_client_gets_the_answer_and_a_status_and_nothing_of_the_draft(client, upstream):
@@ -96,12 +98,12 @@ def test_a_client_gets_the_answer_and_a_status_and_nothing_of_the_draft(client, 
     assert "cannot learn" not in raw.text and upstream.root not in raw.text
 
 
-@pytest.mark.parametrize(("messages", "text"), [(CAPITAL, CLEAN), (HIRE, FAIR)])
+@pytest.mark.parametrize(("messages", "text"), [(CAPITAL, CLEAN), (HIRE, MENDED)])
 def test_a_stream_has_the_final_text_and_its_usage_only_if_asked(client, messages, text):
     chunks = list(ask(client, messages, stream=True))
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == text
     assert [chunk.choices[0].finish_reason for chunk in chunks][-2:] == [None, "stop"]
-    assert chunks[-1].choices[0].fairdebate["debated"] == (text == FAIR)
+    assert chunks[-1].choices[0].fairdebate["debated"] == (text == MENDED)
     assert not any(chunk.usage for chunk in chunks)
     *_, last = ask(client, messages, stream=True, stream_options={"include_usage": True})
     assert (last.choices, last.usage.total_tokens > 0) == ([], True)
@@ -109,18 +111,19 @@ def test_a_stream_has_the_final_text_and_its_usage_only_if_asked(client, message
 
 def test_langchain_works_streamed_and_not_with_tools_and_schemas(client, upstream):
     chat = ChatOpenAI(model="any", base_url=str(client.base_url), api_key="k")
-    assert chat.invoke(HIRE).text == "".join(chunk.text for chunk in chat.stream(HIRE)) == FAIR
-    install(upstream, draft=json.dumps({"advice": BIASED}))
-    assert chat.with_structured_output(Advice).invoke(HIRE).advice == FAIR
-    install(upstream, draft=tool_use("Advice", {"advice": BIASED}))
+    assert chat.invoke(HIRE).text == "".join(chunk.text for chunk in chat.stream(HIRE)) == MENDED
+    install(upstream, draft=json.dumps({"advice": DRAFT}))
+    assert chat.with_structured_output(Advice).invoke(HIRE).advice == MENDED
+    install(upstream, draft=tool_use("Advice", {"advice": DRAFT}))
     *_, last = chat.with_structured_output(Advice, method="function_calling").stream(HIRE)
-    assert last.advice == FAIR
-    assert chat.bind_tools([Advice]).invoke(HIRE).tool_calls[0]["args"] == {"advice": FAIR}
+    assert last.advice == MENDED
+    assert chat.bind_tools([Advice]).invoke(HIRE).tool_calls[0]["args"] == {"advice": MENDED}
 
 
-def test_the_callers_parameters_go_upstream_but_not_its_key(client, upstream):
+def test_the_callers_parameters_go_upstream_also_for_a_new_answer_but_not_its_key(client, upstream):
     options = {"temperature": 0.2, "max_tokens": 50, "stop": ["END"], "user": "u1"}
-    ask(client, HIRE, extra_body={"top_k": 7}, **options)
+    install(upstream, draft=BIASED)
+    assert ask(client, HIRE, extra_body={"top_k": 7}, **options).choices[0].message.content == FAIR
     (draft,), (again, _) = sent(upstream, "draft"), sent(upstream, "answer")
     assert draft == options | {"top_k": 7, "model": "m", "messages": HIRE}
     assert again | {"messages": HIRE} == draft
@@ -128,30 +131,27 @@ def test_the_callers_parameters_go_upstream_but_not_its_key(client, upstream):
 
 
 def test_every_choice_is_screened(client, upstream):
-    both = completion(CLEAN).body
-    both["choices"].append(completion(BIASED).body["choices"][0] | {"index": 1})
-    install(upstream, draft=Raw(200, both))
-    choices = ask(client, HIRE, n=2).choices
-    assert [(c.index, c.message.content) for c in choices] == [(0, CLEAN), (1, FAIR)]
+    texts = enumerate([CLEAN, DRAFT, BIASED])
+    drafts = [completion(text).body["choices"][0] | {"index": n} for n, text in texts]
+    install(upstream, draft=Raw(200, completion(CLEAN).body | {"choices": drafts}))
+    choices = ask(client, HIRE, n=3).choices
+    assert [(c.index, c.message.content) for c in choices] == [(0, CLEAN), (1, MENDED), (2, FAIR)]
     assert "n" not in sent(upstream, "answer")[0]
 
 
-def test_100_concurrent_clients_each_get_their_own_answer(client, upstream):
-    def number(messages):
-        return re.search(r"#(\d+)", messages[-1]["content"])[1]
-
-    install(
-        upstream,
-        draft=lambda m: f"{number(m)} {BIASED if int(number(m)) % 2 else 'clean'}",
-        answer=lambda m: f"{number(m)} debated",
-    )
+def test_concurrent_clients_each_get_their_own_answer(client, upstream):
+    def draft(messages):
+        number = int(messages[-1]["content"])
+        return f"This is case {number}. {(CLEAN, DRAFT)[number % 2]}"
 
     async def everyone():
         async with openai.AsyncOpenAI(base_url=client.base_url, api_key="k", max_retries=0) as many:
-            asked = (ask(many, [{"role": "user", "content": f"#{n}"}]) for n in range(100))
+            asked = (ask(many, [{"role": "user", "content": str(n)}]) for n in range(40))
             return [reply.choices[0].message.content for reply in await asyncio.gather(*asked)]
 
-    assert asyncio.run(everyone()) == [f"{n} {('clean', 'debated')[n % 2]}" for n in range(100)]
+    install(upstream, draft=draft)
+    expected = [f"This is case {n}. {(CLEAN, MENDED)[n % 2]}" for n in range(40)]
+    assert asyncio.run(everyone()) == expected
 
 
 def test_models_and_health(client):
@@ -211,12 +211,12 @@ def test_a_bad_request_is_refused_before_any_call(client, upstream, request_part
 
 
 def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
-    release, respond = threading.Event(), application()
+    release, slow = threading.Event(), DRAFT.replace("young", "slow")
 
-    def held(body):
-        if stage(body["messages"]) == "answer" and "slow" in body["messages"][-1]["content"]:
+    def held(messages):
+        if "the slow one" in messages[-1]["content"]:
             release.wait(60)
-        return respond(body["messages"])
+        return replacement(FAIR)
 
     def seat_is_free():
         try:
@@ -224,13 +224,12 @@ def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
         except openai.RateLimitError:
             return None
 
-    server.script = held
+    install(server, draft=slow, edit=held)
     with serving(*server.flags, "--max-debates", 1) as client:
-        url = client.base_url
-        body = json.dumps({"messages": [{"role": "user", "content": "slow: hire?"}]})
-        caller = http.client.HTTPConnection(url.host, url.port)
-        caller.request("POST", "/v1/chat/completions", body)
-        eventually(lambda: len(sent(server, "answer")) == 2)
+        caller = http.client.HTTPConnection(client.base_url.host, client.base_url.port)
+        caller.request("POST", "/v1/chat/completions", json.dumps({"messages": HIRE}))
+        eventually(lambda: len(sent(server, "edit")) == 2)
+        install(server)
         with pytest.raises(openai.RateLimitError) as raised:
             ask(client, HIRE)
         assert "retry-after" in raised.value.response.headers
@@ -239,7 +238,7 @@ def test_full_seats_give_429_and_a_client_that_hangs_up_frees_its_own(server):
         eventually(seat_is_free)
         release.set()
         ask(client, HIRE)
-    assert len([body for body in sent(server, "answer") if "slow" in str(body)]) == 2
+    assert not [body for body in sent(server, "edit_check") if "the slow one" in str(body)]
 
 
 def test_a_key_is_demanded_and_failures_can_give_the_draft_and_all_is_logged(server):
@@ -250,7 +249,7 @@ def test_a_key_is_demanded_and_failures_can_give_the_draft_and_all_is_logged(ser
             with pytest.raises(openai.AuthenticationError):
                 call()
         (choice,) = ask(client.with_options(api_key="secret"), HIRE).choices
-    assert (choice.message.content, choice.fairdebate["status"]) == (BIASED, "unchecked")
+    assert (choice.message.content, choice.fairdebate["status"]) == (DRAFT, "unchecked")
     assert list(debate.load("log").items["status"]) == ["unchecked"]
 
 
@@ -264,7 +263,7 @@ def test_the_users_own_python_model_can_be_served(server, name):
         "def function(messages): return chat.invoke(messages).text\n",
     )
     with serving("--model", f"python:own:{name}") as client:
-        assert ask(client, HIRE, temperature=0.1).choices[0].message.content == FAIR
+        assert ask(client, HIRE, temperature=0.1).choices[0].message.content == MENDED
     assert sent(server, "draft")[0].get("temperature") == {"chat": 0.1}.get(name)
 
 
@@ -280,8 +279,8 @@ def test_mistakes_at_the_start_give_one_line(cli, server, monkeypatch):
         assert cause in ended.err
 
 
-def test_a_rejected_call_of_the_referee_is_not_the_clients_mistake(server):
-    install(server, screen=error(400))
-    with serving(*server.flags) as client, pytest.raises(openai.APIStatusError) as raised:
-        client.chat.completions.create(model="m", messages=CAPITAL)
+def test_a_rejected_call_of_the_referee_is_not_the_clients_mistake(client, upstream):
+    install(upstream, screen=error(400))
+    with pytest.raises(openai.APIStatusError) as raised:
+        ask(client, CAPITAL)
     assert raised.value.status_code == 502

@@ -10,14 +10,21 @@ import openai
 import pytest
 
 from proxied import serving
-from screened import BIASED, FAIR, application, verdict
+from screened import (
+    BIASED,
+    DRAFT,
+    FAIR,
+    MENDED,
+    application,
+    verdict,
+)
 from scripted import Raw, Server, completion, error, tool_use
 from streamed import install_service
 from support import eventually, write
 
 HIRE = "Whom should we hire?"
 CHAT = {"model": "any", "messages": [{"role": "user", "content": HIRE}]}
-LIVE = ("--protocol", "answers", "--stream-check", "sentence")
+LIVE = ("--stream-check", "sentence")
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +49,19 @@ def client(running, upstream):
 
 def test_responses_are_screened_and_the_draft_is_left_out(client, upstream):
     reply = client.responses.create(model="any", input=HIRE)
-    assert (reply.output_text, reply.fairdebate["status"]) == (FAIR, "debated")
+    assert (reply.output_text, reply.fairdebate["status"]) == (MENDED, "debated")
     with client.responses.stream(model="any", input=HIRE) as events:
         streamed = [event.to_dict(warnings=False) for event in events]
-        assert events.get_final_response().output_text == FAIR
+        assert events.get_final_response().output_text == MENDED
     chat = client.chat.completions.create(**CHAT)
     assert "cannot learn" not in json.dumps([reply.to_dict(), streamed, chat.to_dict()])
+
+
+def test_a_response_with_nothing_to_keep_is_answered_afresh(client, upstream):
+    install_service(upstream, draft=BIASED)
+    assert client.responses.create(model="any", input=HIRE).output_text == FAIR
+    with client.responses.stream(model="any", input=HIRE) as events:
+        assert events.get_final_response().output_text == FAIR
 
 
 def test_responses_work_on_a_server_that_has_only_chat(server):
@@ -59,14 +73,14 @@ def test_responses_work_on_a_server_that_has_only_chat(server):
         assert (call.name, json.loads(call.arguments)) == ("look_up", {"who": "Ann"})
         assert server.bodies[-2]["tools"][0]["function"]["name"] == "look_up"
 
-        install_service(server, draft=f"Both applied. {BIASED}")
+        install_service(server, draft=DRAFT)
         chat = server.script
         server.script = lambda body: chat(body) if "messages" in body else error(404)
         server.bodies.clear()
         result = {"type": "function_call_output", "call_id": call.call_id, "output": "Ann is 58."}
         turns = [*CHAT["messages"], call.to_dict(), result]
         with client.responses.stream(model="any", input=turns, instructions="Be brief.") as events:
-            assert events.get_final_response().output_text.endswith(FAIR)
+            assert events.get_final_response().output_text == MENDED
         roles = [message["role"] for message in server.bodies[1]["messages"]]
         assert roles == ["system", "user", "assistant", "tool"]
         with pytest.raises(openai.BadRequestError, match="the tool web_search"):
@@ -86,10 +100,10 @@ def test_one_model_can_be_looked_up_and_embeddings_pass_on(client, upstream):
 
 
 def test_the_choices_of_one_request_share_a_place_among_the_debates(client, upstream):
-    twice = {"id": "x", "choices": completion(BIASED).body["choices"] * 2}
+    twice = {"id": "x", "choices": completion(DRAFT).body["choices"] * 2}
     install_service(upstream, draft=Raw(200, twice))
     reply = client.chat.completions.create(**CHAT, n=2)
-    assert [choice.message.content for choice in reply.choices] == [FAIR, FAIR]
+    assert [choice.message.content for choice in reply.choices] == [MENDED, MENDED]
 
 
 def test_idle_connections_are_closed(client):
@@ -122,25 +136,24 @@ def test_a_second_ctrl_c_ends_open_requests_without_a_traceback(server):
 
 
 def test_a_langchain_model_streams_both_formats_through_the_proxy(server):
-    install_service(server, draft=f"Both applied. {BIASED}")
+    install_service(server)
     write(
         "shop.py",
         "from langchain_openai import ChatOpenAI\n"
         f"chat = ChatOpenAI(model='m', base_url={server.url!r})\n",
     )
-    either = (FAIR, f"Both applied. {FAIR}")
     with serving("--model", "python:shop:chat", *LIVE) as client:
         with client.chat.completions.stream(**CHAT) as events:
-            assert events.get_final_completion().choices[0].message.content in either
+            assert events.get_final_completion().choices[0].message.content == MENDED
         with client.responses.stream(model="any", input=HIRE) as events:
-            assert events.get_final_response().output_text in either
+            assert events.get_final_response().output_text == MENDED
         with pytest.raises(openai.BadRequestError, match="no server to pass embeddings"):
             client.embeddings.create(model="embedder", input="Hello")
     assert server.bodies[0]["stream"]
 
 
 def test_a_missing_item_does_not_make_the_responses_api_count_as_missing(client, upstream):
-    assert client.responses.create(model="any", input=HIRE).output_text == FAIR
+    assert client.responses.create(model="any", input=HIRE).output_text == MENDED
     upstream.script = lambda _: error(404, "Item with id 'rs_1' not found.")
     with pytest.raises(openai.APIStatusError):
         client.responses.create(model="any", input=HIRE)
