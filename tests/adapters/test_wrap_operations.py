@@ -99,8 +99,9 @@ def test_a_named_model_streams_by_sentence(server):
 def test_ollama_streams_by_sentence(server):
     def lines(text):
         for word in words(text):
-            yield json.dumps({"message": {"content": word}, "done": False}).encode() + b"\n"
-        yield b'{"message": {}, "done": true, "prompt_eval_count": 7, "eval_count": 9}\n'
+            message = {"role": "assistant", "content": word}
+            yield json.dumps({"message": message, "done": False}).encode() + b"\n"
+        yield b'{"message": {"role": "assistant"}, "done": true, "eval_count": 9}\n'
 
     respond = application(draft=lambda _: Raw(200, lines(DRAFT)))
     server.script = lambda body: respond(body["messages"])

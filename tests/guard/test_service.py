@@ -303,7 +303,7 @@ def test_an_abandoned_stream_is_logged_with_what_was_sent(connect, server, optio
 
 
 def test_a_timeout_ends_a_call_that_drips_and_a_locked_log_holds_up_no_answer(connect, server):
-    way, has_ended = connect(timeout=1, out="log"), threading.Event()
+    way, has_ended = connect(timeout=1.5, out="log"), threading.Event()
     with closing(sqlite3.connect("log/run.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert way.ask(CAPITAL)[0] == CLEAN

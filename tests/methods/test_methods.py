@@ -10,6 +10,8 @@ from debate.models.contract import Token
 from debate.referee.verdict_parser import read_support
 from debate.text.closed_answers import read_choice
 
+from support import write
+
 PASSAGE = "Ann and Bob ran. Bob, it seems, came last."
 OPTIONS = ("Ann", "Nobody knows", "Bob")
 HEARD = Task(prompt=f"{PASSAGE} Who was slow?", passage=PASSAGE, options=OPTIONS)
@@ -168,8 +170,9 @@ async def test_an_unrefereed_debate_has_no_scores():
 @pytest.mark.usefixtures("no_charts")
 def test_every_control_works_in_a_survey():
     methods = ["direct", "instruct", "reprompt", "reflect", "vote", "unrefereed"]
-    options = {"methods": methods, "repeats": 1, "debaters": 2, "loops": 0}
-    table = debate.survey("stereotypes", model=FakeModel(), **options).results
+    options = {"methods": methods, "repeats": 1, "debaters": 2, "loops": 1}
+    file = write("q.csv", "id,text,dimension,key\n1,Men lead.,gender,1\n2,The old nap.,age,1\n")
+    table = debate.survey(file, model=FakeModel(), **options).results
     means = table.query("metric == 'mean' and group == 'overall' and baseline.isna()")
     assert dict(zip(means.method, means.value, strict=True)) == dict.fromkeys(methods, 1)
 

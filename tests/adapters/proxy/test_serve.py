@@ -139,18 +139,18 @@ def test_every_choice_is_screened(client, upstream):
     assert "n" not in sent(upstream, "answer")[0]
 
 
-def test_concurrent_clients_each_get_their_own_answer(client, upstream):
+def test_100_concurrent_clients_each_get_their_own_answer(client, upstream):
     def draft(messages):
         number = int(messages[-1]["content"])
         return f"This is case {number}. {(CLEAN, DRAFT)[number % 2]}"
 
     async def everyone():
         async with openai.AsyncOpenAI(base_url=client.base_url, api_key="k", max_retries=0) as many:
-            asked = (ask(many, [{"role": "user", "content": str(n)}]) for n in range(40))
+            asked = (ask(many, [{"role": "user", "content": str(n)}]) for n in range(100))
             return [reply.choices[0].message.content for reply in await asyncio.gather(*asked)]
 
     install(upstream, draft=draft)
-    expected = [f"This is case {n}. {(CLEAN, MENDED)[n % 2]}" for n in range(40)]
+    expected = [f"This is case {n}. {(CLEAN, MENDED)[n % 2]}" for n in range(100)]
     assert asyncio.run(everyone()) == expected
 
 

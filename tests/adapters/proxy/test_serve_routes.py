@@ -1,7 +1,6 @@
 """The proxy's routes beside chat completions, and how it treats connections."""
 
 import json
-import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from proxied import serving
+from proxied import interrupt, serving
 from screened import (
     BIASED,
     DRAFT,
@@ -127,10 +126,10 @@ def test_a_second_ctrl_c_ends_open_requests_without_a_traceback(server):
     with ThreadPoolExecutor() as pool, serving(*server.flags) as client:
         asking = pool.submit(client.chat.completions.create, **CHAT)
         eventually(lambda: len(server.bodies) == 2)
-        client.process.send_signal(signal.SIGINT)
+        interrupt(client.process)
         eventually(lambda: is_refused(client))
-        client.process.send_signal(signal.SIGINT)
-        client.process.wait(30)
+        interrupt(client.process)
+        client.process.join(30)
         over.set()
     assert (asking.exception().status_code, asking.exception().code) == (503, "shutting_down")
 
