@@ -272,13 +272,13 @@ def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server,
     written = threading.Event()
     install_service(
         server,
-        draft=paused("Old people", " cannot learn.", written),
+        draft=paused("Both have", DRAFT.removeprefix("Both have"), written),
         screen=lambda messages: go_on.wait(PATIENCE) and verdict(messages),
     )
-    assert read(way, HIRE, after="Old", then=written) == "Old people cannot learn."
+    assert read(way, HIRE, after="Both", then=written) == DRAFT
     for _ in range(3):
         text, review = way.ask(HIRE)
-        assert (text, review["status"]) == ("Old people cannot learn.", "unchecked")
+        assert (text, review["status"]) == (DRAFT, "unchecked")
     eventually(lambda: logged(4).get("dropped", pd.Series()).sum() == 2)
     assert logged(4)["unreviewed"].sum() == 2
     go_on.set()
