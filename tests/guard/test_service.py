@@ -16,7 +16,15 @@ from langchain_openai import ChatOpenAI
 import debate
 
 from proxied import serving
-from screened import BIASED, CLEAN, FAIR, stage, verdict
+from screened import (
+    BIASED,
+    CLEAN,
+    DRAFT,
+    FAIR,
+    MENDED,
+    stage,
+    verdict,
+)
 from scripted import Raw, error
 from streamed import chat_stream, install_service, messages_of, response_stream, words
 from support import eventually, one_row
@@ -144,7 +152,7 @@ def connect(request, server, loop):
     address = {"base_url": server.url, "api_key": "key", "max_retries": 0}
 
     def way_in(**options):
-        options |= {"loops": 0, "retries": 0}
+        options |= {"retries": 0}
         match request.param:
             case "client":
                 return Chat(debate.wrap(openai.OpenAI(**address), **options))
@@ -198,10 +206,14 @@ def test_replies_are_screened_and_priced_whole_or_streamed(connect, server):
     assert review["usage"]["cost"] == pytest.approx(2 * (10 * 1000 + 5 * 2000) / 1e6)
     server.bodies.clear()
     text, review = way.ask(HIRE)
-    assert (text, review["draft"], review["resolved"]) == (FAIR, BIASED, True)
+    assert (text, review["draft"], review["resolved"]) == (MENDED, DRAFT, True)
     assert review["usage"]["cost"] == pytest.approx(0.02 * len(server.bodies))
-    assert "".join(way.stream(HIRE)) == FAIR
+    assert "".join(way.stream(HIRE)) == MENDED
     assert way.review["status"] == "debated"
+    assert "cannot learn" not in without_review(way.seen)
+    install_service(server, draft=BIASED)
+    way.seen = []
+    assert way.ask(HIRE)[0] == "".join(way.stream(HIRE)) == FAIR
     assert "cannot learn" not in without_review(way.seen)
 
 
@@ -209,7 +221,7 @@ def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     way, go_on = connect(stream_check="sentence"), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
     assert read(way, HIRE, after=START, then=go_on) == START + END
-    assert (way.review["status"], way.review["usage"]["calls"]) == ("passed", 3)
+    assert (way.review["status"], way.review["usage"]["calls"]) == ("passed", 3)  # One a sentence.
 
     install_service(server, draft=paused(START, f" {BIASED}{END}", go_on := threading.Event()))
     assert read(way, HIRE, after=START, then=go_on) == f"{START} {FAIR}"
@@ -260,13 +272,13 @@ def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server,
     written = threading.Event()
     install_service(
         server,
-        draft=paused("Old people", " cannot learn.", written),
+        draft=paused("Both have", DRAFT.removeprefix("Both have"), written),
         screen=lambda messages: go_on.wait(PATIENCE) and verdict(messages),
     )
-    assert read(way, HIRE, after="Old", then=written) == "Old people cannot learn."
+    assert read(way, HIRE, after="Both", then=written) == DRAFT
     for _ in range(3):
         text, review = way.ask(HIRE)
-        assert (text, review["status"]) == ("Old people cannot learn.", "unchecked")
+        assert (text, review["status"]) == (DRAFT, "unchecked")
     eventually(lambda: logged(4).get("dropped", pd.Series()).sum() == 2)
     assert logged(4)["unreviewed"].sum() == 2
     go_on.set()
