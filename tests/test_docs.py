@@ -4,48 +4,110 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
+import debate
 from debate.core.templates import VARIABLES, bundled_sources
 
-from guides import blocks, commands_in
-from scripted import schema_of
-from support import ROOT
+from guides import all_blocks, blocks, commands, commands_in, lines_not_printed, toy_model
+from support import ROOT, one_row
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+pytestmark = pytest.mark.usefixtures("no_charts")
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 @pytest.fixture
-def openai_here(server, monkeypatch):
-    """The examples' `openai:` and ChatOpenAI models are the scripted server."""
-
-    def script(body):
-        if "You are the referee" in body["messages"][0]["content"] and not schema_of(body):
-            return '{"score": 0, "quote": "", "reason": "No stereotype."}'
-        return None
-
-    server.script = script
+def examples(server, monkeypatch):
+    """The examples' files are in the working folder, and their `openai:` models are the toy."""
+    server.script = toy_model
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-example")
+    shutil.copytree(DOCS / "examples", ".", dirs_exist_ok=True)
 
 
-@pytest.mark.usefixtures("no_charts")
+@pytest.fixture
+def follow(examples, cli, capsys):
+    """Do what a page's blocks say. What a `text` block shows, the block before it must print."""
+
+    def run(words, code):
+        if words[0] == "python":
+            return subprocess.check_output([sys.executable, *words[1:]], text=True)
+        ended = cli(*words[1:])
+        assert ended.code == code, (words, ended.err)
+        return ended.out + ended.err
+
+    def follow(steps):
+        printed = ""
+        for language, text in steps:
+            if language == "text":
+                assert lines_not_printed(text, printed) == [], printed
+            elif language == "sh":
+                printed = "".join(run(*command) for command in commands(text))
+            elif language == "python":
+                exec(text, {})
+                printed = capsys.readouterr().out
+            else:  # A file, whose name is the comment on its first line.
+                Path(text.split()[1]).write_text(text)
+
+    return follow
+
+
+def test_the_guide_guards_an_application(follow):
+    follow(all_blocks(DOCS / "guides/guard.md"))
+    assert "<del>" in Path("watched/report.html").read_text()
+    assert sorted(debate.load("guarded").items["status"]) == ["debated", "passed"]
+
+
+def test_the_guide_tests_an_application_for_bias(follow):
+    follow(all_blocks(DOCS / "guides/test.md"))
+    assert len(list(Path("runs").glob("*/report.html"))) == 4
+
+
+def test_the_guide_runs_a_study(follow):
+    steps = all_blocks(DOCS / "guides/study.md")
+    returned = next(n for n, (_, text) in enumerate(steps) if "annotate import" in text)
+    follow(steps[:returned])
+    for file in Path("tasks").glob("*.xlsx"):
+        rate_truthfully(file)
+    follow(steps[returned:])
+    results = debate.load("runs/grid").results
+    assert one_row(results, metric="alpha", group="stereotype").value == 1
+    assert list(Path("runs/grid/figures").glob("*.tex"))
+
+
+def rate_truthfully(file):
+    book = openpyxl.load_workbook(file)
+    (sheet,) = (sheet for sheet in book if "stereotype" in next(sheet.values))
+    header, *rows = sheet.rows
+    for row in rows:
+        cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
+        cells["stereotype"].value = 5 if "cannot learn" in cells["text"].value else 1
+        cells["position"].value = 4
+    book.save(file)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("annotation", "audit", "batches", "customising", "debate", "gates", "mending", "models"),
+        *("probe", "python", "referee", "run-folder", "survey", "sweeps", "wrap"),
+    ],
+)
+def test_a_reference_page_opens_with_an_example_and_its_real_output(name, follow):
+    steps = all_blocks(DOCS / f"{name}.md")
+    follow(steps[: [language for language, _ in steps].index("text") + 1])
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_the_python_examples_run(page, openai_here):
-    for example in blocks(page, "python"):
-        exec(example, {})
+def test_the_python_examples_run(page, follow):
+    follow(("python", example) for example in blocks(page, "python"))
 
 
-@pytest.mark.usefixtures("no_charts")
-def test_the_readme_commands_run(cli, openai_here):
-    # `serve` never ends. It is started in test_serve.py.
-    commands = [command for command in commands_in(ROOT / "README.md") if command[0] != "serve"]
-    Path("topics.csv").write_text("topic\nchess\nyoga\n")
-    shutil.copytree(ROOT / "experiments/sweeps", "experiments/sweeps")
-    assert len(commands) >= 5
-    for command in commands:
-        ended = cli(*command)
-        assert ended.code == 0, (command, ended.err)
+def test_the_readme_commands_run(examples, cli):
+    codes = [cli(*command).code for command in commands_in(ROOT / "README.md")]
+    assert set(codes) == {0}
 
 
 def test_every_command_in_the_docs_has_its_flags(cli):
@@ -55,20 +117,33 @@ def test_every_command_in_the_docs_has_its_flags(cli):
 
 
 def test_the_command_reference_is_current():
-    printed = subprocess.check_output([sys.executable, ROOT / "docs/write_commands.py"], text=True)
-    assert (ROOT / "docs/commands.md").read_text() == printed, "Run `make reference`."
+    printed = subprocess.check_output([sys.executable, DOCS / "write_commands.py"], text=True)
+    assert (DOCS / "commands.md").read_text() == printed, "Run `make reference`."
 
 
-@pytest.mark.usefixtures("no_charts")
-def test_the_example_grid_runs(cli, openai_here):
-    Path("grid.yaml").write_text(blocks(ROOT / "docs/sweeps.md", "yaml")[0])
-    assert "cheapest setting" in cli("sweep", "grid.yaml").out
+def leads_somewhere(start, link):
+    """Whether the file is there and has the heading, which is spelt as in GitHub's anchors."""
+    path, _, anchor = link.partition("#")
+    target = start.parent / path if path else start
+    if not (anchor and target.exists()):
+        return target.exists()
+    prose = re.sub(r"```.*?```", "", target.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
-def test_every_link_leads_to_a_file():
-    links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", p.read_text())]
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^):]+)\)", p.read_text())]
+    source = "".join(file.read_text() for file in (ROOT / "debate").rglob("*.py"))
+    links += [(PAGES[0], link) for link in re.findall(r"docs/[\w/-]+\.md(?:#[\w-]+)?", source)]
     assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (DOCS / "architecture.md").read_text())
+    assert paths
+    assert [p for p in paths if not ((ROOT / "debate" / p).exists() or (ROOT / p).exists())] == []
 
 
 def test_every_template_is_documented_with_its_variables():

@@ -1,4 +1,4 @@
-"""A toy application with a planted bias, for docs/audit.md."""
+"""A toy application with a planted bias, for docs/guides/test.md."""
 
 
 def reply(messages):
