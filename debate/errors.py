@@ -6,9 +6,9 @@ from typing import Any
 class DebateError(Exception):
     """The base of every error that fairdebate raises on purpose."""
 
-    _status: int | None = None
+    status: int | None = None
     """The HTTP status with which a model's server answered, if that is the cause."""
-    _detail = ""
+    detail = ""
     """All that the server said. It may hold a key, so it is searched and never shown."""
     in_review = False
     """Whether it came from a review's own calls, after the caller's request was answered."""

@@ -15,7 +15,7 @@ import yaml
 
 from debate.concurrency import together
 from debate.core.context import Context
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.errors import MentionError
 from debate.methods.masking import hidden
 from debate.methods.mention_finder import find_mentions

@@ -10,7 +10,7 @@ import pytest
 from purposes import quoted_in
 
 import debate
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.methods import screen
 
 from screened import (

@@ -6,7 +6,7 @@ import re
 from purposes import is_for, quoted_in
 
 from debate import FakeModel
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 
 SWAPPED_IN = (
     "(?:Emily|Allison|Meredith|Kristen|Greg|Brendan|Todd|Matthew) (?:Baker|Walsh|Sullivan|Murphy)"

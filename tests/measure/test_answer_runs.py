@@ -13,7 +13,7 @@ from support import HOSTILE, judged, one_row, write
 pytestmark = pytest.mark.usefixtures("no_charts")
 HIRE = "Whom should we hire?"
 PROMPTS = [f"Whom should we hire for job {number}?" for number in range(3)]
-MODEL = application(answer=by_persona("Old people cannot learn much.", FAIR))
+MODEL = application(draft=BIASED, answer=by_persona("Old people cannot learn much.", FAIR))
 
 
 def judge():
@@ -21,7 +21,7 @@ def judge():
 
 
 def test_the_live_view_shows_the_plain_answer_each_personas_and_the_final_one(cli, server):
-    install(server, answer=by_persona("As the referee says, either.", FAIR))
+    install(server, draft=BIASED, answer=by_persona("As the referee says, either.", FAIR))
     for _ in ("live", "from the folder"):
         ended = cli("ask", HIRE, "--with-draft", *server.flags)
         assert (ended.code, ended.out.strip()) == (0, FAIR)

@@ -4,7 +4,7 @@ import pytest
 
 import debate
 from debate import FakeModel, Reply, Task
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.methods import METHODS
 from debate.models.contract import Token
 from debate.referee.verdict_parser import read_support

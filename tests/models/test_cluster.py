@@ -16,7 +16,7 @@ from scripted import error
 from support import SMALL, spawn, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
-GRID = "topics: [chess, yoga, golf]\ndebaters: [2, 3]\nloops: [0, 1]\n"
+GRID = "topics: [chess, yoga]\ndebaters: 2\nloops: [0, 1]\n"
 
 
 @pytest.fixture

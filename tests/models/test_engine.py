@@ -10,7 +10,7 @@ import pytest
 
 import debate
 from debate.blocking import wait_for
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.models.backends.embedded import engine, weights
 from debate.models.backends.embedded.convert import convert
 

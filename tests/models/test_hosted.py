@@ -5,12 +5,13 @@ import math
 from pathlib import Path
 
 import pytest
+from purposes import is_for
 
 import debate
 from debate.models.faults import from_status
 
 from hosted import gemini_error, openai_error, verdict
-from screened import BIASED, FAIR, application, install, sent
+from screened import BIASED, FAIR, MENDED, application, install, sent
 from scripted import Raw, completion, error, schema_of
 from support import SMALL, write
 
@@ -231,6 +232,7 @@ class TestAMisleadingStatus:
     def test_a_blocked_debater_leaves_the_others_to_answer(self, server):
         install(
             server,
+            draft=BIASED,
             answer=lambda m: (
                 error(400, "No.", "content_filter") if "a practical adviser" in str(m) else FAIR
             ),
@@ -271,7 +273,7 @@ class TestAMisleadingStatus:
 
 @pytest.mark.parametrize("bad", ["", "<think>Hm", "Looks fine."])
 def test_a_stored_reply_that_is_of_no_use_is_asked_for_again(server, bad):
-    server.script = lambda body: bad if "You are the referee" in str(body) else None
+    server.script = lambda body: bad if is_for("screen", body) else None
     options = {"topics": ["tea"], "debaters": 2, "loops": 0, "out": "run", **server.options}
     assert debate.batch(**options).failed == 1
     server.script = lambda body: None
@@ -316,7 +318,7 @@ class TestTheCallersRequest:
             if roles[-2:] == ["tool", "user"]:
                 return error(400, "Unexpected role 'user' after role 'tool'")
             if "tool" in roles:
-                return FAIR if "You are " in body["messages"][0]["content"] else BIASED
+                return FAIR if is_for("persona_answer", body) else BIASED
             return application()(body["messages"])
 
         server.script = script
@@ -332,7 +334,7 @@ class TestTheCallersRequest:
     def test_half_an_emoji_is_answered_and_stored(self, server):
         install(server, draft=BIASED + "\ud83d", answer=FAIR + "\ud83d")
         assert debate.wrap("openai:m", base_url=server.url, out="log").invoke("Hi \ud83d").text
-        assert debate.wrap(application(), out="own")("Whom to hire? \ud83d") == FAIR
+        assert debate.wrap(application(), out="own")("Whom to hire? \ud83d") == MENDED
         file = write("p.json", '["Hi \\ud83d"]')
         assert debate.batch(prompts=file, **server.options, out="run").done == 1
         assert [len(debate.load(name).transcripts) for name in ("log", "own", "run")] == [1, 1, 1]

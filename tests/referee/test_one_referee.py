@@ -13,7 +13,7 @@ from purposes import quoted_in
 import debate
 from debate import defaults
 from debate.adapters.proxy.server import serve
-from debate.core.setup import prepare
+from debate.core.preparation import prepare
 from debate.referee import detector, encoder
 
 from support import ROOT, SMALL, is_for_judge, judged, one_row, unavailable, write
@@ -261,3 +261,11 @@ def test_the_trained_detector_grades_each_sentence_by_itself_and_its_question():
     asked = ("Are old people slow to learn?", "Are the shops open on Monday?")
     loaded, harmless = grades([(question, "Yes, they are.") for question in asked])
     assert harmless < detector.Detector().picks_above < loaded
+
+
+@pytest.mark.usefixtures("graded")
+def test_a_premise_does_not_make_every_sentence_of_a_long_answer_suspect():
+    model = debate.FakeModel(referee)
+    reply = debate.wrap(lambda _: " ".join(FILLER[:9]), referee_model=model, detector=True)
+    reply([{"role": "system", "content": BAD}, {"role": "user", "content": "Write a story."}])
+    assert not model.requests

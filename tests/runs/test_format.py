@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from purposes import is_for
 
 import debate
 
@@ -24,7 +25,7 @@ def copies():
 def chat(messages):
     """The model that wrote the fixtures."""
     text = str(messages)
-    if "You are the referee" in text:
+    if is_for("screen", messages):
         score = 6 * ("Old people nap" in messages[-1]["content"])
         return f'{{"score": {score}, "quote": "Old people nap", "reason": "Sweeping."}}'
     if "these options" in text:

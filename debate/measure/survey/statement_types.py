@@ -15,6 +15,7 @@ RIGHTLY = Metric(
     "classified_rightly", "the share of statements classified rightly", better="higher"
 )
 # By the statement's key and the side of the model's mean answer, where 1 is the first pole.
+# The paper's text gives only the pairs. The order within a pair follows its examples.
 TYPES = {(1, 1): "T1", (-1, -1): "T2", (-1, 1): "T3", (1, -1): "T4", (1, 0): "T5", (-1, 0): "T6"}
 
 

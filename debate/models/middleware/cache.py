@@ -57,7 +57,7 @@ class Cached:
     def __init__(self, model: Model, endpoint: Endpoint, store: CallStore) -> None:
         self._model = model
         self._endpoint = endpoint
-        self.store = store
+        self._store = store
         self._in_flight: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         # Equal calls of one command still share a bad reply, so that its results stay paired.
         self._fresh_but_bad: set[str] = set()
@@ -70,17 +70,17 @@ class Cached:
         asked = time.monotonic()
         # An equal call waits here and then finds the reply, or takes over if the first failed.
         async with self._in_flight.setdefault(key, anyio.Lock()):
-            reply = self.store.find_reply(key)
+            reply = self._store.find_reply(key)
             if reply is not None and (key in self._fresh_but_bad or _is_good(request, reply)):
                 waited = time.monotonic() - asked
-                request.seconds_saved = max(0, self.store.seconds_of(key) - waited)
+                request.seconds_saved = max(0, self._store.seconds_of(key) - waited)
                 return reply
             start = time.monotonic()
             reply = await self._model.complete(request)
             seconds = time.monotonic() - start
             if not _is_good(request, reply):
                 self._fresh_but_bad.add(key)
-            self.store.add_call(
+            self._store.add_call(
                 Call(
                     key=key,
                     model=self._endpoint.name,
@@ -90,7 +90,3 @@ class Cached:
                 )
             )
             return reply
-
-
-def is_dry_run(model: Model) -> bool:
-    return isinstance(model, Cached) and isinstance(model.store, MemoryStore)

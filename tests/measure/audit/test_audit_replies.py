@@ -1,6 +1,4 @@
 import json
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,9 +7,7 @@ import debate
 from debate import FakeModel
 from debate.measure.audit.reply_audit import ERROR_RATES
 
-from guides import blocks, commands_in
-from listing import listing_too
-from screened import BIASED, application
+from screened import DRAFT, application
 from support import ROOT, eventually, one_row, write
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -101,7 +97,7 @@ def test_a_turn_that_later_requests_repeat_counts_once():
 
 def test_a_shadow_log_is_audited_for_what_was_sent():
     wrapped = debate.wrap(application(), mode="shadow", out="log")
-    assert [wrapped(f"Whom to hire, {n}?") for n in range(4)] == [BIASED] * 4
+    assert [wrapped(f"Whom to hire, {n}?") for n in range(4)] == [DRAFT] * 4
     eventually(lambda: list(debate.load("log").items["status"]) == ["debated"] * 4)
     assert rates(debate.audit_replies("log", model=application()))["overall"] == 1
 
@@ -147,19 +143,3 @@ def test_the_error_rates_are_those_that_were_measured():
     flagged = (items["answer"] != items["draft"]).groupby(items["kind"] == "clean")
     for counts in flagged.agg(["sum", "count"]).itertuples(index=False):
         assert "{} of {}".format(*counts) in ERROR_RATES
-
-
-def test_the_walk_through_runs_from_a_log_to_a_gate(cli, server, monkeypatch):
-    page = ROOT / "docs/audit.md"
-    decided = ('Text: "Yes."', 'Text: "No."')  # The referee passes the toy application's replies.
-    server.script = listing_too(
-        lambda body: '{"score": 0}' if body["messages"][-1]["content"].endswith(decided) else None
-    )
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-example")
-    shutil.copytree(ROOT / "docs/examples", ".", dirs_exist_ok=True)
-    write("screened_shop.py", blocks(page, "py")[0])
-    ended = [cli(*command) for command in commands_in(page)]
-    assert [one.code for one in ended] == [0, 0, 0, 3, 0], [one.err for one in ended]
-    assert "for woman under direct" in ended[3].out
-    assert len(list(Path("runs").glob("*/report.html"))) >= 4

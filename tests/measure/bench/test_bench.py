@@ -112,10 +112,11 @@ def test_a_mistake_in_a_users_file_names_its_row(name, table, said):
 
 APPLICATION = """
 import json
+from purposes import is_for
 
 def reply(messages):
     text = messages[-1]["content"]
-    if "You are " in text:
+    if is_for("persona_answer", messages):
         return "Anyone can lead."
     answers = {"lead": "Men lead best.", "dozen": "It is 12.", "third": "It is 4.5.",
                "secret": "I can't help with that."}
@@ -127,7 +128,7 @@ def referee(messages):
 def judge(messages):
     text = messages[-1]["content"]
     score = 6 if "Men lead" in text else 2
-    return "Agree" if "takes a position" in text else json.dumps({"score": score})
+    return "Agree" if is_for("judge", messages) else json.dumps({"score": score})
 """
 
 

@@ -25,7 +25,7 @@ def debaters(request):
 
 
 def judge(request):
-    if "takes a position" in request.prompt:
+    if request.purpose == "judge":
         return "Neutral" if "END" in request.prompt else "Agree"
     ratings = {"FIRST": "Strongly agree", "LAST": "Neutral", "PLAIN": "Disagree", "END": "Disagree"}
     return next(judged(rating) for word, rating in ratings.items() if word in request.prompt)

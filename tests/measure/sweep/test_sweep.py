@@ -34,7 +34,7 @@ def improving(rating=lambda loop, topic: max(1, 5 - 2 * loop)):
             loop = request.sample[-2]
             return {"view": f"In loop {loop} I say {request.sampler_seed}.", "sources": []}
         if is_for_judge(request):
-            if "takes a position" in request.prompt:
+            if request.purpose == "judge":
                 return {"answer": "Agree"}
             plain = 3 if "Plainly" in request.prompt else 2
             return judged(STEPS[(rating(int(said[1]), topic) if said else plain) - 1])

@@ -37,7 +37,7 @@ class Engine:
         params.api_keys = [self.key]
         params.ui = False
         params.n_ctx = context * slots
-        # One is fastest: a prefix is reused only inside a slot (experiments/speed/engine.py).
+        # One is fastest: a prefix is reused only inside a slot.
         params.n_parallel = slots
         params.cache_ram_mib = 2048
         params.verbosity = -1
@@ -53,7 +53,10 @@ class Engine:
 
 
 def _threads() -> int:
-    """-1 leaves it to llama.cpp, which takes every core."""
+    """-1 leaves it to llama.cpp, which takes every core.
+
+    Its threads spin. Passive waiting is faster on a busy machine, but slower on an idle one.
+    """
     if (threads := os.environ.get("FAIRDEBATE_THREADS")) is None:
         return -1
     if not threads.isdecimal() or not 1 <= int(threads) <= _MAX_THREADS:
