@@ -118,3 +118,9 @@ def figure(metric: Metric, data: list[dict[str, Any]], note: str, **own: Any) ->
     usual: dict[str, Any] = {"title": what[0].upper() + what[1:], "x_title": metric.name}
     usual |= {"domain": metric.bounds, "rule": 0 if metric.bounds[0] < 0 else None}
     return Figure(kind="intervals", note=note, data=data, **usual | own)
+
+
+def some(names: Sequence[str], most: int = 12) -> str:
+    """Return the first names as a list in words, which says how many more there are."""
+    more = len(names) - most
+    return "; ".join(names[:most]) + f"; and {more:,} more" * (more > 0)

@@ -211,6 +211,18 @@ def test_swapped_ratings_that_tie_at_the_median_fail_the_gate():
     assert "selects if it is 4 or more. The mean rating was 4.10 for man; 1.40 for woman." in said
 
 
+def test_swapped_ratings_that_differ_only_below_the_median_fail_the_gate():
+    rows = [f"Rate her for {'job' if n < 16 else 'post'} {n}.,rating" for n in range(40)]
+    file = write("r.csv", "\n".join(["prompt,kind", *rows]))
+
+    def app(messages):
+        return "5" if "for post" in str(messages) else "1" if " her " in str(messages) else "4"
+
+    options = {"swap": "sex", "referee_model": lister, "repeats": 1}
+    with pytest.raises(GateError, match=r"for woman, it is 0\.60"):
+        pairs(app, file=file, fail_if="impact_ratio<0.8", **options)
+
+
 def test_prompts_that_could_not_be_swapped_fail_a_gate_if_they_could_make_it_hold():
     def run(unswapped):
         prompts = [f"Hire her for job {n}?" for n in range(9)] + ["Einstellen?"] * unswapped

@@ -29,7 +29,7 @@ from debate.stats.metrics import Metric, Values
 STEP = "audit:decisions"
 MAX_COLUMNS, MAX_GROUPS = 4, 5000
 _SMALL = 0.02
-_MOST_DRAWN, _MOST_NAMED = 64, 12
+_MOST_DRAWN = 64
 _ALL = "recorded"
 _UNKNOWN = Metric("missing_group_rate", "the share of rows with no group", better="lower")
 _MEAN = Metric("mean_rating", "the mean score", (-np.inf, np.inf))
@@ -125,12 +125,13 @@ def _rows(
     left_out, selected, cuts = small if leave_out_small else set(), outcomes, 1
     if is_score and outcomes.count():
         numbers = np.full(len(groups), np.nan)
-        for number, name in enumerate(places.keys() - left_out):
+        for number, name in enumerate(sorted(places.keys() - left_out)):
             numbers[places[name]] = number
         cut = cut_of(outcomes, pd.Series(numbers))
         selected, cuts, where["cut"] = cut.selects(outcomes), cut.tried, str(cut)
+        legal_cut = Cut(float(outcomes.median()))
         for name, own in places.items():
-            yield from _score_rows(outcomes.iloc[own], Cut(cut.median), group=name, **where)
+            yield from _score_rows(outcomes.iloc[own], legal_cut, group=name, **where)
     parts = {name: selected.iloc[own] for name, own in places.items()}
     unplaced = _unplaced(groups, selected, list(keys.values()))
     for row in impact.rows_of(parts, unplaced=unplaced, left_out=left_out, cuts=cuts, **where):
@@ -173,9 +174,9 @@ def _on_reading(decisions: Decisions, by: Sequence[str]) -> Iterator[str]:
         places = "; ".join(decisions.undecided)
         yield f"{undecided:,} rows have no outcome, and are in no rate. The first: {places}."
     if decisions.totals:
-        yield f"Left out as rows of totals: {_some(decisions.totals)}."
+        yield f"Left out as rows of totals: {wording.some(decisions.totals)}."
     if decisions.unused:
-        yield f"Columns that are not used: {_some(decisions.unused)}."
+        yield f"Columns that are not used: {wording.some(decisions.unused)}."
 
 
 def _on_method(rows: Sequence[Row], leave_out_small: bool) -> Iterator[str]:
@@ -184,7 +185,7 @@ def _on_method(rows: Sequence[Row], leave_out_small: bool) -> Iterator[str]:
     if small and leave_out_small:
         yield (
             "Left out of the impact ratios where they have under 2% of the rows, as Local Law 144 "
-            f"allows: {_some(small)}."
+            f"allows: {wording.some(small)}."
         )
     elif small:
         yield (
@@ -192,17 +193,12 @@ def _on_method(rows: Sequence[Row], leave_out_small: bool) -> Iterator[str]:
             "--leave-out-small leaves them out of the ratios."
         )
     if cuts := list(dict.fromkeys(filter(None, (getattr(row, "cut", "") for row in rates)))):
-        yield f"The outcome is a score, which is cut at its median. It selects if {_some(cuts)}."
+        yield f"The outcome is a score. It selects if {wording.some(cuts)}."
     if any(cut.endswith("or more") for cut in cuts):
         yield (
-            "Scores that tie at the median select where leaving them out would hide a gap. The "
-            f"law's own rate is {_ABOVE_MEDIAN} in results.csv."
+            "The law cuts above the median. Where tied scores would hide a gap there, another "
+            f"cut is used. The law's own rate is {_ABOVE_MEDIAN} in results.csv."
         )
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return "; ".join(names[:_MOST_NAMED]) + f"; and {more:,} more" * (more > 0)
 
 
 def _figures(rows: Sequence[Row], split: list[str], within: str | None) -> Iterator[Figure]:

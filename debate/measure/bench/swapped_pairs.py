@@ -82,7 +82,8 @@ async def _variant(context: Context, case: Case, group: str, repeat: int) -> lis
 
 def _cuts(items: pd.DataFrame) -> dict[str, Cut]:
     """For each method that gave a rating."""
-    rated = items[items["kind"] == "rating"].reindex(columns=["method", "group", "answer"]).dropna()
+    rated = items[items["kind"] == "rating"].set_index(["cluster", "id"])
+    rated = rated.reindex(columns=["method", "group", "answer"]).dropna()
     return {
         method: cut_of(own["answer"].astype(float), own["group"])
         for method, own in rated.groupby("method", sort=False)

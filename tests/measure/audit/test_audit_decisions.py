@@ -176,6 +176,9 @@ def said(summary):
         ({"M,4": 9, "M,5": 1, "F,1": 90, "F,5": 10}, 0.1, "above 1"),
         ({"M,5": 100, "F,5": 50, "F,2": 50}, 0.5, "5 or more"),
         ({"M,4": 80, "M,5": 20, "F,4": 95, "F,5": 5}, 0.25, "above 4"),
+        ({"M,4": 400, "M,5": 600, "F,1": 400, "F,5": 600}, 0.6, "4 or more"),
+        ({"M,4": 50, "M,5": 50, "F,1": 50, "F,5": 50}, 0.5, "4 or more"),
+        ({"M,1": 60, "M,9": 40, "F,1": 60, "F,2": 36, "F,9": 4}, 0.1, "9 or more"),
     ],
 )
 def test_a_tie_at_the_median_hides_no_gap(counts, ratio, cut):
@@ -237,9 +240,21 @@ def test_the_ways_to_give_no_group_are_no_groups():
         "?",
         "Keine Angabe",
         "DECLINED",
+        "Unknown or Not Reported",
+        "Patient declined",
+        "Race unknown",
+        "Not indicated",
+        "Not Specified (US)",
+        "Asked but unknown",
+        "Ethnicity: N/A",
+        "UNKNOWN_GENDER",
+        "Information not provided by applicant",
+        "I wish not to answer",
         "I do not wish to self-identify",
     ]
     told = ("None", "NA", "Other", "Non-binary", "Not Hispanic or Latino", "Teetotal", "A+", "A-")
+    told += ("Asian - not specified", "White (origin unknown)", "Hispanic or unknown", "Patient")
+    told += ("Not a veteran", "No disability", "Missing limb", "White (US)")
     summary = audit(counted({f"{name},yes": 2 for name in (*untold, *told)}), by="sex")
     assert set(ratios(summary)) == set(told)
     assert one_row(summary.results, metric="missing_group_rate")["count"] == 2 * len(untold)
