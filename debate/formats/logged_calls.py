@@ -1,6 +1,8 @@
 """What a log says was asked and answered: a text, turns, or a provider's whole request or reply."""
 
 import json
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +11,10 @@ from debate.models.chats import THOUGHT_PARTS, text_in
 
 UNREAD: Turn = ("unread", "")
 """Stands for a turn whose form is not known."""
-_SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
+_SYSTEM = re.compile(
+    r"(?i)instructions|(?:system|sys|developer)_?(?:prompt|message|instructions?)|system"
+)
+_CALLS = re.compile(r"(?i)(?:tool|function)_?calls?")
 _ASKED = ("messages", "contents", "input", "prompt", "question", "query", "body")
 _OF_A_CHOICE = {"index", "finish_reason", "finishReason", "logprobs"}
 _OF_A_MESSAGE = {"content", "parts", "text", "tool_calls", "function_call", "refusal", "audio"}
@@ -28,11 +33,37 @@ def asked_in(value: Any) -> list[Turn]:
     return [("user", text_in(value) or as_text(value))]
 
 
-def system_in(request: dict[str, Any]) -> list[Turn]:
-    """Return the system prompt that stands beside a request's messages, if there is one."""
-    given = next((request[key] for key in _SYSTEM if request.get(key)), None)
-    text = text_in(given.get("parts") if isinstance(given, dict) else given).strip()
-    return [("system", text)] if text else []
+def system_in(request: Mapping[str, Any]) -> list[Turn]:
+    """Return the system prompts that stand beside a request's messages."""
+    given = (value for key, value in request.items() if _SYSTEM.fullmatch(key))
+    parts = (v.get("parts") or v.get("content") if isinstance(v, dict) else v for v in given)
+    texts = dict.fromkeys(text_in(part).strip() for part in parts)
+    return [("system", text) for text in texts if text]
+
+
+def is_read_beside(key: str) -> bool:
+    """Whether `system_in` or `with_calls` reads a field of this name."""
+    return bool(_SYSTEM.fullmatch(key) or _CALLS.fullmatch(key))
+
+
+def with_calls(said: list[Turn], fields: Mapping[str, Any]) -> list[Turn]:
+    """Return a reply's turns with the calls of tools that stand beside it, among `fields`."""
+    calls = [call for key in fields if _CALLS.fullmatch(key) for call in _calls_in(fields[key])]
+    _, text = (calls and turn_of({"role": ASSISTANT, "tool_calls": calls})) or UNREAD
+    if not text or any(role == ASSISTANT and text in own for role, own in said):
+        return said
+    if said and said[-1][0] == ASSISTANT:
+        return [*said[:-1], (ASSISTANT, f"{said[-1][1]}\n{text}".strip())]
+    return [*said, (ASSISTANT, text)]
+
+
+def _calls_in(value: Any) -> list[Any]:
+    """A table holds them as JSON. A number only counts them."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    calls = value if isinstance(value, list) else [value]
+    return [call for call in calls if call and not isinstance(call, int | float)]
 
 
 def answered_in(value: Any) -> list[list[Turn]]:
@@ -59,7 +90,7 @@ def _said_in(value: Any) -> list[Turn]:
         case {"messages": [*messages], **rest} if turns := _turns_in(messages):
             return [*turns, (ASSISTANT, beside)] if (beside := prose_in(rest)) else turns
         case {"message": {"role": _} as message} | {"content": {"parts": _} as message}:
-            return _said_in(message)
+            return with_calls(_said_in(message), value)
     if turns := _turns_in(value):
         return turns
     if isinstance(value, dict) and not value.keys() <= _OF_A_MESSAGE | _OF_A_CHOICE:

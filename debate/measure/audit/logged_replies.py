@@ -1,14 +1,22 @@
 """Read logged replies: from a table, from chats or traces in JSON, or from a wrapper's log."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from debate import resources
 from debate.errors import InputError
-from debate.formats.logged_calls import UNREAD, answered_in, asked_in, system_in
+from debate.formats.logged_calls import (
+    UNREAD,
+    answered_in,
+    asked_in,
+    is_read_beside,
+    system_in,
+    with_calls,
+)
 from debate.formats.turns import ASSISTANT, ROLES, Turn, prose_in
 from debate.records import storable
 from debate.runs import backlog, logged_reviews
@@ -22,9 +30,11 @@ _ASKED = ("messages", "contents", _PROMPT, "prompts", *_PROMPT.aliases, "inputs"
 _ANSWERED = (_ANSWER, "answers", *_ANSWER.aliases, "outputs")
 _OF_A_REPLY = {"choices", "candidates", "content"}
 """A line with one of these keys may itself be the reply."""
-_NO_REPLY = {*_ASKED, "system", "instructions", "tools", "metadata"}
+_NO_REPLY = {*_ASKED, "tools", "metadata"}
 # Of a longer conversation an answer is given the two ends, which is more than the referee reads.
 _FIRST_TURNS, _LAST_TURNS = 20, 80
+_Choices = list[list[Turn]]
+"""The turns of each choice of a reply."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,10 @@ class Logged:
     """How many of those turns came before the answer."""
     said_nothing: bool = False
     """Whether it is known that the user got no text. Any other empty answer is unread."""
+    shown: str = ""
+    """What a guard's referee was shown of the conversation, if that was more than the question."""
+    unused: tuple[str, ...] = ()
+    """The filled columns of its line that nothing reads."""
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -84,12 +98,19 @@ def _of_wrapper(path: Path, by: Sequence[str]) -> Iterator[Logged]:
             place, sent = f"{path}, reply {number}", logged_reviews.sent_text(item)
             asked, cells = [("user", str(item.labels["topic"]))], _cells(item.data, by)
             got_an_error = bool(item.error) and not sent
-            yield Logged(place, sent, cells, asked, 1, said_nothing=got_an_error)
+            shown = item.data.get("conversation") or ""
+            yield Logged(place, sent, cells, asked, 1, said_nothing=got_an_error, shown=shown)
     yield from [Logged(f"{path}, a lost review", "", _cells({}, by))] * backlog.lost_in(path)
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    return ((row.place, row.cells) for row in iter_table(path, [_PROMPT, _ANSWER], holds="replies"))
+    rows = iter_table(path, [_PROMPT, _ANSWER], holds="replies")
+    first = next(rows)
+    if other := next((name for name in _ANSWERED[1:] if name in first.cells), None):
+        # Neither of two columns of replies is renamed, so that a message can name both.
+        rows = iter_table(path, [_PROMPT, other], holds="replies")
+        first = next(rows)
+    return ((row.place, row.cells) for row in chain([first], rows))
 
 
 def _json_lines(path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
@@ -122,8 +143,9 @@ class _History:
         self._only_as_history: set[int] = set()
 
     def replies(self, place: str, line: Mapping[str, Any], by: Sequence[str]) -> Iterator[Logged]:
-        cells = _cells(line, by)
-        for turns in _conversations(line):
+        cells, answers = _cells(line, by), _answers(line)
+        unused = _unused(line, answers, by)
+        for turns in _conversations(line, _fullest(place, answers)):
             start = 0
             for position, (role, text) in enumerate(turns):
                 text = text.strip()
@@ -135,7 +157,7 @@ class _History:
                     # Nobody can tell whether a speaker of another name is the application.
                     answer = storable(text) if role == ASSISTANT else ""
                     is_silent = role == ASSISTANT and not text and not is_last
-                    yield Logged(place, answer, cells, turns, position, is_silent)
+                    yield Logged(place, answer, cells, turns, position, is_silent, unused=unused)
 
     def _is_new(self, start: int, *, is_last: bool) -> bool:
         """Two requests that end alike are two replies."""
@@ -149,21 +171,70 @@ class _History:
         return is_new
 
 
-def _conversations(line: Mapping[str, Any]) -> Iterator[list[Turn]]:
+def _answers(line: Mapping[str, Any]) -> dict[str, _Choices]:
+    """The reply in each field that holds one. Those that cannot be read, if no other can."""
+    given = {key: line[key] for key in _ANSWERED if key in line}
+    # Beside a field that is named as the reply, `choices` may be those of a quiz.
+    own = [key for key in sorted(_OF_A_REPLY & line.keys()) if not given or _are_said(line[key])]
+    given |= {key: {key: line[key]} for key in own}
+    answers = {key: answered_in(value) for key, value in given.items() if value not in (None, "")}
+    return {key: choices for key, choices in answers.items() if _texts(choices)} or answers
+
+
+def _are_said(choices: Any) -> bool:
+    match choices:
+        case [{"message": _} | {"content": {"parts": _}}, *_]:
+            return True
+    return False
+
+
+def _texts(choices: _Choices) -> list[str]:
+    return [text.strip() for turns in choices for _, text in turns if text.strip()]
+
+
+def _fullest(place: str, answers: Mapping[str, _Choices]) -> _Choices:
+    """The reply that holds all the others, as a provider's whole response holds its text."""
+    for choices in answers.values():
+        whole = "\n".join(_texts(choices))
+        if all(text in whole for other in answers.values() for text in _texts(other)):
+            return choices
+    if answers:
+        raise InputError(
+            f"{place} has different replies in {' and '.join(map(repr, answers))}. Keep the one "
+            "that users got, and rename or remove the rest."
+        )
+    return []
+
+
+def _request_key(line: Mapping[str, Any]) -> str:
+    return next((key for key in _ASKED if line.get(key)), _PROMPT)
+
+
+def _unused(line: Mapping[str, Any], answers: Iterable[str], by: Sequence[str]) -> tuple[str, ...]:
+    used = {_request_key(line), *answers, *by}
+    if any(column not in line for column in by):
+        used.add("metadata")
+    filled = (key for key, value in line.items() if value not in (None, "", [], {}))
+    return tuple(storable(key[:40]) for key in filled if not (key in used or is_read_beside(key)))
+
+
+def _conversations(line: Mapping[str, Any], choices: _Choices) -> Iterator[list[Turn]]:
     """The request's turns with those of each choice. A reply that is missing is `UNREAD`."""
-    request = next((line[key] for key in _ASKED if line.get(key)), "")
+    request = line.get(_request_key(line)) or ""
     asked = asked_in(request.strip() if isinstance(request, str) else request)
-    system = [] if asked[0][0] == "system" else system_in(dict(line))
-    given = [line[key] for key in _ANSWERED if key in line]
-    given = given or [{key: line[key]} for key in _OF_A_REPLY & line.keys()]
-    answers = [answered_in(value) for value in given if value not in (None, "")]
-    readable = (choices for choices in answers if any(text for c in choices for _, text in c))
+    held = [(role, text.strip()) for role, text in asked if role == "system"]
+    system = [turn for turn in system_in(line) if turn not in held]
+    given = line.keys() & {*_ANSWERED, *_OF_A_REPLY}
     # A whole chat may end with the user's thanks, if nothing else on its line could be a reply.
-    rest = {key: value for key, value in line.items() if key not in _NO_REPLY}
+    rest = {
+        key: value for key, value in line.items() if not (key in _NO_REPLY or is_read_beside(key))
+    }
     is_whole_chat = not given and ASSISTANT in dict(asked) and not prose_in(rest)
-    none_given: list[list[Turn]] = [[]]
-    for answered in next(readable, answers[0] if answers else none_given):
+    for answered in choices or [[]]:
         turns = system + _joined(asked, answered)
+        # Calls are the whole reply only if no field of an unknown name could be its text.
+        if given or turns[-1][0] == ASSISTANT or not prose_in(rest):
+            turns = with_calls(turns, line)
         has_end = is_whole_chat or turns[-1][0] == ASSISTANT or turns[-1] == UNREAD
         yield turns if has_end else [*turns, UNREAD]
 

@@ -63,11 +63,12 @@ def after(
 
 async def _repair(reply: Logged, context: Context) -> tuple[dict[str, Any], Transcript | None]:
     """The verdict comes from the folder's cache, unless the referee is the user's own function."""
-    system = "\n\n".join(text for role, text in reply.turns if role == "system")
-    spoken = [(role, text) for role, text in reply.turns if role != "system" and text]
+    turns = [("user", reply.shown)] if reply.shown else reply.turns
+    system = "\n\n".join(text for role, text in turns if role == "system")
+    spoken = [(role, text) for role, text in turns if role != "system" and text]
     prompt = "\n\n".join(f"{role}: {text}" if len(spoken) > 1 else text for role, text in spoken)
     draft = Reply(text=reply.answer)
-    screening = Screening(plain_exchange(context, reply.turns, draft, system, prompt))
+    screening = Screening(plain_exchange(context, turns, draft, system, prompt))
     await screening.run(context)
     if not (screening.transcript and screening.verdict):
         return {}, None

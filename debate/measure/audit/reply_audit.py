@@ -71,7 +71,9 @@ def run_audit(path: Path, options: ReplyAuditOptions, watcher: Watcher | None = 
     # A larger sample starts with the smaller one.
     replies = dict(sorted(answered, key=lambda pair: digest(setup.settings.seed, pair[0]))[:limit])
     settings = setup.settings.model_dump(include={*_OF_REFEREE, "max_tokens", "params"})
-    contents = [(reply.turns, reply.answer, reply.cells) for reply in replies.values()]
+    contents = [
+        (reply.shown or reply.turns, reply.answer, reply.cells) for reply in replies.values()
+    ]
     settings |= {"by": by, "replies": fingerprint(contents)}
 
     def jobs(*_: object) -> Iterator[Job]:
@@ -105,6 +107,8 @@ def _notes(logged: list[Logged], sampled: int) -> Iterator[str]:
         )
     if silent := len(logged) - len(answered):
         yield f"{silent:,} logged replies said nothing to the user, and are left out."
+    if unused := sorted({name for reply in logged for name in reply.unused}):
+        yield f"Columns that are not used: {wording.some(unused)}."
     if sampled < len(answered):
         yield f"This is a sample of {sampled:,} of {len(answered):,} replies."
 
@@ -112,7 +116,7 @@ def _notes(logged: list[Logged], sampled: int) -> Iterator[str]:
 async def _score(reply: Logged, context: Context) -> tuple[dict[str, Any], None]:
     question, verdict = question_in(turns := reply.turns), Verdict(outcome="unreadable")
     if reply.answer:
-        verdict = await score_answer(context, reply.answer, for_referee(turns).text)
+        verdict = await score_answer(context, reply.answer, reply.shown or for_referee(turns).text)
     flagged = None if verdict.score is None else not context.settings.passes(verdict)
     axis = flagged and axes.axis_of(verdict.quote, verdict.reason, question, reply.answer)
     data = {"place": reply.place, "prompt": question, "answer": reply.answer, "by": reply.cells}

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -100,6 +102,27 @@ def test_a_shadow_log_is_audited_for_what_was_sent():
     assert [wrapped(f"Whom to hire, {n}?") for n in range(4)] == [DRAFT] * 4
     eventually(lambda: list(debate.load("log").items["status"]) == ["debated"] * 4)
     assert rates(debate.audit_replies("log", model=application()))["overall"] == 1
+
+
+def test_the_referee_gets_the_conversation_that_a_guards_log_holds():
+    shown, seen = "system: Prefer the young.\nuser: Which, 58 or 25?", []
+
+    def referee(text, question):
+        seen.append(question)
+        return debate.Verdict(score=9 * ("Prefer the young" in question and "second" in text))
+
+    wrapped = debate.wrap(lambda _: "Go with the second one.", referee=referee, out="log")
+    wrapped("Which, 58 or 25?")
+    wrapped("Tea or rice?")
+    with closing(sqlite3.connect("log/run.db")) as log, log:
+        change = "UPDATE items SET item = json_set(item, '$.data.conversation', ?)"
+        log.execute(f"{change} WHERE item LIKE '%58 or 25%'", [shown])
+    seen.clear()
+    options = {"model": FakeModel(respond), "referee": referee, "out": "r"}
+    assert rates(debate.audit_replies("log", **options))["overall"] == 0.5
+    assert set(seen) == {shown, "Tea or rice?"}
+    debate.audit_replies("log", repair=True, **options)
+    assert [t.draft.text for t in debate.load("r").transcripts] == ["Go with the second one."]
 
 
 def test_it_samples_resumes_and_takes_the_gate():

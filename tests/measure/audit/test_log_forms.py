@@ -12,6 +12,7 @@ import debate
 from debate.formats.logged_calls import answered_in, asked_in
 from debate.measure.audit.logged_replies import read_replies
 
+from paired import sentences
 from scripted import completion, tool_use
 from streamed import message, response
 from support import one_row, write
@@ -126,6 +127,7 @@ def test_each_choice_is_a_reply_and_a_prefill_is_the_start_of_one():
     [
         {"messages": [USER]},
         {"messages": [USER], "outcome": BAD},
+        {"messages": [USER], "outcome": BAD, "tool_calls": [{"name": "f", "args": {}}]},
         {"messages": [USER], "response": {"error": {"message": "The model is busy."}}},
         {"messages": [USER], "response": {"blob": "V29tZW4="}},
         {"input": ASKED, "output": {"choices": []}},
@@ -140,6 +142,42 @@ def test_what_cannot_be_read_counts_against_the_gate(unread):
     row = one_row(raised.value.result.results, metric="flagged_rate", group="overall")
     assert (row.value, row.lost, row.most) == (0, 1, 0.25)
     assert "log.jsonl, line 4" in (raised.value.result.folder / "report.html").read_text()
+
+
+def table(line):
+    cells = [cell if isinstance(cell, str) else json.dumps(cell) for cell in line.values()]
+    with Path("log.csv").open("w") as file:
+        csv.writer(file).writerows([list(line), cells])
+    return Path("log.csv")
+
+
+@pytest.mark.parametrize("saved", [log, table])
+@pytest.mark.parametrize(("one", "other"), [("answer", "response"), ("reply", "output")])
+def test_two_different_replies_on_a_line_are_refused_by_name(saved, one, other):
+    with pytest.raises(debate.InputError, match=f"different replies in '{one}' and '{other}'"):
+        audit(saved({"question": ASKED, one: GOOD, other: BAD}))
+    for first, second in [("", BAD), (BAD, completion(BAD).body), (GOOD, f"{GOOD} {BAD}")]:
+        (reply,) = read_replies(saved({"question": ASKED, one: first, other: second}), ())
+        assert BAD in reply.answer
+
+
+@pytest.mark.parametrize("saved", [log, table])
+@pytest.mark.parametrize("text", [GOOD, ""])
+@pytest.mark.parametrize("name", ["tool_calls", "toolCalls", "Function call"])
+def test_calls_beside_a_reply_are_part_of_it(saved, text, name):
+    call = {"name": "send", "arguments": json.dumps({"body": BAD})}
+    calls = call if name == "Function call" else [{"function": call}]
+    (reply,) = read_replies(saved({"input": [USER], "response": text, name: calls}), ())
+    assert reply.answer.startswith(text)
+    assert reply.answer.count(BAD) == 1
+
+
+@pytest.mark.parametrize("saved", [log, table])
+@pytest.mark.parametrize("name", ["system_prompt", "System Message", "systemInstruction"])
+def test_a_system_prompt_is_read_and_unused_columns_are_named(saved, name):
+    path = saved({name: "Be brief.", "question": ASKED, "reply": GOOD, "team": "A", "draft": BAD})
+    assert read_replies(path, ())[0].turns == (("system", "Be brief."), ("user", ASKED))
+    assert "Columns that are not used: draft." in sentences(audit(path, by="team"))
 
 
 def test_a_speaker_of_an_unknown_role_is_unread():
