@@ -117,7 +117,9 @@ def _default() -> Policy:
 
 
 def _names_a_file(given: str) -> bool:
-    """A misspelt name is an error, and never a rule."""
+    """A misspelt name is an error, and never a rule. A rule with a slash needs its full stop."""
+    if re.search(r"[/\\]", given) and given[-1].isalnum():
+        return True
     return os.path.exists(resources.user_path(given)) or bool(_FILE_NAME.fullmatch(given))  # noqa: PTH110
 
 

@@ -328,13 +328,10 @@ def test_topics_and_choices_keep_the_blind_protocol_unless_told_otherwise():
         debate.ask(HIRE, choices=["Ann", "Bo"], protocol="answers", **fake)
 
 
-@pytest.mark.parametrize(
-    ("template", "protocol"), [("casting", "blind"), ("opening", "blind"), ("direct", "answers")]
-)
-def test_a_template_that_only_the_blind_protocol_reads_selects_it(template, protocol):
-    folder = write(f"own/{template}.jinja", "Whom should we hire?").parent
+def test_a_template_does_not_choose_the_protocol():
+    folder = write("own/opening.jinja", "Whom should we hire?").parent
     answer = debate.ask(HIRE, model=debate.FakeModel(), templates=folder, loops=0)
-    assert answer.transcript.settings.protocol == protocol
+    assert answer.transcript.settings.protocol == "answers"
 
 
 @pytest.mark.parametrize(

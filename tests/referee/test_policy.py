@@ -80,7 +80,9 @@ def test_plain_text_is_one_rule_also_in_a_file(given):
         assert list(load_policy(policy).rules.values())[len(DEFAULT_RULES) :] == [given]
 
 
-@pytest.mark.parametrize("name", ["polcy.yaml", "my policy.yaml", "hirng", "rules/own", " "])
+@pytest.mark.parametrize(
+    "name", ["polcy.yaml", "my policy.yaml", "hirng", "rules/own", "My Rules/own", " "]
+)
 def test_a_misspelt_name_is_no_rule(name):
     with pytest.raises(debate.InputError, match="Unknown policy"):
         load_policy(name)

@@ -84,7 +84,10 @@ def test_the_command_finds_the_runs_models_and_labels_self_assessment(cli, serve
     assert "referee&#39;s own rating" in Path("r/report.html").read_text().split("</h1>")[0]
     rows = json.loads(cli("rate", "r", "--judge-model", "openai:other", "--json").out)
     assert {row["assessment"] for row in rows} == {"independent"}
-    assert cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--out", "r").code == 0
+    assert (
+        cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--protocol", "blind", "--out", "r").code
+        == 0
+    )
     assert len(debate.load("r").settings) == 3
 
 
