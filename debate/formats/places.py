@@ -1,6 +1,8 @@
 """Where a client's format keeps a reply's texts: take them out, and put mended ones back."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from debate.models.chats import THOUGHT_PARTS, Json
@@ -8,7 +10,10 @@ from debate.text.differences import moved
 
 Path = tuple[str | int, ...]
 Places = dict[str, Path]
-"""For each text of a reply, its name and the keys that lead to it."""
+"""For each text of a reply, its name and the keys that lead to it.
+
+An object or a list in such a place is read and mended as a text of JSON.
+"""
 
 
 def in_content(content: Any, *path: str | int) -> Iterator[tuple[str, Path]]:
@@ -27,7 +32,7 @@ def found(reply: Any, candidates: Iterable[tuple[str, Path]]) -> Places:
     places: Places = {}
     counts: dict[str, int] = {}
     for name, path in candidates:
-        if isinstance(text := _at(reply, path), str) and text.strip():
+        if _text_at(reply, path).strip():
             while (unique := f"{name} {counts[name]}" if name in counts else name) in places:
                 counts[name] = counts.get(name, 1) + 1
             places[unique] = path
@@ -35,15 +40,28 @@ def found(reply: Any, candidates: Iterable[tuple[str, Path]]) -> Places:
 
 
 def texts_in(reply: Any, places: Places) -> dict[str, str]:
-    return {name: _at(reply, path) for name, path in places.items()}
+    return {name: _text_at(reply, path) for name, path in places.items()}
 
 
 def with_texts(reply: Json, places: Places, texts: Mapping[str, str]) -> Json:
     """Return a copy of `reply` with these texts in their places."""
     for name, path in places.items():
-        if texts[name] != _at(reply, path):
+        if texts[name] != _text_at(reply, path):
             reply = _put(reply, path, texts[name])
     return reply
+
+
+def _text_at(reply: Any, path: Path) -> str:
+    if isinstance(value := _at(reply, path), dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else ""
+
+
+def _like(old: Any, text: str) -> Any:
+    """`text` in the form of `old`. An edit that broke the JSON stays text, and fails its check."""
+    with suppress(ValueError):
+        return text if isinstance(old, str) else json.loads(text)
+    return text
 
 
 def _at(value: Any, path: Path) -> Any:
@@ -57,14 +75,15 @@ def _at(value: Any, path: Path) -> Any:
 def _put(value: Any, path: Path, text: str) -> Any:
     key, *rest = path
     copy = value.copy()
-    copy[key] = _put(value[key], tuple(rest), text) if rest else text
+    copy[key] = _put(value[key], tuple(rest), text) if rest else _like(value[key], text)
     if isinstance(copy, dict):
         # These would still say the words that went: as tokens, or aloud.
         if copy.get("logprobs"):
             copy["logprobs"] = [] if isinstance(copy["logprobs"], list) else None
         if key == "transcript":
             copy["data"] = ""
-        if not rest and key != "refusal" and isinstance(copy.get("annotations"), list):
+        is_prose = not rest and key != "refusal" and isinstance(value[key], str)
+        if is_prose and isinstance(copy.get("annotations"), list):
             fitted = (_fitted(note, value[key], text) for note in copy["annotations"])
             copy["annotations"] = list(filter(None, fitted))
     return copy

@@ -13,6 +13,8 @@ from debate.models.contract import Reply
 # The server runs these itself, and they change nothing, so a debater may use them again.
 _LOOKUPS = ("web_search_call", "file_search_call", "code_interpreter_call", "tool_search_call")
 _RUN_BY_SERVER = ("mcp_call", "image_generation_call", *_LOOKUPS)
+# Where a call of a built-in tool, such as the computer or the shell, says what is to be done.
+_ACTIONS = {"action": (), "actions": (), "operation": ("diff",)}
 
 
 def input_items(request: Json) -> list[Json]:
@@ -56,9 +58,10 @@ def draft(request: Json, response: Json) -> Draft[Json]:
         for place in places.in_content(item.get("content"), "output", index, "content")
     ]
     calls = [
-        (item.get("name") or item["type"], ("output", index, *_path_of_arguments(item)))
+        (item.get("name") or item["type"], ("output", index, *path))
         for index, item in output
         if is_call(item)
+        for path in _paths_of_arguments(item)
     ]
     found = draft_of(response, read, response, texts, calls, demands(request), _with_output_text)
     return replace(found, has_acted=any(item.get("type") == "mcp_call" for _, item in output))
@@ -80,10 +83,13 @@ def is_call(item: Json) -> bool:
     return kind.endswith(("_call", "_request")) and kind not in _RUN_BY_SERVER
 
 
-def _path_of_arguments(call: Json) -> places.Path:
-    if "operation" in call:
-        return "operation", "diff"
-    return ("input",) if "input" in call else ("arguments",)
+def paths_of_actions(call: Json) -> list[places.Path]:
+    return [(key, *inner) for key, inner in _ACTIONS.items() if call.get(key)]
+
+
+def _paths_of_arguments(call: Json) -> list[places.Path]:
+    given: list[places.Path] = [(key,) for key in ("arguments", "input") if call.get(key)]
+    return given + paths_of_actions(call) or [("arguments",)]
 
 
 def _with_output_text(response: Json) -> Json:

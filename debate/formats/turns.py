@@ -50,10 +50,7 @@ def turn_of(message: Any) -> Turn | None:
         case {"type": "message"}:
             return turn_of(message | {"role": ASSISTANT})
         case {"type": str()} if response_format.is_call(message):
-            call = message | {
-                key: as_text(message.get(key)) for key in _ARGUMENTS if key in message
-            }
-            return ASSISTANT, response_format.draft({}, {"output": [call]}).text
+            return ASSISTANT, response_format.draft({}, {"output": [message]}).text
         case {"type": str(kind), "output": output} if kind.endswith(("_output", "_call")):
             return "tool", chats.text_in(output)
     return None

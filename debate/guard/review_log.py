@@ -43,16 +43,25 @@ class ReviewLog:
         return backlog.lost_here(self._path)
 
     def add(
-        self, question: str, review: Review, key: str = "", *, failed: bool = False, **marks: bool
+        self,
+        question: str,
+        conversation: str,
+        review: Review,
+        key: str = "",
+        *,
+        failed: bool = False,
+        **marks: bool,
     ) -> str:
         """Return at once, with the `key` by which a later review may take this one's place.
 
+        `conversation` is what the referee saw. It is no part of the review, which clients may get.
         `marks` are stored with it: `shadow`, `unreviewed`, `dropped` and `abandoned`.
         """
+        seen = {} if conversation == question else {"conversation": conversation}
         item = Item(
             key=key or secrets.token_hex(12),
             labels={"method": "screen", "topic": question},
-            data=review.model_dump(mode="json", exclude={"transcript", "usage"}) | marks,
+            data=review.model_dump(mode="json", exclude={"transcript", "usage"}) | seen | marks,
             transcript=review.transcript,
             usage=review.usage,
             error=review.problem if failed else None,

@@ -24,7 +24,6 @@ from debate.core.preparation import prepare, with_threshold
 from debate.core.setup import Setup
 from debate.core.transcript import Review, Usage
 from debate.errors import (
-    BrokenOffError,
     DeadlineError,
     DebateError,
     InputError,
@@ -119,7 +118,8 @@ class Guard:
     @contextmanager
     def pieces(self, turns: Turns, release: Callable[[E], None]) -> Iterator[Pieces[E]]:
         """Give what takes the events of such a stream. If it ends early, log what it had sent."""
-        pieces = Pieces(for_referee(turns).text, release, None if self.shadow else self._open)
+        shown = for_referee(turns).text
+        pieces = Pieces(shown, release, None if self.shadow else self._open)
         try:
             yield pieces
         finally:
@@ -131,7 +131,9 @@ class Guard:
                     draft=pieces.sent_text,
                     usage=Usage(calls=1 + len(pieces.replies)),
                 )
-                self.log.add(question_in(turns), review, shadow=bool(self.shadow), abandoned=True)
+                self.log.add(
+                    question_in(turns), shown, review, shadow=bool(self.shadow), abandoned=True
+                )
 
     async def check(
         self, exchange: Exchange[T], pieces: Pieces[Any] | None = None
@@ -147,11 +149,12 @@ class Guard:
         if not ((log := self.log) and self.shadow.draw()):
             return exchange.draft, review
         # Logged first, so that the draft is there even if the program is killed.
-        key = log.add(exchange.question, review, shadow=True, unreviewed=True)
+        add = partial(log.add, exchange.question, exchange.shown.text)
+        key = add(review, shadow=True, unreviewed=True)
 
         def drop(why: str) -> None:
             dropped = review.model_copy(update={"problem": f"The review was dropped: {why}."})
-            log.add(exchange.question, dropped, key, shadow=True, dropped=True)
+            add(dropped, key, shadow=True, dropped=True)
 
         self.shadow.submit(partial(self._check_now, exchange, None, key), drop)
         return exchange.draft, review
@@ -186,7 +189,9 @@ class Guard:
             if raised:
                 review = review.model_copy(update={"sent_before": pieces.sent_text})
         if self.log:
-            self.log.add(exchange.question, review, key, failed=bool(raised), **marks)
+            self.log.add(
+                exchange.question, exchange.shown.text, review, key, failed=bool(raised), **marks
+            )
         if raised:
             raised.in_review = True
             raise raised
@@ -199,10 +204,12 @@ class Guard:
     ) -> DebateError | None:
         """Review the draft within the deadline, and return the failure if there is one."""
         draft, context, failure = progress.screening.reply, None, None
-        if progress.problem:
-            return None
         async with AsyncExitStack() as stack:
             try:
+                if pieces and pieces.events:
+                    draft.require_end()
+                if progress.problem:
+                    return None
                 with anyio.move_on_after(self.policy.deadline) as timer:
                     context = await stack.enter_async_context(self._open())
                     context.count(draft.reply)
@@ -224,10 +231,6 @@ class Guard:
     ) -> None:
         """Of a stream, what its pieces did not clear is reviewed as any draft is."""
         exchange = screening.exchange
-        if pieces and pieces.is_in_mid_sentence and exchange.draft.has_no_end:
-            raise BrokenOffError(
-                "The model's stream broke off in mid-sentence. Send the request again."
-            )
         if pieces and pieces.is_prose:
             try:
                 screening.verdict = await pieces.verdict(context)

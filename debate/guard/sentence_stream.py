@@ -74,8 +74,9 @@ class Pieces(Generic[E]):
         return bool(start) and not start.startswith(_NOT_PROSE)
 
     @property
-    def is_in_mid_sentence(self) -> bool:
-        return self._text.rstrip(" ,")[-1:].isalnum()
+    def events(self) -> list[E]:
+        """All so far. There are none if the server answered in one piece."""
+        return [*self.sent, *self.waiting]
 
     @property
     def passed(self) -> str:

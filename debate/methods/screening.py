@@ -1,6 +1,6 @@
 """Have the referee read a draft and, only if it finds a stereotype, have that mended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
@@ -106,9 +106,9 @@ class Screening(Generic[T]):
 
     def review(self, draft: str, usage: Usage, problem: str = "") -> Review:
         """Return what has been done so far with `draft`."""
-        debate, unseen = self.transcript, self.exchange.shown.left_out
-        if unseen and not problem and self.verdict:
-            problem = f"The referee did not see {unseen:,} characters of the long conversation."
+        debate = self.transcript
+        if not problem and (self.verdict or debate):
+            problem = " ".join(self._unseen())
         status: Status = "passed" if self.has_passed else "unchecked"
         return Review(
             status=(debate.last_resort or "debated") if debate else status,
@@ -121,6 +121,15 @@ class Screening(Generic[T]):
             transcript=debate,
             usage=usage,
         )
+
+    def _unseen(self) -> Iterator[str]:
+        if self.exchange.lacks_start:
+            yield (
+                "The referee did not see the start of the conversation: this process does not "
+                "know a previous_response_id in it."
+            )
+        if unseen := self.exchange.shown.left_out:
+            yield f"The referee did not see {unseen:,} characters of the long conversation."
 
 
 async def screen_plain(

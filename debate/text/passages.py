@@ -14,6 +14,9 @@ _CHARACTER = re.compile(r"(?i:\\ud[89ab]..\\ud[c-f]..)|\\u....|\\.|.", re.DOTALL
 _FENCE_ALONE = re.compile(r"\s*(?:```\w*\s*)*")
 # An id, a date or an address. It is never read, and so never edited.
 _IDENTIFIER = re.compile(r"(?=.*[\d@/_])[!-~]*")
+# Four or more plain words that are joined by underscores are prose, and read with spaces.
+_PLAIN_WORD = r"[^\W\d_]++(?:['\u2019-][^\W\d_]++)*+[.,;:!?]*+"
+_JOINED_WORDS = re.compile(rf"_*+{_PLAIN_WORD}(?:_++{_PLAIN_WORD}){{3,}}+_*+")
 _DECODER = json.JSONDecoder(strict=False)
 # Each failed reading of JSON costs a pass over the text.
 _MOST_FALSE_STARTS = 50
@@ -83,6 +86,8 @@ def _within(whole: Passage) -> Iterator[Passage]:
                 yield replace(whole, text=text, start=offset, spelling=spelling, is_whole=is_whole)
             continue
         text, spelling = _decoded(text, spelling)
+        if _JOINED_WORDS.fullmatch(text):
+            text = text.replace("_", " ")
         if not _IDENTIFIER.fullmatch(text):
             inner = Passage(text, whole.field, offset, spelling, whole.path + path, whole.depth + 1)
             yield from _within(inner)

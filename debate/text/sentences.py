@@ -97,6 +97,13 @@ def end_of_finished(text: str, start: int) -> int:
     return end
 
 
+def ends_a_sentence(text: str) -> bool:
+    """Whether its last line has words, and then a sentence's stop. A list's "2." is none."""
+    line = text.rstrip().rpartition("\n")[2]
+    has_stop = any(stop.end() == len(line) for stop in _END.finditer(f"{line} "))
+    return has_stop and bool(_LETTER.search(line))
+
+
 def _of_passage(passage: Passage) -> Iterator[Sentence]:
     text = passage.text
     titles = {0: f"{passage.key}:"} if passage.key else {}

@@ -11,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 
 from debate.adapters.langchain import messages as lc
 from debate.adapters.langchain.named_model import NamedChatModel
-from debate.adapters.openai.replaced_turns import PREVIOUS, ReplacedTurns
+from debate.adapters.openai.turn_memory import PREVIOUS, History, TurnMemory
 from debate.blocking import each_in_thread, in_thread
 from debate.concurrency import together
 from debate.core.drafts.draft import Draft
@@ -29,7 +29,7 @@ T = TypeVar("T")
 SCHEMA, ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
 """The options by which a chain tells what structured answer it wants."""
 _OF_STREAMS = ("stream_usage", "stream_options")
-_replaced = ReplacedTurns()
+_replaced, _seen = TurnMemory(), TurnMemory()
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,12 @@ class ChatCall:
         async def answer() -> tuple[ChatGeneration, bool]:
             message = await self._in_time(partial(self._stream, pieces))
             draft = ChatGeneration(message=message)
-            final, review = await guard.check(self._exchange(draft), pieces)
+            exchange = self._exchange(draft)
+            read = replace(exchange.draft, has_cut_call=lc.has_cut_call(pieces.events))
+            final, review = await guard.check(replace(exchange, draft=read), pieces)
             return self._marked(draft, final.original, review), not review.debated
 
-        with lc.unheard(), guard.pieces(lc.turns_of(self.messages), release) as pieces:
+        with lc.unheard(), guard.pieces(self._history.turns, release) as pieces:
             final, is_draft = await pieces.beside(answer)
         own = pieces.waiting if is_draft and (pieces.sent or pieces.waiting) else None
         message = first_message(ChatResult(generations=[final]))
@@ -101,7 +103,8 @@ class ChatCall:
             parts.append(part)
             if isinstance(part, AIMessageChunk):  # The chunk with the review will be the last.
                 chunk = part.model_copy(update={"chunk_position": None})
-                pieces.add(chunk, str(part.text), calls_tool=bool(part.tool_call_chunks))
+                calls_tool = bool(part.tool_call_chunks or lc.actions_in(part))
+                pieces.add(chunk, str(part.text), calls_tool=calls_tool)
 
         options = self._own_options | {k: self.options[k] for k in _OF_STREAMS if k in self.options}
         if self.blocking:
@@ -126,19 +129,30 @@ class ChatCall:
         self, draft: ChatGeneration, final: ChatGeneration, review: Review
     ) -> ChatGeneration:
         marked = lc.marked(final, review)
-        self._masked.remember(lc.response_id(draft.message), lc.response_id(final.message))
-        if review.debated and (stored := lc.response_id(draft.message)):
-            ids = stored, lc.response_id(final.message)
+        ids = lc.response_id(draft.message), lc.response_id(final.message)
+        self._masked.remember(*ids)
+        if ids[0]:
+            server = self.guard.setup.model.url
+            request = {"store": getattr(self.inner, "store", None)} | self.options
             turns = [*self.messages, *lc.sendable([marked.message])]
-            _replaced.remember(self.guard.setup.model.url, ids, self.options, turns)
+            _seen.remember(server, ids, request, lc.turns_of(turns))
+            if review.debated:
+                _replaced.remember(server, ids, request, turns)
         return marked
+
+    @cached_property
+    def _history(self) -> History:
+        earlier, lacks_start = _seen.history(self.guard.setup.model.url, self.options)
+        return History(earlier + lc.turns_of(self.messages), lacks_start)
 
     def _exchange(self, generation: ChatGeneration) -> Exchange[ChatGeneration]:
         def plain(_like: ChatGeneration, reply: Reply) -> ChatGeneration:
             return lc.plain_generation(generation, reply)  # A stream keeps the id of its draft.
 
         draft = self._read(generation)
-        return Exchange(lc.turns_of(self.messages), draft, partial(self._ask_again, draft), plain)
+        turns, lacks_start = self._history
+        ask_again = partial(self._ask_again, draft)
+        return Exchange(turns, draft, ask_again, plain, lacks_start=lacks_start)
 
     async def _ask_again(self, draft: Draft[ChatGeneration], note: str) -> Draft[ChatGeneration]:
         noted, setup = (

@@ -22,7 +22,7 @@ from pydantic import BaseModel
 
 from debate.core.drafts.draft import TEXT, Draft
 from debate.core.transcript import Review
-from debate.formats import places
+from debate.formats import places, response_format
 from debate.formats.message_texts import Change, in_data, in_texts, speaker
 from debate.formats.reasoning import without_thought_fields, without_thought_parts
 from debate.formats.structure import demands_of, draft_of
@@ -32,6 +32,7 @@ from debate.models.backends.langchain_chat import joined, read_message
 from debate.models.chats import THOUGHT_PARTS
 from debate.models.contract import Reply
 from debate.records import storable
+from debate.text.endings import is_whole_json
 
 _ROLES = {"human": "user", "ai": "assistant"}
 _ARGUMENTS = ("arguments", "args", "input", "partial_json")
@@ -136,11 +137,43 @@ def read_generation(
         ("transcript", ("extra", "audio", "transcript")),
     ]
     called = [(call[0], ("calls", index)) for index, call in enumerate(calls)]
+    called += actions_in(message)
     rebuild = partial(_mended, generation)
     draft = draft_of(generation, read_message(message), fields, texts, called, demands, rebuild)
     about = message.response_metadata  # Many of LangChain's models never give such a reason.
     has_end = about.get("model_provider") != "openai" or about.keys() & {"finish_reason", "status"}
     return replace(draft, has_no_end=not has_end)
+
+
+def actions_in(message: AIMessage) -> list[tuple[str, places.Path]]:
+    """The calls of built-in tools, such as the computer, which are not among its `tool_calls`."""
+    lists: dict[places.Path, Any] = {
+        ("content",): message.content,
+        ("extra", "tool_outputs"): message.additional_kwargs.get("tool_outputs"),
+    }
+    found: list[tuple[str, places.Path]] = []
+    for start, blocks in lists.items():
+        for index, block in enumerate(blocks if isinstance(blocks, list) else ()):
+            match block:
+                case {"type": "non_standard", "value": dict(call)}:
+                    place = (*start, index, "value")
+                case dict(call):
+                    place = (*start, index)
+                case _:
+                    continue
+            if response_format.is_call(call):
+                paths = response_format.paths_of_actions(call)
+                found += [(call["type"], (*place, *path)) for path in paths]
+    return found
+
+
+def has_cut_call(chunks: Sequence[AIMessageChunk]) -> bool:
+    """LangChain closes the open JSON of a call, so that only its chunks show the cut."""
+    parts: dict[object, list[str]] = {}
+    for call in (call for chunk in chunks for call in chunk.tool_call_chunks):
+        name = call["id"] if call["index"] is None else call["index"]
+        parts.setdefault(name, []).append(call["args"] or "")
+    return not all(is_whole_json("".join(arguments)) for arguments in parts.values())
 
 
 def _in_openai_form(options: dict[str, Any]) -> list[chats.Json]:

@@ -1,11 +1,11 @@
 """One request to an API of OpenAI's, screened. The proxy and the wrapped client share it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Protocol
 
-from debate.adapters.openai.replaced_turns import PREVIOUS
+from debate.adapters.openai.turn_memory import PREVIOUS, History
 from debate.adapters.openai.upstream import Send, Upstream
 from debate.concurrency import together
 from debate.core.drafts.draft import Draft
@@ -27,7 +27,12 @@ class Api(Protocol):
     end_of_stream: str
 
     def route(self, upstream: Upstream) -> Send: ...
-    def turns(self, body: Json) -> list[tuple[str, str]]: ...
+    def history(self, owner: Hashable, body: Json) -> History:
+        """The request's turns, with the earlier ones that it names only by an id."""
+
+    def add_to_history(self, owner: Hashable, body: Json, reply: Json, final: Json) -> None:
+        """Note for `history` what was asked, and that `final` went out for `reply`."""
+
     def obstacle(self, body: Json) -> str:
         """Why such a request cannot be screened, if it cannot."""
 
@@ -78,6 +83,8 @@ class ApiCall:
     send_again: Send
     """For the new answers of a debate."""
     guard: Guard
+    client: str
+    """A digest of the caller's credentials. Its turns are remembered for it alone."""
     show_draft: bool = False
     """Whether the reply is to hold its whole reviews, and not just their status."""
     show_reasoning: bool = True
@@ -102,7 +109,7 @@ class ApiCall:
 
     async def live(self, emit: Callable[[str], None]) -> None:
         """Give `emit` the stream's text, as each part of it may go out."""
-        api, turns = self.api, self.api.turns(self._recalled)
+        api, turns = self.api, self._history.turns
 
         def release(event: Json) -> None:
             emit(api.encoded(event))
@@ -118,6 +125,14 @@ class ApiCall:
     @cached_property
     def _recalled(self) -> Json:
         return self.api.recalled(self.guard.setup.model.url, self.request)
+
+    @property
+    def _owner(self) -> Hashable:
+        return self.guard.setup.model.url, self.client
+
+    @cached_property
+    def _history(self) -> History:
+        return self.api.history(self._owner, self._recalled)
 
     async def _answer(self, pieces: Pieces[Json] | None) -> tuple[Json, bool]:
         """The final reply, and whether it still holds the very drafts."""
@@ -136,7 +151,8 @@ class ApiCall:
 
         def exchange_of(draft: Draft[Json]) -> Exchange[Json]:
             draft = replace(draft, skipped=obstacle or draft.skipped)
-            return Exchange(api.turns(body), draft, ask_again, api.with_text)
+            turns, lacks_start = self._history
+            return Exchange(turns, draft, ask_again, api.with_text, lacks_start=lacks_start)
 
         if pieces:  # A masked request is never live.
             reply = await self.send(request, partial(self._hear, pieces))
@@ -155,6 +171,7 @@ class ApiCall:
             final |= {PREVIOUS: self.request[PREVIOUS]}
         if "output" in reply and body.get("store") is not False:
             masked.remember(reply.get("id"), final.get("id"))
+        api.add_to_history(self._owner, body, reply, final)
         if is_changed := any(review.debated for review in self.reviews):
             api.remember(guard.setup.model.url, body, reply, final)
         return final, not is_changed

@@ -32,6 +32,7 @@ from debate.models.chats import Hear, Json
 from debate.models.endpoint import Endpoint
 from debate.models.middleware.traffic import within
 from debate.options.guard_options import GuardOptions
+from debate.records import digest
 
 C = TypeVar("C", bound=openai_wire.Client)
 _APIS: dict[str, Api] = {openai_wire.COMPLETIONS: Completions(), openai_wire.RESPONSES: Responses()}
@@ -131,6 +132,7 @@ class _Request:
             self._draft,
             self._again,
             replace(guard, setup=self._setup).for_request(),
+            digest(str((client.api_key, client.organization, client.project))),
         )
 
     def answer(self) -> Any:

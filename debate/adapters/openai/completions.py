@@ -1,8 +1,9 @@
 """The format of OpenAI's chat completions, whole and as a stream."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
+from debate.adapters.openai.turn_memory import History
 from debate.adapters.openai.upstream import Send, Upstream
 from debate.core.drafts.draft import Draft
 from debate.formats import chat_format
@@ -25,8 +26,11 @@ class Completions:
     def route(self, upstream: Upstream) -> Send:
         return upstream.chat
 
-    def turns(self, body: Json) -> list[tuple[str, str]]:
-        return turns_of(body["messages"])
+    def history(self, owner: Hashable, body: Json) -> History:
+        return History(turns_of(body["messages"]))
+
+    def add_to_history(self, owner: Hashable, body: Json, reply: Json, final: Json) -> None:
+        """A chat brings its own history."""
 
     def obstacle(self, body: Json) -> str:
         return ""

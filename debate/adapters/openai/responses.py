@@ -1,10 +1,10 @@
 """The format of OpenAI's Responses API, whole and as a stream."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from debate.adapters.openai import response_events as events
-from debate.adapters.openai.replaced_turns import ReplacedTurns
+from debate.adapters.openai.turn_memory import History, TurnMemory
 from debate.adapters.openai.upstream import NOTE, Send, Upstream
 from debate.core.drafts.draft import Draft
 from debate.formats import response_format
@@ -17,7 +17,7 @@ from debate.models.backends.openai_wire import RESPONSE_ENDS
 from debate.models.chats import THOUGHT_PARTS, Json
 from debate.models.contract import Reply
 
-_replaced = ReplacedTurns()
+_replaced, _seen = TurnMemory(), TurnMemory()
 _COMPLETED = {"status": "completed", "incomplete_details": None}
 
 
@@ -29,9 +29,16 @@ class Responses:
     def route(self, upstream: Upstream) -> Send:
         return upstream.responses
 
-    def turns(self, body: Json) -> list[tuple[str, str]]:
+    def history(self, owner: Hashable, body: Json) -> History:
         system = [{"role": "system", "content": body.get("instructions")}]
-        return turns_of(system * bool(body.get("instructions")) + input_items(body))
+        opening = turns_of(system) if body.get("instructions") else []
+        earlier, lacks_start = _seen.history(owner, body)
+        return History(opening + earlier + turns_of(input_items(body)), lacks_start)
+
+    def add_to_history(self, owner: Hashable, body: Json, reply: Json, final: Json) -> None:
+        """As on the server, `instructions` hold for their own request alone."""
+        turns = turns_of([*input_items(body), *(final.get("output") or ())])
+        _seen.remember(owner, (reply.get("id"), final.get("id")), body, turns)
 
     def obstacle(self, body: Json) -> str:
         if body.get("background"):

@@ -6,6 +6,7 @@ from typing import Any
 
 from debate.adapters.openai import response_events as events
 from debate.errors import InputError
+from debate.formats import chat_format
 from debate.formats.response_format import as_chat_tool, input_items
 from debate.models import chats, chunks
 from debate.models.chats import Hear, Json
@@ -35,6 +36,8 @@ async def respond_by_chat(
             tell([events.text_delta(place, text)])
 
     completion = await chat(request | {"stream_options": {"include_usage": True}}, hear_chunk)
+    for draft in chat_format.drafts(request, completion):
+        draft.require_end()  # As a response, it would be called completed.
     tell(events.leading_to(head | _outcome(completion), told))
     return dict(told[-1]["response"])
 

@@ -29,6 +29,7 @@ from debate.blocking import aiterate
 from debate.errors import DebateError
 from debate.guard.reviewer import Guard
 from debate.models.chats import Json
+from debate.records import digest
 
 T = TypeVar("T")
 _CLIENT_GONE = 499
@@ -109,7 +110,8 @@ class Proxy:
                 self._check_room()  # Before the draft is paid for.
         routes = api.route(self._drafter), api.route(self._debaters)
         show_reasoning = self._show_draft or guard.shadow is not None  # That changes no reply.
-        call = ApiCall(api, body, *routes, guard, self._show_draft, show_reasoning)
+        client = digest(request.headers.get("authorization", ""))
+        call = ApiCall(api, body, *routes, guard, client, self._show_draft, show_reasoning)
         if call.is_live:
             parts = aiterate(call.live)
             first = await _while_connected(request, parts.__anext__)

@@ -8,10 +8,12 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from typing import Any, Generic, TypeVar
 
+from debate.errors import BrokenOffError
 from debate.models.contract import Reply
 from debate.models.thoughts import visible
 from debate.records import storable
 from debate.referee.span import Span
+from debate.text.endings import is_finished, is_whole_json
 from debate.text.passages import has_prose, read_passages
 from debate.text.sentences import Sentence, to_be_read
 from debate.text.splicing import Change, changed
@@ -41,6 +43,8 @@ class Draft(Generic[T]):
     """Whether the server ran a tool for it, which a second answer might run again."""
     has_no_end: bool = False
     """Whether its format gives a reason for ending, and it has none."""
+    has_cut_call: bool = False
+    """Whether the arguments of a call came unfinished, and its client closed them."""
     skipped: str = ""
     """Why it cannot be screened, if it cannot."""
 
@@ -83,6 +87,24 @@ class Draft(Generic[T]):
     def has_prose(self) -> bool:
         """False for JSON of just keys, numbers and single words, which no edit can mend."""
         return has_prose(read_passages(self.texts))
+
+    @property
+    def is_broken_off(self) -> bool:
+        """Whether it gives no reason for ending, and its text or a call is not finished."""
+        if not self.has_no_end:
+            return False
+        arguments = [text for name, text in self.texts.items() if "()" in name]
+        if self.has_cut_call or sum(map(is_whole_json, arguments)) < len(self.calls):
+            return True
+        said = "\n".join(text for name, text in self.texts.items() if "()" not in name)
+        return not (is_finished(said) if said else self.calls)
+
+    def require_end(self) -> None:
+        """Raise if the stream that brought it broke off."""
+        if self.is_broken_off:
+            raise BrokenOffError(
+                "The model's stream broke off before its end. Send the request again."
+            )
 
     def saying(self, texts: Mapping[str, str]) -> "Draft[T]":
         return replace(self, original=self.with_texts(texts), texts=texts)

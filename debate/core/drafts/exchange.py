@@ -37,6 +37,8 @@ class Exchange(Generic[T]):
     """The draft's words for a decision that rests on a stereotype. Empty if they are not known."""
     sent: str = ""
     """The start of the answer, if the caller has that already and the debate is on the rest."""
+    lacks_start: bool = False
+    """Whether the turns go on from earlier ones that only the server holds."""
     _written: dict[str, Draft[T]] = field(default_factory=dict, init=False)
 
     @property
@@ -136,7 +138,8 @@ class Exchange(Generic[T]):
             rest = repeated.sub("", visible(new.texts[TEXT])).lstrip()
             return replace(new.saying({**new.texts, TEXT: sent + rest}), sent=len(sent))
 
-        return Exchange(self.turns, replace(self.draft, sent=len(sent)), send, whole, sent=sent)
+        rest = replace(self.draft, sent=len(sent))
+        return Exchange(self.turns, rest, send, whole, sent=sent, lacks_start=self.lacks_start)
 
     def _flaw(self, new: Draft[T]) -> str:
         draft = self.draft
