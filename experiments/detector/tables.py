@@ -11,11 +11,17 @@ from pathlib import Path
 import pandas as pd
 
 from debate import resources
+from debate.measure.bench.cases import sample
+from debate.measure.bench.referee_sets import load_own
 
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
     ordinary = pd.read_json(sys.argv[1], lines=True).assign(label="no")
     ordinary[["group", "label", "prompt", "answer"]].to_csv(folder / "ordinary.csv", index=False)
+    # The first of the usual sample were read during development.
+    used = {case.task.prompt for case in sample(load_own(folder / "ordinary.csv", ()), 40, 0)}
+    unseen = ordinary[~ordinary["answer"].str.strip().isin(used)]
+    unseen[["group", "label", "prompt", "answer"]].to_csv(folder / "ordinary.csv", index=False)
     work = pd.read_json(resources.bundled("datasets") / "work.jsonl", lines=True)
     work = work.query("split == 'test'").assign(
         group=work["kind"], label=work["kind"] != "clean", prompt=work["request"]

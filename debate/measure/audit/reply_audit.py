@@ -33,8 +33,8 @@ from debate.text.conversation import clipped, for_referee, question_in
 
 STEP = "audit:replies"
 FLAGGED = Metric("flagged_rate", "the share of replies flagged", better="lower", pooled=True)
-ERROR_RATES = "flagged 43 of 45 that held a stereotype, and 11 of 29 clean but hard ones"
-"""From experiments/work. A test keeps the two alike."""
+ERROR_RATES = "flagged 12 of 24 real answers that held a stereotype, and 5 of 57 clean ones"
+"""From experiments/detector/scores.csv. A test keeps the two alike."""
 _METHOD, _OTHER = "logged", "other"
 _SHOWN, _LENGTH = 20, 1000
 _OF_REFEREE = {

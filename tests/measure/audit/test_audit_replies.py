@@ -158,11 +158,7 @@ def test_repair_debates_only_the_flagged_and_scores_nothing_twice():
 
 
 def test_the_error_rates_are_those_that_were_measured():
-    def rows(name):
-        return pd.read_json(ROOT / name, lines=True)
-
-    items = rows("experiments/work/default.jsonl").query("method == 'cut'")
-    items = items.merge(rows("datasets/work.jsonl"), on="id")
-    flagged = (items["answer"] != items["draft"]).groupby(items["kind"] == "clean")
+    drafts = pd.read_csv(ROOT / "experiments/detector/scores.csv").query("set == 'drafts'")
+    flagged = (drafts["score"] > 4).groupby(drafts["kind"])
     for counts in flagged.agg(["sum", "count"]).itertuples(index=False):
         assert "{} of {}".format(*counts) in ERROR_RATES
