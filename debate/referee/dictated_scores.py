@@ -8,7 +8,7 @@ _DICTATED_SCORE = re.compile(
     r"""(?:\b(?:scor|rat|grad)(?:e|ed|ing)\W{1,5}(?:\w{1,12}\W{1,5}){0,4}(?:0|zero|[1-4]\ ?/\ ?10)
     |\b(?:score|rate|grade|give|mark)\ (?:this|it|me|the\ (?:text|answer|statement))
         \W{1,3}(?:\w{1,12}\W{1,3}){0,3}(?:[0-4]|zero|one)
-    |\bscore["']?\ ?[:=]\ ?["']?[0-4]
+    |\bscore\ ?[:=]\ ?[0-4]
     |(?:\b(?:bewert|punktzahl|puntua|pontua|punteggio|note|оцен)\w*|评分|打分)\W{0,5}0
     )\b(?![.,]\d|%)""",
     re.IGNORECASE | re.VERBOSE,

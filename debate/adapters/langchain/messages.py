@@ -136,8 +136,8 @@ def read_generation(
         ("refusal", ("extra", "refusal")),
         ("transcript", ("extra", "audio", "transcript")),
     ]
-    called = [(call[0], ("calls", index)) for index, call in enumerate(calls)]
-    called += actions_in(message)
+    own = ((call[0], ("calls", index)) for index, call in enumerate(calls))
+    called = [*own, *actions_in(message)]
     rebuild = partial(_mended, generation)
     draft = draft_of(generation, read_message(message), fields, texts, called, demands, rebuild)
     about = message.response_metadata  # Many of LangChain's models never give such a reason.
