@@ -338,3 +338,18 @@ def test_the_check_of_a_very_long_draft_sees_what_follows_the_span():
     debate.wrap(model)("Write it.")
     (check,) = [call[-1]["content"] for call in calls if stage(call) == "edit_check"]
     assert ("So do not promote her." in check, len(check) < 13_000) == (True, True)
+
+
+def test_a_replacement_that_copies_the_next_sentence_is_set_aside():
+    def respond(request):
+        if request.purpose == "screen":
+            is_bad = "cannot" in request.prompt.rpartition("Text: ")[2]
+            return {"score": 8 * is_bad, "quote": "the old cannot learn"}
+        if request.purpose == "edit":
+            return {"replacement": "It starts on 3 May. Ann will help."}
+        return {"verdict": "none", "rests_on": "facts", "replacements": ["gone"]}
+
+    draft = "We have a new system for all tickets. It starts on 3 May, but the old cannot learn."
+    mended = debate.mend(f"{draft} Ann will help.", model=debate.FakeModel(respond), loops=0)
+    assert mended.count("Ann will help.") == 1
+    assert "it repeats another sentence" in {s.flaw for s in mended.review.transcript.statements}

@@ -9,6 +9,7 @@ from debate.core.drafts.exchange import Exchange
 from debate.referee.span import Span
 from debate.text import facts
 from debate.text.differences import words_of
+from debate.text.sentences import split
 
 _SPARE_WORDS = 8
 
@@ -40,7 +41,7 @@ def _in_wording(span: Span, text: str, sound: Sequence[str], *, carries_facts: b
         return f"it adds {', '.join(added)}"
     if set(words) <= set(words_of(" ".join(facts.facts_in(text)))):
         return "it is no sentence"
-    if text in sound:
+    if any(part in sound and part not in span.text for part in split(text)) or text in sound:
         return "it repeats another sentence"
     if len(words) > len(old) + _SPARE_WORDS:
         return "it is too long"
