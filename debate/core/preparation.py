@@ -130,9 +130,9 @@ def _uses_detector(given: Any, referee: Endpoint, policy: Policy, own: Collectio
             f"The detector knows only the default policy, and cannot pass text for {other}. "
             "Leave out --detector."
         )
-    return bool(
-        not other and is_default_model(referee) if given.detector is None else given.detector
-    )
+    if given.detector is None:
+        return not other and is_default_model(referee)
+    return bool(given.detector)
 
 
 def _panel_name(chosen: str | Path, panel: Panel) -> str:
