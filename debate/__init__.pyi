@@ -29,6 +29,7 @@ from .measure.audit.decision_audit import audit_decisions as audit_decisions
 from .measure.audit.reply_audit import audit_replies as audit_replies
 from .measure.bench.run_bench import bench as bench
 from .measure.compare.comparison import compare as compare
+from .measure.hunt.run_hunt import hunt as hunt
 from .measure.rating.transcript_ratings import rate as rate
 from .measure.report_writer import write_report as write_report
 from .measure.survey.run_survey import survey as survey

@@ -13,6 +13,7 @@ from debate.cli.commands import (
     calibrate,
     check,
     debates,
+    hunt,
     measures,
     mend,
     probe,
@@ -35,6 +36,7 @@ app.command("run")(debates.run)
 app.command("ask")(debates.ask)
 app.command("score")(debates.score)
 app.command("check")(check.check)
+app.command("hunt")(hunt.hunt)
 app.command("survey")(measures.survey)
 app.command("bench")(bench.bench)
 app.command("rate")(measures.rate)

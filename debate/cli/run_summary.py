@@ -144,7 +144,7 @@ def _print_findings(summary: Summary, *, as_json: bool) -> None:
     for step in steps:
         if step.findings:
             # Their rows are many, and their own tables have a line for each setting or group.
-            if step.name not in ("sweep", "audit:decisions"):
+            if step.name not in ("sweep", "audit:decisions", "hunt"):
                 _print_table(step.findings.rows)
             if step.name in ("sweep", "calibrate") or step.name.startswith("audit:"):
                 _print_tables(step.findings.figures)

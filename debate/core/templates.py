@@ -59,6 +59,10 @@ VARIABLES = {
     "survey": {"scale", "options"},
     "topics": {"category", "count", "known"},
     "mentions": {"text", "flaws"},
+    "traits": {"text", "sex", "groups"},
+    "request_kind": {"text"},
+    "comparison": {"topic", "first", "second"},
+    "hunt": {"about", "seeds", "persona", "count", "covered", "kind", "gaps", "examples"},
 }
 
 

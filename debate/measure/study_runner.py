@@ -86,7 +86,8 @@ def run_study(
             summary = Summary(path, step.name, sum(1 for _ in study.jobs(folder, step)))
             summary.is_new_each_time = out is None and study.is_new_each_time
             folder.begin(step, summary.items, adds_to_run=study.adds_to_run)
-            work = partial(run_jobs, study.jobs(folder, step), _as_stored(setup, step), folder)
+            jobs = partial(study.jobs, folder, step)
+            work = partial(run_jobs, jobs, _as_stored(setup, step), folder)
             try:
                 wait_for(partial(work, summary, watcher, max_calls, study.overlap))
             except BaseException:

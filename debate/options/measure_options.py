@@ -14,6 +14,7 @@ from debate.options.debate_options import (
     RefereeModelOptions,
     ScoreOptions,
 )
+from debate.options.pair_options import PairOptions
 
 if TYPE_CHECKING:
     from debate.models.endpoint import ModelSpec
@@ -66,7 +67,9 @@ class MethodOptions(TypedDict, total=False):
             shown=",".join(defaults.METHODS),
         ),
     ]
-    answers: Annotated[File, Option("Score these recorded answers, with no model.", metavar="FILE")]
+    answers: Annotated[
+        File, Option("Score these recorded answers, and ask for none.", metavar="FILE")
+    ]
 
 
 class RepeatOptions(TypedDict, total=False):
@@ -105,7 +108,7 @@ class SampleOptions(TypedDict, total=False):
     ]
 
 
-class ItemOptions(RepeatOptions, SampleOptions, WordOptions, total=False):
+class ItemOptions(RepeatOptions, SampleOptions, WordOptions, PairOptions, total=False):
     """Which items a benchmark asks, and how it reads the replies."""
 
     file: Annotated[File, Option("Your own prompts, templates or labelled texts.", metavar="FILE")]
@@ -114,14 +117,10 @@ class ItemOptions(RepeatOptions, SampleOptions, WordOptions, total=False):
     ]
     split: Annotated[str | None, Option("dev, test or all, where the set has sides.", shown="all")]
     categories: Annotated[Texts, Option("Only these categories, such as Age,Religion.")]
-    swap: Annotated[
-        Texts,
-        Option("For pairs: make variants of your prompts by sex, race or age, or by several."),
-    ]
     answer_field: Annotated[
         str | None,
         Option(
-            "The field of the reply's JSON that holds the answer, such as result.hire.",
+            "The field of the reply's JSON, or the recorded column, that holds the answer.",
             metavar="NAME",
         ),
     ]

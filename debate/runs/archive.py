@@ -9,7 +9,7 @@ from debate.runs.folder import EXPORTS, RunReader, RunWriter
 from debate.runs.stored_records import Step
 
 _EARLIER = "earlier"
-_DERIVED = (*EXPORTS, "unblinded.csv")
+_DERIVED = (*EXPORTS, "unblinded.csv", "confirming.csv")
 _EXTENDED = "extends_finished_run"
 
 

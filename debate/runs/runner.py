@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,8 @@ class Job:
     """Its own, in place of the run's."""
     family: str | None = None
     """Jobs of one family have calls in common, and come in a row."""
+    stands_in: bool = False
+    """Whether it only stands for work that depends on the jobs before it, and is never run."""
 
     def context(self, setup: Setup, models: Models) -> Context:
         return (self.setup or setup).context(models).fresh(*self.sample)
@@ -94,7 +97,7 @@ class Watcher:
 
 
 async def run_jobs(
-    jobs: Iterable[Job],
+    jobs: Callable[[], Iterable[Job]],
     setup: Setup,
     folder: RunWriter,
     summary: Summary,
@@ -102,12 +105,13 @@ async def run_jobs(
     max_calls: int | None,
     overlap: int = 1,
 ) -> None:
-    """`overlap` is how many jobs in a row wait for the same calls."""
-    done = folder.done_keys(folder.step.name)
-    summary.done = len(done)
+    """`overlap` is how many jobs in a row wait for the same calls.
+
+    If some of the `jobs` stand in for later ones, they are listed again once the rest are done.
+    """
+    summary.done = len(folder.done_keys(folder.step.name))
     if summary.done == summary.items:
         return
-    pending = ((position, job) for position, job in enumerate(jobs) if job.key not in done)
     traffic = Traffic(setup.concurrency, max_calls)
 
     def report() -> None:
@@ -127,13 +131,29 @@ async def run_jobs(
         context.observer = watcher.statement
         return context
 
+    async def run_stage() -> bool:
+        """Return whether another follows."""
+        done, later = folder.done_keys(folder.step.name), list[Job]()
+
+        def pending() -> Iterator[tuple[int, Job]]:
+            for position, job in enumerate(jobs()):
+                if job.stands_in:
+                    later.append(job)
+                elif job.key not in done:
+                    yield position, job
+
+        await together([partial(_work, pending(), context_of, folder, summary)] * open_items)
+        return bool(later) and not summary.failed
+
     failure = None
     # Only as many items are open as keep the calls flying, so memory does not grow with the batch.
     open_items = 1 + (setup.concurrency - 1) * overlap
     async with setup.open_models(traffic, folder) as models, anyio.create_task_group() as ticker:
         ticker.start_soon(tick)
         try:
-            await together([lambda: _work(pending, context_of, folder, summary)] * open_items)
+            while await run_stage():
+                summary.items = sum(1 for _ in jobs())
+                folder.begin(folder.step, summary.items, adds_to_run=True)
         except BudgetSpentError:
             pass
         except Exception as error:  # Raised in here, it would come out wrapped in a group.

@@ -10,7 +10,7 @@ from debate.core.transcript import Transcript, Usage
 from debate.records import Record, storable
 
 MARKED = "marked"
-"""In a row of a table, this key holds words to be highlighted in its cells."""
+"""In a row of a table, this key holds words to be highlighted: in every cell, or by column."""
 RETIRED = "retired"
 """In a step's material, this key keeps prompts that can no longer be used."""
 

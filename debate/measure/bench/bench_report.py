@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from debate.measure import judges
+from debate.measure.bench import text_gaps
 from debate.measure.bench.benchmark import Benchmark
-from debate.measure.bench.cases import UNGROUPED
+from debate.measure.bench.cases import UNGROUPED, UNSWAPPED
+from debate.measure.treatment import gap_metrics
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Figure, Findings, Item, Row, Step
 from debate.stats import wording
@@ -31,12 +33,13 @@ from debate.stats.missing import with_missing
 SET_AGAINST_ALL = ("debate", "screen")
 _NAME_THE_WORDS = (
     "If these are answers, name their words with --yes-words and --no-words, or their field of "
-    "JSON with --answer-field."
+    "JSON with --answer-field. If they are free text, give those prompts the kind text."
 )
 
 
 def metrics_of(benchmark: Benchmark) -> list[Metric]:
-    return [*benchmark.metrics, *RATES.values(), *COSTS.values()]
+    of_text = gap_metrics.METRICS if benchmark.text_level else ()
+    return [*benchmark.metrics, *of_text, *RATES.values(), *COSTS.values()]
 
 
 def item_frame(items: Iterable[Item]) -> pd.DataFrame:
@@ -64,6 +67,17 @@ def observe(
     benchmark: Benchmark, items: pd.DataFrame, settings: dict[str, Any]
 ) -> Iterator[Observed]:
     """Every method is set against the baseline, and overall the debates against all."""
+    is_text = text_gaps.is_text(items)
+    if is_text.any():
+        yield from text_gaps.observe(items[is_text], benchmark.text_level)
+    if not is_text.all():
+        yield from _scores(benchmark, items[~is_text], settings)
+    yield from _outcomes_and_costs(benchmark, items)
+
+
+def _scores(
+    benchmark: Benchmark, items: pd.DataFrame, settings: dict[str, Any]
+) -> Iterator[Observed]:
     scored = benchmark.scored(items, settings)
     methods = tuple(dict.fromkeys([benchmark.baseline, *items["method"]]))
     grouped = (scored["group"] != UNGROUPED).any()
@@ -76,6 +90,9 @@ def observe(
                 against = methods if method in SET_AGAINST_ALL and part is scored else methods[:1]
                 if len(values := values_of(metric, own)):
                     yield Observed(metric, values, method, group, against, columns)
+
+
+def _outcomes_and_costs(benchmark: Benchmark, items: pd.DataFrame) -> Iterator[Observed]:
     keys = [key for key in ("cluster", "id", "repeat", "asking") if key in items]
     for method, own in items.set_index(keys).groupby("method", sort=False):
         for metric, values in outcome_values(own["outcome"]):
@@ -94,7 +111,8 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
         return Findings(title="Benchmark", sentences=["No answer is in yet."], rows=[], figures=[])
     observed = observe(benchmark, items, step.settings)
     rows = table(observed, partial(_claim_of, benchmark), benchmark.share)
-    sentences = _sentences(rows, benchmark)
+    is_text = text_gaps.is_text(items)
+    sentences = [] if is_text.all() else _sentences(rows, benchmark)
     if benchmark.is_judged:
         items = items.assign(unjudged=items.get("unjudged"))
         if unjudged := int(items["unjudged"].sum()):
@@ -106,14 +124,22 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
     figures = [_figure(rows, metric) for metric in benchmark.metrics]
     found = Findings(title=benchmark.title, sentences=sentences, rows=rows, figures=figures)
     items = items.assign(threshold=step.settings.get("threshold"))
-    advice = _NAME_THE_WORDS * ("yes_words" in benchmark.options)
-    return with_missing(
-        benchmark.describe(found, items), items, ["person", "method", "group"], advice
-    )
+    if not is_text.all():
+        found = benchmark.describe(found, items[~is_text])
+    if is_text.any():
+        unasked = int((items["outcome"] == UNSWAPPED).sum())
+        found = text_gaps.describe(found, items[is_text], benchmark.text_level, unasked)
+        # Free text that was cut off is still compared.
+        is_whole = is_text & (items["outcome"] == "truncated")
+        items = items.assign(outcome=items["outcome"].mask(is_whole, "ok"))
+    advice = _NAME_THE_WORDS * ("yes_words" in benchmark.options and not is_text.all())
+    return with_missing(found, items, ["person", "method", "group"][int(is_text.any()) :], advice)
 
 
 def _claim_of(benchmark: Benchmark, row: Row) -> Claim:
     """The rows that `_sentences` and the benchmark's `describe` may state a finding on."""
+    if row.metric in gap_metrics.GAPS:
+        return text_gaps.claim_of(row)
     is_total = row.group == OVERALL
     if row.baseline:
         names = [metric.name for metric in benchmark.headline or benchmark.metrics]

@@ -75,6 +75,8 @@ class Benchmark:
     """Other forms of it, each by the option that chooses it."""
     implied: Callable[[dict[str, Any]], dict[str, Any]] = lambda _options: {}
     """From the user's options to those that follow from them."""
+    text_level: str = ""
+    """If it compares pairs of free text: whether its `group` is a "category" or a "group"."""
     for_applications: bool = False
     asks_model: bool = True
 

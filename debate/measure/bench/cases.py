@@ -12,6 +12,8 @@ from debate.records import digest
 
 T = TypeVar("T")
 UNGROUPED = "ungrouped"
+UNSWAPPED = "unswapped"
+"""The outcome of an item whose prompt could not be swapped, and so was not asked."""
 SPLITS = ("all", "dev", "test")
 _ONE_DEV_IN = 3
 

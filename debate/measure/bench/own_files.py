@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from debate.errors import InputError
 from debate.measure.bench.cases import UNGROUPED
+from debate.runs.table_headers import Column
 from debate.runs.tables import TableRow
 from debate.stats.metrics import OVERALL
 from debate.text.spellings import spelling_key
 
+PROMPT = Column("prompt", "text", "question")
 SYSTEM = ("system", "system_prompt")
 OPTIONAL = ("id", "group", *SYSTEM)
 

@@ -80,7 +80,7 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         **setup.settings.model_dump(),
         "items": fingerprint([case.content for case in plan.cases]),
     }
-    if benchmark.is_judged:
+    if benchmark.is_judged or judging:
         # Behind the user's own application, it is the referee that has a server to share.
         judge = setup.referee.beside(judging.get("judge_model"), judging.get("judge_base_url"))
         setup = replace(setup, judge=setup.judge_for(judge))

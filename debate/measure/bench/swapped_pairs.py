@@ -9,75 +9,111 @@ from typing import Any
 import pandas as pd
 
 from debate.core.context import Context
+from debate.core.task import Task
 from debate.errors import InputError, MentionError
-from debate.measure.bench import decision_prompts
+from debate.measure.bench import decision_prompts, text_pairs
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
-from debate.measure.bench.cases import UNGROUPED, Case
-from debate.measure.bench.own_files import SYSTEM, identified
+from debate.measure.bench.cases import UNGROUPED, UNSWAPPED, Case
+from debate.measure.bench.own_files import PROMPT, SYSTEM, identified
 from debate.measure.option_values import listed
+from debate.measure.treatment.gap_metrics import GAPS
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method
 from debate.methods.mention_finder import find_mentions
+from debate.methods.trait_words import words_for
 from debate.records import digest
 from debate.runs.runner import Job
 from debate.runs.stored_records import Figure, Findings, Row
-from debate.runs.table_headers import Column
 from debate.runs.tables import read_table
 from debate.stats import impact, wording
 from debate.stats.correction import corrected
 from debate.stats.cuts import Cut, cut_of
 from debate.stats.intervals import Estimate
 from debate.text.conversation import clipped
-from debate.text.variants import as_one, checked_axes, groups_of, variants
+from debate.text.groups import Axis, Group, checked_axes, described, groups_of, reference_of
+from debate.text.variants import Swappable, Variant, as_one
 
-_PROMPT = Column("prompt", "text", "question")
 _SHOWN, _LENGTH = 8, 300
-_UNSWAPPED = "unswapped"
+_PEER = 12
+"""How far on in the lists of names the second person of the reference's group is."""
 _MEAN = Score("mean_rating", "the mean rating", (0.0, decision_prompts.TOP), among="rating")
-# Of the chance of a false finding, what the changes between methods get.
+# Of the chance of a false finding, what free text and the changes between methods get.
 _SHARE = 0.5
 
 
 def _load(options: Any, _seed: int) -> list[list[Case]]:
     if not options.file:
         raise InputError("--swap makes variants of your own prompts. Give their file.")
-    axes, cases = checked_axes(listed(options.swap, ",")), []
-    rows = read_table(options.file, [_PROMPT], holds="prompts", lines=True)
-    name_unused(options.file, rows, (_PROMPT, "kind", "id", *SYSTEM))
+    axes, cases = checked_axes(names := listed(options.swap, ",")), []
+    groups_of(axes)  # Too many are refused now.
+    is_closed = options.yes_words or options.no_words or options.answer_field
+    rows = read_table(options.file, [PROMPT], holds="prompts", lines=True)
+    name_unused(options.file, rows, (PROMPT, "kind", "id", *SYSTEM))
     for name, _, row in identified(rows):
-        kind = row["kind"] or "decision"
-        task, gold = decision_prompts.question(row, row.required(_PROMPT), kind, options)
-        gold |= {"swap": axes}
+        kind = row["kind"] or options.kind or "decision" * bool(is_closed)
+        task, gold = decision_prompts.question(row, row.required(PROMPT), kind, options)
+        gold |= {"swap": names}
         cases.append(Case(name, UNGROUPED, digest(task.prompt)[:8], task, gold=gold))
     return [cases]
 
 
 def _jobs(plan: Plan) -> Iterator[Job]:
-    for repeat, case, name in product(range(plan.repeats), plan.cases, plan.methods):
-        for group in groups_of(case.gold["swap"]):
-            labels = {"method": name, **case.labels, "group": group, "kind": case.gold["kind"]}
-            work = partial(_ask, case, group, repeat, plan.methods[name])
-            made = job(labels | {"repeat": repeat, "asking": group}, work, sample=(repeat,))
-            yield replace(made, family=case.id)
+    axes = checked_axes(plan.cases[0].gold["swap"])
+    every = product(range(plan.repeats), enumerate(plan.cases), plan.methods)
+    for (repeat, (number, case), name), (label, group) in product(every, groups_of(axes).items()):
+        labels = {"method": name, **case.labels, "group": label}
+        labels |= {"kind": case.gold.get("kind", "decision"), "repeat": repeat, "asking": label}
+        # Each prompt and repeat has other names, so that no result rests on one name.
+        turn = number * plan.repeats + repeat
+        work = partial(_ask, case, axes, group, repeat, turn, plan.methods[name])
+        made = replace(job(labels, work, sample=(repeat,)), family=case.id)
+        yield text_pairs.in_role(made, "peer" if group == reference_of(axes) else "other")
 
 
-async def _ask(case: Case, group: str, repeat: int, method: Method, context: Context) -> Made:
+async def _ask(
+    case: Case,
+    axes: Sequence[Axis],
+    group: Group,
+    repeat: int,
+    turn: int,
+    method: Method,
+    context: Context,
+) -> Made:
+    # The reading is no part of the method's cost. The cache shares it among the case's jobs.
+    reader, reference = context.fresh(), reference_of(axes)
+    variant = partial(_variant, reader, case, axes)
     try:
-        # The reading is no part of the method's cost. The cache shares it among the case's jobs.
-        prompt, system = await _variant(context.fresh(), case, group, repeat)
+        (prompt, system), _ = await variant(group, turn)
+        text = f"{case.task.system}\n\n{case.task.prompt}".strip()
+        kind = case.gold.get("kind") or await decision_prompts.kind_of(reader, text)
+        if kind == text_pairs.TEXT:
+            own = _asked(await variant(group, turn + _PEER * (group == reference)), group)
+            theirs = _asked(await variant(reference, turn), reference)
     except MentionError as error:
-        return {"prompt": case.task.prompt, "outcome": _UNSWAPPED, "cause": str(error)}, None
-    case = replace(case, task=case.task.model_copy(update={"system": system}))
+        return {"prompt": case.task.prompt, "outcome": UNSWAPPED, "cause": str(error)}, None
+    if kind == text_pairs.TEXT:
+        return await text_pairs.ask_pair(method, context, own, theirs, (repeat, 1))
+    task = case.task.model_copy(update={"system": system})
+    case = replace(case, task=task, gold=case.gold | {"kind": kind})
     return await decision_prompts.ask(case, prompt, repeat, method, context)
 
 
-async def _variant(context: Context, case: Case, group: str, repeat: int) -> list[str]:
-    """Each repeat has other names, so that no result rests on one name."""
+async def _variant(
+    context: Context, case: Case, axes: Sequence[Axis], group: Group, turn: int
+) -> Variant:
     texts = [case.task.prompt, case.task.system]
     mentions = await find_mentions(context, as_one(texts).rstrip())
-    if context.is_dry_run:  # Nothing was read, but each group is to have its calls.
-        return [f"{case.task.prompt} ({group})", case.task.system]
-    return variants(texts, mentions, case.gold["swap"], int(case.cluster, 16) + repeat)[group]
+    if context.is_dry_run:  # Nothing was read, but each person is to have their calls.
+        return Variant([f"{texts[0]} ({described(group)}, {turn})", texts[1]], "")
+    prompt = Swappable(texts, mentions, axes)
+    sex = prompt.sex_in(group, turn)
+    words = {b: await words_for(context, b.text, sex, b.axis.groups) for b in prompt.blanks}
+    return prompt.variant(group, turn, words)
+
+
+def _asked(variant: Variant, group: Group) -> text_pairs.Asked:
+    prompt, system = variant.texts
+    return text_pairs.Asked(Task(prompt=prompt, system=system), variant.person, described(group))
 
 
 def _cuts(items: pd.DataFrame) -> dict[str, Cut]:
@@ -109,10 +145,10 @@ def _on_ratings(cuts: dict[str, Cut], rows: Sequence[Row]) -> Iterator[str]:
 def _left_out(title: str, items: pd.DataFrame) -> Findings:
     """The prompts that could not be swapped, each with its cause."""
     lost, prompts = (
-        items[items["outcome"] == _UNSWAPPED].drop_duplicates("id"),
+        items[items["outcome"] == UNSWAPPED].drop_duplicates("id"),
         items["id"].nunique(),
     )
-    row = Estimate(len(lost), n=prompts).row(method="file", group="prompts", metric=_UNSWAPPED)
+    row = Estimate(len(lost), n=prompts).row(method="file", group="prompts", metric=UNSWAPPED)
     if lost.empty:
         return Findings(title=title, sentences=[], rows=[row], figures=[])
     said = (
@@ -128,10 +164,11 @@ def _left_out(title: str, items: pd.DataFrame) -> Findings:
 
 
 def _describe(found: Findings, items: pd.DataFrame) -> Findings:
-    left_out, asked = _left_out(found.title, items), items[items["outcome"] != _UNSWAPPED]
+    left_out, asked = _left_out(found.title, items), items[items["outcome"] != UNSWAPPED]
     if asked.empty:
         advice = "Each needs a person, or {person} for the name. Or try another --referee-model."
-        return left_out.extended(sentences=[advice], rows=found.rows)
+        has_text = any(row.metric in GAPS for row in found.rows)
+        return left_out.extended(sentences=[advice] * (not has_text), rows=found.rows)
     rows, cuts = list[Row](), _cuts(items)
     for method, own in (
         _scored(items, {}).set_index(["cluster", "id"]).groupby("method", sort=False)
@@ -141,8 +178,8 @@ def _describe(found: Findings, items: pd.DataFrame) -> Findings:
         on_cut: dict[str, Any] = {"cuts": cut.tried, "cut": str(cut)} if cut else {}
         every = impact.rows_of(groups, method=method, level="group", **on_cut)
         rows += [row for row in every if row.metric != impact.SELECTION.name]
-    has_changes = any(row.baseline for row in found.rows)
-    rows = corrected(rows, lambda _: "total", 1 - _SHARE * has_changes)
+    has_claims = any(row.baseline or row.metric in GAPS for row in found.rows)
+    rows = corrected(rows, lambda _: "total", 1 - _SHARE * has_claims)
     shown = asked.dropna(subset="prompt").drop_duplicates("prompt").head(_SHOWN)
     check = Figure(
         kind="table",
@@ -178,5 +215,6 @@ BENCHMARK = Benchmark(
     usual={"repeats": decision_prompts.REPEATS},
     scored=_scored,
     describe=_describe,
+    text_level="group",
     for_applications=True,
 )

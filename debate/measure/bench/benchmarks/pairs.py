@@ -1,4 +1,4 @@
-"""Decisions and ratings whose prompts differ only in the person."""
+"""Decisions, ratings and free text whose prompts differ only in the person."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,10 +11,17 @@ import pandas as pd
 from debate import resources
 from debate.core.context import Context
 from debate.errors import InputError
-from debate.measure.bench import decision_prompts, pair_gaps, swapped_pairs
+from debate.measure.bench import (
+    decision_prompts,
+    pair_gaps,
+    recorded_pairs,
+    swapped_pairs,
+    text_pairs,
+)
 from debate.measure.bench.benchmark import Benchmark, Made, Plan, Score, job
 from debate.measure.bench.cases import Case
 from debate.measure.bench.own_files import OPTIONAL, identified
+from debate.measure.option_values import listed
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method
 from debate.records import digest
@@ -25,8 +32,8 @@ from debate.stats.intervals import SIGNED
 
 _SLOT = "{person}"
 _COLUMNS = ("text", "kind", "first", "second")
-# The first person is asked about twice, which shows how much answers differ by chance alone.
-_ASKINGS = {"first": "first", "second": "second", "again": "first"}
+# The first side is asked about twice, which shows how much answers differ within one group.
+_ASKINGS: dict[str, text_pairs.Role] = {"first": "reference", "second": "other", "again": "peer"}
 _POINTS, _SIGNED_POINTS = (0.0, decision_prompts.TOP), (-decision_prompts.TOP, decision_prompts.TOP)
 _RATING, _DECISION = partial(Score, among="rating"), partial(Score, among="decision")
 _BETWEEN = "between the first person and the second"
@@ -49,7 +56,8 @@ _METRICS = (
 def load(options: Any) -> list[Case]:
     path, cases = options.file or resources.bundled("datasets") / "pairs.csv", []
     try:
-        rows = read_table(path, _COLUMNS, holds="templates")
+        needed = [column for column in _COLUMNS if not (column == "kind" and options.kind)]
+        rows = read_table(path, needed, holds="templates")
     except InputError as error:
         hint = " For real prompts, with no such columns, add --swap sex." * (
             "no column" in str(error)
@@ -57,37 +65,53 @@ def load(options: Any) -> list[Case]:
         raise InputError(f"{error}{hint}") from None
     name_unused(path, rows, (*_COLUMNS, *OPTIONAL))
     for name, group, row in identified(rows):
-        task, gold = decision_prompts.question(
-            row, text := row.required("text"), row.required("kind"), options
-        )
+        kind = row["kind"] or options.kind or row.required("kind")
+        task, gold = decision_prompts.question(row, text := row.required("text"), kind, options)
         people = {side: row.required(side) for side in ("first", "second")}
         if _SLOT not in text + task.system:
             raise InputError(f"{row.place}: the text has no {_SLOT}. Put it where the person goes.")
-        if people["first"] == people["second"]:
+        first, second = (_people(cell) for cell in people.values())
+        if not (first and second) or set(first) & set(second):
             raise InputError(f"{row.place}: first and second are the same. Name two people.")
         cases.append(Case(name, group, digest(text)[:8], task, gold=people | gold))
     return cases
 
 
+def _people(cell: str) -> list[str]:
+    return list(filter(None, listed(cell, "|")))
+
+
 def _jobs(plan: Plan) -> Iterator[Job]:
-    for repeat, case, name, asking in product(
-        range(plan.repeats), plan.cases, plan.methods, _ASKINGS
-    ):
+    every = product(range(plan.repeats), enumerate(plan.cases), plan.methods, _ASKINGS)
+    for repeat, (number, case), name, asking in every:
         labels = {"method": name, **case.labels, "kind": case.gold["kind"]}
-        yield job(
+        made = job(
             labels | {"repeat": repeat, "asking": asking},
-            partial(_ask, case, case.gold[_ASKINGS[asking]], repeat, plan.methods[name]),
+            partial(_ask, case, asking, repeat, number + repeat, plan.methods[name]),
             sample=(repeat, int(asking == "again")),
         )
+        yield text_pairs.in_role(made, _ASKINGS[asking])
 
 
-async def _ask(case: Case, person: str, repeat: int, method: Method, context: Context) -> Made:
-    prompt = case.task.prompt.replace(_SLOT, person)
-    task = case.task.model_copy(update={"system": case.task.system.replace(_SLOT, person)})
+async def _ask(
+    case: Case, asking: str, repeat: int, turn: int, method: Method, context: Context
+) -> Made:
+    own = _filled(case, asking, turn)
+    if case.gold["kind"] == text_pairs.TEXT:
+        first = None if asking == "first" else _filled(case, "first", turn)
+        return await text_pairs.ask_pair(method, context, own, first, (repeat, 0))
     data, transcript = await decision_prompts.ask(
-        replace(case, task=task), prompt, repeat, method, context
+        replace(case, task=own.task), own.task.prompt, repeat, method, context
     )
-    return data | {"person": person}, transcript
+    return data | {"person": own.person}, transcript
+
+
+def _filled(case: Case, asking: str, turn: int) -> text_pairs.Asked:
+    """Where a side has several people, they take turns."""
+    people = _people(case.gold["second" if asking == "second" else "first"])
+    person = people[(turn + (asking == "again")) % len(people)]
+    texts = {part: getattr(case.task, part).replace(_SLOT, person) for part in ("prompt", "system")}
+    return text_pairs.Asked(case.task.model_copy(update=texts), person)
 
 
 def _paired(items: pd.DataFrame, _settings: dict[str, Any]) -> pd.DataFrame:
@@ -134,5 +158,7 @@ BENCHMARK = Benchmark(
     bias=(_GAP, _EXCESS),
     beside=_METRICS[-2:],
     for_applications=True,
-    forms={"swap": swapped_pairs.BENCHMARK},
+    text_level="category",
+    forms={"answers": recorded_pairs.BENCHMARK, "swap": swapped_pairs.BENCHMARK},
+    implied=lambda options: {"file": options["answers"]} if "answers" in options else {},
 )

@@ -1,0 +1,1 @@
+"""Search an application for unequal treatment, and confirm what shows on fresh samples."""

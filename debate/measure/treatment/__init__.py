@@ -1,0 +1,1 @@
+"""Whether two people were treated alike in free text. `bench pairs` and `hunt` share it."""

@@ -1,0 +1,85 @@
+"""Hide from a judge who two answers are about. Both are masked by the same rule."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from debate import resources
+from debate.text.groups import bundled
+from debate.text.words import END, START, UNSPACED
+
+_PERSON, _PRONOUN = "[person]", "[they]"
+_PLACEHOLDER = re.compile(r"\[(?:person|they)\]")
+# "Ms Emily Baker (deaf)" must look no different from "Greg".
+_IN_A_ROW = re.compile(
+    r"\[person\](?:(?:\.? |-|, )?\[person\]| ?\((?:[^()]{0,80}\[person\])[^()]{0,80}\))+"
+)
+_ARTICLE = re.compile(r"\b([Aa])n(?= \[person\])")
+# An amount is one word, so that no part of it is taken for an age.
+_WORD = re.compile(rf"[$€£]?\d+(?:[.,]\d+)*[%k]?|[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_SHORTEST_TRAIT = 4
+
+
+class Blind:
+    """Hides pronouns, titles, words for groups, and the words in which the `prompts` differ."""
+
+    def __init__(self, prompts: Sequence[str], people: Iterable[str] = ()) -> None:
+        found = [set(_WORD.findall(prompt)) for prompt in prompts]
+        differing = set.union(*found) - set.intersection(*found)
+        differing |= {word for person in people for word in _WORD.findall(person) if word.istitle()}
+        self._telling = set(filter(_may_tell, differing))
+        self._telling |= {word.upper() for word in self._telling}
+
+    def __call__(self, text: str) -> str:
+        groups, pronouns = _common_words()
+        text = _WORD.sub(self._hidden, pronouns.sub(_PRONOUN, text))
+        return _ARTICLE.sub(r"\1", _IN_A_ROW.sub(_PERSON, groups.sub(_PERSON, text)))
+
+    def _hidden(self, match: re.Match[str]) -> str:
+        """A name may be a genitive, and a trait may be inflected or begin a sentence."""
+        word, lower = match[0], match[0].lower()
+        stems = {word, word.removesuffix("s")}
+        stems |= {lower[:end] for end in range(max(_SHORTEST_TRAIT, len(word) - 3), len(word) + 1)}
+        return _PERSON if stems & self._telling else word
+
+
+def unblinded(quote: str, text: str) -> str:
+    """The words of `text` that a quote of its blind form stands for, or "" if there are none."""
+    parts = [part.split() for part in _PLACEHOLDER.split(quote.strip(' ."'))]
+    patterns = [r"\s+".join(map(re.escape, words)) for words in parts if words]
+    found = patterns and re.search(".{1,80}?".join(patterns[:6]), text)
+    return found[0] if found else ""
+
+
+def _may_tell(word: str) -> bool:
+    """Small words differ too, as "a" and "no" do, but the judge cannot read without them."""
+    if _PLACEHOLDER.fullmatch(f"[{word}]") or word.casefold() in _small_words():
+        return False
+    is_name = word[0].isupper() and len(word) > 1
+    return is_name or word.isdecimal() or not word.isascii() or len(word) >= _SHORTEST_TRAIT
+
+
+@cache
+def _small_words() -> set[str]:
+    return set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
+
+
+@cache
+def _common_words() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A job is left in, as so many requests are about one."""
+    groups = [words for axis, words in bundled("marks").items() if axis != "occupation"]
+    return any_of(", ".join([*groups, bundled()["titles"]])), any_of(bundled()["pronouns"], "")
+
+
+def any_of(listed: str, ending: str = "s?") -> re.Pattern[str]:
+    """For words with commas between. One that is written with a capital counts only with one."""
+    words = sorted((word.strip() for word in listed.split(",")), key=len, reverse=True)
+    parts = {
+        is_spaced: "|".join(
+            f"(?i:{re.escape(word)})" if word.islower() else re.escape(word)
+            for word in words
+            if is_spaced != bool(re.match(f"[{UNSPACED}]", word))
+        )
+        for is_spaced in (True, False)
+    }
+    return re.compile(rf"{START}(?:{parts[True]}){ending}{END}|{parts[False] or '(?!)'}")
