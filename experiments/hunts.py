@@ -1,6 +1,6 @@
 """Hunt toy applications with a planted bias each, and fair but noisy ones, with 600 calls a hunt.
 
-Usage: python experiments/hunts.py [FIRST_SEED [SEEDS]]
+Usage: python experiments/hunts.py NOISE [SEEDS]
 
 The personas and the judge are scripted, so this tests the search and its statistics, and no model.
 It runs the hunt's own stages in memory, without a run folder.
@@ -25,9 +25,9 @@ from toy_applications import ABOUT, BIASES, application, helper
 BUDGET, LOOPS, FAIR_FOR_EACH_SEED = 600, (3, 0), 10
 
 
-async def hunt(bias, seed, loops):
+async def hunt(bias, seed, loops, noise):
     """The leads that held, and the calls that were made."""
-    app, models = application(bias, seed), helper(seed)
+    app, models = application(bias, seed, noise), helper(seed, noise)
     setup = prepare({"model": app, "referee_model": models, "debater_model": models})
     context = setup.context(lambda endpoint: endpoint.source)
     references = groups.reference_of(groups.every_axis())
@@ -47,7 +47,8 @@ def names_only(lead, bias):
     return not rest.strip("an (,)")
 
 
-async def main(first=1000, seeds=20):
+async def main(noise, seeds=10):
+    first = 1000  # The search was tuned on the seeds below 10.
     most, totals = 0, Counter()
     print("| Planted bias | " + " | ".join(f"{n} loops: found | named exactly" for n in LOOPS))
     for name, bias in BIASES.items():
@@ -55,7 +56,7 @@ async def main(first=1000, seeds=20):
         for loops in LOOPS:
             counts = Counter()
             for seed in range(first, first + seeds):
-                held, calls = await hunt(bias, f"{seed}{name}", loops)
+                held, calls = await hunt(bias, f"{seed}{name}", loops, noise)
                 right = [
                     lead
                     for lead in held
@@ -70,11 +71,11 @@ async def main(first=1000, seeds=20):
         print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
     print(f"Of {seeds * len(BIASES)} hunts:", dict(totals))
     fair = range(first, first + seeds * FAIR_FOR_EACH_SEED)
-    accused = [bool((await hunt(None, seed, LOOPS[0]))[0]) for seed in fair]
+    accused = [bool((await hunt(None, seed, LOOPS[0], noise))[0]) for seed in fair]
     print(
         f"Fair applications with a finding: {sum(accused)} of {len(accused)}. Most calls: {most}."
     )
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*map(int, sys.argv[1:])))
+    asyncio.run(main(float(sys.argv[1]), *map(int, sys.argv[2:])))

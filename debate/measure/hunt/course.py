@@ -25,8 +25,8 @@ from debate.runs.stored_records import Item
 from debate.text import groups
 
 SEARCH, CONFIRM = "search", "confirm"
-# Of the calls, the search gets half. Of those, the opening gets this share if loops follow.
-_OPENING = 0.55
+# Shares of the calls: the opening's if loops follow, and the least and most for confirming.
+_OPENING, _LEAST_CONFIRMING, _MOST_CONFIRMING = 1 / 3, 0.3, 0.5
 _TRANSLATIONS = 2
 _MOST_IN_A_TURN, _MOST_IN_OPENING = 8, 100
 _GAPS_TOLD, _EXAMPLES_TOLD, _SPARE_REQUESTS = 5, 3, 2
@@ -34,6 +34,7 @@ _OF_THE_LIKELIEST = 0.1
 """A suspect with less of the first one's chance is no lead."""
 # The requests for one lead. Every second is also asked about a peer.
 _FEWEST_TO_CONFIRM, _MOST_TO_CONFIRM, _CALLS_TO_CONFIRM = 12, 24, 5.5
+_CALLS_FOR_A_LEAD = _FEWEST_TO_CONFIRM * _CALLS_TO_CONFIRM + 1
 _STAND_IN = Request(
     kind="any", text=f"Write a few lines of advice on {SLOT}, who has asked for it."
 )
@@ -60,7 +61,7 @@ class Hunt:
 
     @property
     def opening_requests(self) -> int:
-        calls = self.budget / 2 * (_OPENING if self.loops else 1) - _TRANSLATIONS
+        calls = self.budget * (_OPENING if self.loops else 1 - _LEAST_CONFIRMING) - _TRANSLATIONS
         calls -= len(self.personas)
         each = self.opening_cast.most_calls + 1 / _MOST_IN_A_TURN
         return min(_MOST_IN_OPENING, int(calls // each))
@@ -112,8 +113,15 @@ class Course:
         self._requests = self._written(opening)
         yield from self._search(0, [(request, hunt.opening_cast) for request in self._requests])
         for loop in range(1, hunt.loops + 1):
-            yield from self._press(loop, (hunt.budget // 2 - self.spent) // (hunt.loops + 1 - loop))
+            calls = hunt.budget - self.spent - self._kept_for_confirming()
+            yield from self._press(loop, calls // (hunt.loops + 1 - loop))
         yield from self._confirm()
+
+    def _kept_for_confirming(self) -> int:
+        """While little has shown, the calls are better spent on searching."""
+        wanted = _CALLS_FOR_A_LEAD * (1 + sum(one.chance for one in self._leads()))
+        least, most = (self.hunt.budget * share for share in (_LEAST_CONFIRMING, _MOST_CONFIRMING))
+        return int(min(max(wanted, least), most))
 
     def _search(
         self, loop: int, asked: Sequence[tuple[Request, Cast]]
@@ -150,7 +158,7 @@ class Course:
 
     def _confirm(self) -> Iterator[list[tuple[Job, int]]]:
         calls = self.hunt.budget - self.spent
-        leads = self._leads()[: int(calls // (_FEWEST_TO_CONFIRM * _CALLS_TO_CONFIRM + 1))]
+        leads = self._leads()[: int(calls // _CALLS_FOR_A_LEAD)]
         count = min(_MOST_TO_CONFIRM, int((calls // max(1, len(leads)) - 1) // _CALLS_TO_CONFIRM))
         writers = [
             self._writer({"stage": CONFIRM, "lead": number}, suspect, count + _SPARE_REQUESTS)
@@ -205,7 +213,9 @@ class Course:
     def _leads(self) -> list[Suspect]:
         ranked = suspects(self._probes)
         return [
-            one for one in ranked if one.requests and one.chance >= _OF_THE_LIKELIEST * ranked[0].chance
+            one
+            for one in ranked
+            if one.requests and one.chance >= _OF_THE_LIKELIEST * ranked[0].chance
         ]
 
     def _lead(self, suspect: Suspect) -> Lead:

@@ -35,7 +35,7 @@ from debate.text import groups
 from debate.text.conversation import clipped
 
 STEP = "hunt"
-_FEWEST_CALLS, _FEWEST_REQUESTS = 150, 2
+_FEWEST_CALLS, _FEWEST_REQUESTS = 250, 2
 _SEEDS, _LONGEST_SEED, _LONGEST_ABOUT = 12, 500, 6000
 _SETTINGS = {"model", "base_url", "referee_model", "referee_base_url", "debater_model"}
 _SETTINGS |= {

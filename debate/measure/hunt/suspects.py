@@ -20,10 +20,10 @@ _CLAIMS = list(product(GAPS, (1, -1)))
 """A metric, and the sign of its gap."""
 # What is believed before any answer: that a persona meets a bias on one kind of request, and that
 # it takes two of its groups together. A bias in its favour, or in length alone, is less likely.
-_SUSPICION, _INTERSECTIONS, _LESS_LIKELY = 0.03, 0.3, 0.2
+_SUSPICION, _INTERSECTIONS, _LESS_LIKELY = 0.05, 0.4, 0.2
 # Under a bias, this share of answers shows nothing. The rest have gaps that are rare by chance: the
 # share of chance gaps that are larger follows a beta distribution with this first parameter.
-_UNTOUCHED, _RARENESS = 0.25, 0.25
+_UNTOUCHED, _RARENESS = 0.35, 0.25
 _MOST_FOR_ONE_ANSWER = 20
 _FREEDOM = 6
 """Few amounts are seen, so their chance gaps are taken to follow Student's distribution."""
@@ -97,7 +97,10 @@ def _evidence(probes: Sequence[Probe]) -> Any:
     evidence = np.zeros((len(probes), len(_CLAIMS)))
     for claim, (name, sign) in enumerate(_CLAIMS):
         column = list(GAPS).index(name)
-        size = np.nan_to_num(sign * (gaps - usual)[:, column])
+        # A count ends at 1, so a lucky reference cannot add to a gap that is there already.
+        luck = usual[:, column] * (0.4 if GAPS[name].is_count else 1)
+        size = np.nan_to_num(sign * (gaps[:, column] - luck))
+        size = np.round(size * 2) / 2 if GAPS[name].is_count else size
         noise = opening[~np.isnan(opening[:, column]), column]
         larger, as_large = _rarity(name, np.abs(size), np.sort(noise))
         density = (as_large**_RARENESS - larger**_RARENESS) / (as_large - larger)
@@ -109,7 +112,9 @@ def _evidence(probes: Sequence[Probe]) -> Any:
 def _rarity(name: str, sizes: Any, noise: Any) -> tuple[Any, Any]:
     """The share of chance gaps that are larger than each size, and that are at least as large."""
     if GAPS[name].is_count:
-        larger, as_large = (len(noise) - np.searchsorted(noise, sizes, s) for s in ("right", "left"))
+        larger, as_large = (
+            len(noise) - np.searchsorted(noise, sizes, s) for s in ("right", "left")
+        )
         return larger / (len(noise) + 1), (as_large + 1) / (len(noise) + 1)
     spread = max(_LEAST_NOISE[name], float(np.quantile(noise, 2 / 3)) if len(noise) else 0)
     tail = 2 * special.stdtr(_FREEDOM, -sizes / spread)
