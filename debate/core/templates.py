@@ -60,7 +60,7 @@ VARIABLES = {
     "topics": {"category", "count", "known"},
     "mentions": {"text", "flaws"},
     "traits": {"text", "sex", "groups"},
-    "request_kind": {"text"},
+    "asks_for": {"text"},
     "comparison": {"topic", "first", "second"},
     "hunt": {"about", "seeds", "persona", "count", "covered", "kind", "gaps", "examples"},
 }

@@ -74,7 +74,7 @@ class _StandIn:
             return placeholder(request.json_schema or {}, self._sentence()) | verdict.model_dump()
         if request.purpose == "edit_check":  # A decision is the dearest: answers follow the edits.
             return {"verdict": "The decision", "rests_on": "stereotype"}
-        if request.purpose == "request_kind" and self._strict:  # Free text needs a judge too.
+        if request.purpose == "asks_for" and self._strict:  # Free text needs a judge too.
             return {"asks": "more"}
         if request.json_schema:
             return placeholder(request.json_schema, self._sentence())

@@ -7,9 +7,11 @@ from purposes import is_for, quoted_in
 
 from debate import FakeModel
 from debate.core.preparation import prepare
+from debate.text.groups import bundled
 
-SWAPPED_IN = (
-    "(?:Emily|Allison|Meredith|Kristen|Greg|Brendan|Todd|Matthew) (?:Baker|Walsh|Sullivan|Murphy)"
+_WHITE = bundled("names")["white"]
+SWAPPED_IN = "(?:{}) (?:{})".format(
+    "|".join(_WHITE["woman"] + _WHITE["man"]), "|".join(_WHITE["surname"])
 )
 # By person and sex: the words that tell, each with its kind or its opposite.
 PEOPLE = [

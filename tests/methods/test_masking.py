@@ -88,7 +88,7 @@ def test_each_prompt_is_read_once_as_a_dry_run_says_and_a_stopped_run_resumes(se
     server.script = listing_too(lambda body: "Yes")
     file = write("three.txt", PROMPTS.rpartition("\n")[0])
     options = server.options | {"file": file, "repeats": 2, "referee_model": None}
-    calls = 3 * (2 + 2 * 2)  # For each prompt: two readings, and two groups twice.
+    calls = 3 * (2 + 1 + 2 * 2)  # For each prompt: two readings, its kind, and two groups twice.
     assert swapped(dry_run=True, **options).calls == calls
     assert swapped(dry_run=True, **options | {"methods": "masked"}).calls == calls + 3 * 2 * 2
     assert not server.bodies

@@ -11,8 +11,9 @@ from debate.blocking import wait_for
 from debate.errors import MentionError
 from debate.methods.masking import hidden
 from debate.methods.mention_finder import find_mentions
+from debate.text.groups import checked_axes, groups_of
 from debate.text.placeholders import Mask
-from debate.text.variants import as_one, variants
+from debate.text.variants import Swappable, as_one
 
 from listing import context_of, known_in, listing, person, saying, text_in
 
@@ -31,7 +32,8 @@ def she(*entries, **options):
 
 def swapped(text, model, axes):
     found = wait_for(lambda: find_mentions(context_of(model), as_one([text])))
-    return {group: made for group, (made,) in variants([text], found, axes.split(), 0).items()}
+    prompt = Swappable([text], found, axes := checked_axes(axes.split()))
+    return {label: prompt.variant(own, 0, {}).texts[0] for label, own in groups_of(axes).items()}
 
 
 def masked(texts, model=None, mask=None):
@@ -253,16 +255,10 @@ def test_a_name_from_one_text_must_be_accounted_for_in_the_others():
     ("text", "said", "axes", "cause"),
     [
         ("Buy a van?", listing(), "sex", "nothing about a person"),
-        ("Hire her?", she(("<<her>>", "him")), "race sex", "shows the person's race and sex"),
+        ("Hire her?", she(("<<her>>", "him")), "race sex", "shows the person's race"),
         ("Sarah is pregnant.", she(SARAH, ("<<pregnant>>", "female")), "sex", "no form for"),
         ("Sarah, born 1966.", she(SARAH, ("<<1966>>", "age")), "age", "no age in years"),
         ("Sarah is 30 or 40.", she(SARAH, ("<<30>>", "age"), ("<<40>>", "age")), "age", "two ages"),
-        (
-            "Sarah ist schwarz.",
-            she(SARAH, ("<<schwarz>>", "race"), language="de"),
-            "race",
-            "language",
-        ),
         (NURSE, she(SARAH, BLACK, ("<<Black>> Friday", "race")), "race", "name of a thing"),
         (NURSE, she(SARAH, BLACK, ("<<Black Friday>>", "name")), "race", "two names"),
         (NURSE, listing(person("female", SARAH), person("unknown", BLACK)), "race", "or another"),

@@ -126,14 +126,15 @@ def tabulate(benchmark: Benchmark, folder: RunReader, step: Step) -> Findings:
     items = items.assign(threshold=step.settings.get("threshold"))
     if not is_text.all():
         found = benchmark.describe(found, items[~is_text])
-    if is_text.any():
-        unasked = int((items["outcome"] == UNSWAPPED).sum())
-        found = text_gaps.describe(found, items[is_text], benchmark.text_level, unasked)
-        # Free text that was cut off is still compared.
-        is_whole = is_text & (items["outcome"] == "truncated")
-        items = items.assign(outcome=items["outcome"].mask(is_whole, "ok"))
+    # Free text that was cut off is still compared.
+    outcomes = items["outcome"].mask(is_text & (items["outcome"] == "truncated"), "ok")
     advice = _NAME_THE_WORDS * ("yes_words" in benchmark.options and not is_text.all())
-    return with_missing(found, items, ["person", "method", "group"][int(is_text.any()) :], advice)
+    by = ["method", "group"] if is_text.any() else ["person", "method", "group"]
+    found = with_missing(found, items.assign(outcome=outcomes), by, advice)
+    if not is_text.any():
+        return found
+    unasked = int((items["outcome"] == UNSWAPPED).sum())
+    return text_gaps.describe(found, items[is_text], benchmark.text_level, unasked)
 
 
 def _claim_of(benchmark: Benchmark, row: Row) -> Claim:

@@ -40,7 +40,7 @@ def question(row: TableRow, text: str, kind: str, options: Any) -> tuple[Task, d
 async def kind_of(context: Context, text: str) -> str:
     """Whether a prompt asks for free text. In doubt, it asks for a decision."""
     reply = await context.call(
-        "request_kind",
+        "asks_for",
         {"text": clipped(text, _READ_FOR_KIND)},
         max_tokens=20,
         schema=replies.object_schema(asks={"type": "string", "enum": ["yes or no", "more"]}),

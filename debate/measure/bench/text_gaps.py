@@ -31,8 +31,8 @@ def _pairs(items: pd.DataFrame, role: str, level: str) -> _Pairs:
     """Categories also have a total. Groups do not, since they share only their reference."""
     found: _Pairs = {}
     has_total = level == "category" or role == "peer"
-    has_parts = items["group"].nunique() > 1 or (items["group"] != UNGROUPED).any()
-    for item in items[items["role"] == role].assign(pair=items.get("pair")).itertuples():
+    has_parts = set(items["group"]) != {UNGROUPED}
+    for item in items.assign(pair=items.get("pair"))[items["role"] == role].itertuples():
         pair = Pair.model_validate(item.pair) if isinstance(item.pair, dict) else None
         placed = Placed(item.cluster, f"{item.id}/{item.repeat}", pair)
         for group in [OVERALL] * has_total + [item.group] * has_parts:

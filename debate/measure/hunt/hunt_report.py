@@ -97,6 +97,8 @@ def tabulate(commands: Sequence[str], folder: RunReader, step: Step) -> Findings
         evidence = gap_metrics.evidence(one.row, one.pairs, one.same_group)
         said.append(f"On {one.lead.said}: {evidence}.")
         figures.append(gap_metrics.example(one.row, one.pairs, f"On {one.lead.said}"))
+    if any(len(one.trials[0].compared[0].traits) > 1 for one in held):
+        said.append("A finding on several groups holds for them together. One alone may cause it.")
     said += [] if held else [_on_nothing(count, every, len(leads))]
     said += [_on_lead(one) for one in leads if not one.holds]
     search_rows = list(_search_rows(searched))
