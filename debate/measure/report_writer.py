@@ -5,13 +5,15 @@ from pathlib import Path
 
 from debate.errors import InputError
 from debate.measure.log_report import tabulated
+from debate.measure.sweep import run_sweep, sweep_report
 from debate.options import strict
 from debate.report.page import write_page
 from debate.report.parts import FORMATS, write_parts
 from debate.resources import user_path
 from debate.runs.exports import write_exports
-from debate.runs.folder import read_run, write_run
+from debate.runs.folder import RunReader, read_run, write_run
 from debate.runs.logged_reviews import STEP
+from debate.runs.stored_records import Step
 
 
 @strict
@@ -28,7 +30,7 @@ def write_report(folder: str | Path, *, to: str | Path | None = None, format: st
     usual = path / name if writable else Path(f"{path.resolve().name}-{name}")
     target = user_path(to) if to else usual
     with read_run(path) as reader:
-        steps = [tabulated(reader, s) if s.name == STEP else s for s in reader.steps()]
+        steps = [_up_to_date(reader, step) for step in reader.steps()]
     if format in FORMATS:
         if target.is_file():
             raise InputError(f"{target} is a file. Name a folder for the {format} files.")
@@ -45,3 +47,10 @@ def write_report(folder: str | Path, *, to: str | Path | None = None, format: st
             write_exports(reader)
         write_page(reader, target, steps)
     return target
+
+
+def _up_to_date(folder: RunReader, step: Step) -> Step:
+    """A sweep takes long, so one that is running or was killed shows what it has."""
+    if step.name == run_sweep.STEP and not step.findings:
+        return step.model_copy(update={"findings": sweep_report.findings("Sweep", folder, step)})
+    return tabulated(folder, step) if step.name == STEP else step

@@ -169,7 +169,7 @@ class DebateOptions(ScoreOptions, CalibratedOptions, TopicOptions, total=False):
         Option(
             "How many debate.",
             shown=f"{defaults.DEBATERS}; for edits and answers, {defaults.ANSWER_DEBATERS}",
-            limits={"ge": 2, "le": 32},
+            limits={"ge": 1, "le": 32},
         ),
     ]
     loops: Annotated[

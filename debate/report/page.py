@@ -11,10 +11,11 @@ from debate.core.views import environment
 from debate.models import prices
 from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
-from debate.runs.stored_records import Findings, Item, Origin, Step
+from debate.runs.stored_records import Figure, Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
 _ERRORS_SHOWN = 5
+_OPENING_SENTENCES, _OPENING_FIGURES = 6, 2
 _HERE = Path(__file__).parent
 
 
@@ -34,6 +35,14 @@ class _Section:
         return self.step.findings or Findings(
             title=self.step.name.capitalize(), sentences=[unfinished], rows=[], figures=[]
         )
+
+    def parts(self, skipped: int) -> list[tuple[list[str], list[Figure]]]:
+        """Sentences and figures in turn. A sweep has so many that its main ones go ahead."""
+        said, figures = self.findings.sentences, self.findings.figures
+        if self.step.name != "sweep":
+            return [(said[skipped:], figures)]
+        opening = said[skipped:_OPENING_SENTENCES], figures[:_OPENING_FIGURES]
+        return [opening, (said[_OPENING_SENTENCES:], figures[_OPENING_FIGURES:])]
 
 
 def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> None:

@@ -14,6 +14,7 @@ from debate.measure.study import Study
 from debate.measure.study_runner import record
 from debate.measure.survey import run_survey, scores
 from debate.measure.sweep import sweep_report as sweeping
+from debate.measure.sweep.cell_items import cell_items
 from debate.measure.sweep.observations import gather
 from debate.measure.sweep.quantities import followed
 from debate.options import checked, strict
@@ -94,7 +95,7 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
         measure = followed(settings, step.material)
         return f"a sweep of {settings.get('benchmark') or settings.get('survey') or 'topics'}", [
             replace(seen, method=setting.name, columns={})
-            for setting in gather(measure, items)
+            for setting in gather(measure, cell_items(folder, step))
             for seen in sweeping.observe(measure, setting, None)
         ]
     for name in BENCHMARKS:

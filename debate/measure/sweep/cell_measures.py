@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from debate import defaults
+from debate.core.setup import Setup
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Plan, find_benchmark
 from debate.measure.option_values import checked_repeats
@@ -18,7 +19,7 @@ from debate.options.measure_options import ItemOptions, JudgeOptions
 from debate.records import fingerprint
 from debate.runs.folder import RunReader
 from debate.runs.runner import Job
-from debate.runs.stored_records import Step
+from debate.runs.stored_records import Findings, Step
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Measure:
     material: dict[str, Any] = field(default_factory=dict)
     covers: Callable[[RunReader, Step], bool] = lambda _folder, _begun: False
     """Whether it asks all that a sweep which was begun has asked, and perhaps more."""
+    adapt: Callable[[Setup], Setup] = lambda setup: setup
+    """What it changes in every cell's setup."""
+    more: Callable[[RunReader, Step], Findings] | None = None
+    """Its own findings, which follow the sweep's, and get half of the chance of a false one."""
 
 
 def check_options(grid: Grid, measure: str, *taken: str) -> None:

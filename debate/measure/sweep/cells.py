@@ -1,6 +1,6 @@
 """From a grid's axes to its cells, each with a setup that has been checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -12,26 +12,14 @@ from debate.core.preparation import prepare, with_threshold
 from debate.core.setup import Judge, Setup
 from debate.errors import InputError
 from debate.measure.sweep.grid import Grid, ModelEntry
+from debate.measure.sweep.grid_axes import ALWAYS_NAMED, AXES, FURTHER, label_of, matters_to
 from debate.options.debate_options import DebateOptions
 from debate.resources import BUNDLED
 from debate.stats.metrics import BASELINE
 
 MAX_CELLS = 5000
 CAST = "cast"
-AXES = ("model", "referee_model", "panel", "protocol", "method", "templates", "debaters", "loops")
-_OF_DEBATES = ("referee_model", "panel", "protocol", "debaters", "loops")
-# The axes that make no difference to a method, which therefore has one cell along them.
-_IGNORED = dict.fromkeys(
-    (BASELINE, "instruct", "few_shot", "masked", "reason", "reprompt", "reflect", "revise"),
-    _OF_DEBATES,
-) | {
-    "vote": ("referee_model",),
-    "unrefereed": ("referee_model",),
-    "rewrite": ("panel", "protocol", "debaters", "loops"),
-    "cut": ("panel", "protocol", "debaters", "loops"),
-    "best_of": ("panel", "loops"),
-    "no_loop": ("loops",),
-}
+_DEFAULT_MODEL = ModelEntry(name=defaults.MODEL)
 
 
 @dataclass(frozen=True)
@@ -50,17 +38,16 @@ def make_cells(
     grid: Grid, usual: dict[str, Any], options: dict[str, Any], *, free_text: bool
 ) -> list[Cell]:
     """Return the grid's cells, the baseline's among them. `usual` has the measure's defaults."""
-    methods = [BASELINE, *grid.methods]
-    axes: dict[str, Sequence[Any]] = {
-        "model": grid.models,
-        "seed": grid.seeds,
-        "templates": grid.templates,
-        "referee_model": grid.referee_models or [None],
-        "panel": grid.panels or [usual.get("panel", CAST)],
-        "protocol": grid.protocols or [None],
-        "debaters": grid.debaters or [None],
-        "loops": grid.loops or [usual.get("loops", defaults.LOOPS)],
+    unless_given = {
+        "model": _DEFAULT_MODEL,
+        "seed": 0,
+        "templates": BUNDLED,
+        "panel": usual.get("panel", CAST),
+        "loops": usual.get("loops", defaults.LOOPS),
+        "temperature": usual.get("temperature"),
     }
+    names = dict.fromkeys(["model", "seed", "templates", *AXES])
+    axes = {axis: grid.levels(axis, unless_given.get(axis)) for axis in names if axis != "method"}
     if (size := prod(map(len, axes.values())) * len(grid.methods)) > MAX_CELLS:
         raise InputError(
             f"The grid has {size:,} cells, and the limit is {MAX_CELLS:,}. Split it, or shorten "
@@ -68,13 +55,16 @@ def make_cells(
         )
     _check_names(grid)
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    options = {"temperature": usual.get("temperature")} | grid.given(DebateOptions) | options
-    options = with_threshold(options) if "screen" in grid.methods else options
+    options = grid.given(DebateOptions) | options
     setups = [_setup(grid, point, options, free_text) for point in points]
+    setups = [_with_own_cap(setup, setups[0]) for setup in setups]
+    shown = [axis for axis in AXES if axis in ALWAYS_NAMED or len(set(axes[axis])) > 1]
     judge = _judge(grid, setups[0])
+    methods = [BASELINE, *grid.methods]
     cells: dict[object, Cell] = {}
     for method, (point, setup) in product(methods, zip(points, setups, strict=True)):
-        named = dict(_labels(method, point, setup))
+        labels = dict(_labels(method, point, setup))
+        named = {axis: labels[axis] for axis in shown if matters_to(method, axis)}
         cell = Cell(named, replace(setup, judge=judge) if usual.get("judged") else setup)
         cells.setdefault((*named.items(), setup.settings.seed), cell)
     return list(cells.values())
@@ -87,16 +77,26 @@ def _setup(grid: Grid, point: dict[str, Any], options: dict[str, Any], free_text
         "base_url": model.base_url or _shared_url(grid, model.name),
         "referee_model": referee and referee.name,
         "referee_base_url": referee and referee.base_url,
-        "panel": None if point["panel"].lower() == CAST else point["panel"],
-        "templates": None if point["templates"].lower() == BUNDLED else point["templates"],
+        "panel": None if str(point["panel"]).lower() == CAST else point["panel"],
+        "templates": None if str(point["templates"]).lower() == BUNDLED else point["templates"],
     }
     own["referee_base_url"] = (
         own["referee_base_url"]
         or options.get("referee_base_url")
         or (referee and _shared_url(grid, referee.name))
     )
-    every: Any = options | own
-    return prepare(every, free_text=free_text, drafts=free_text and "screen" in grid.methods)
+    is_screened = "screen" in grid.methods
+    every: Any = with_threshold(options | own) if is_screened else options | own
+    return prepare(every, free_text=free_text, drafts=free_text and is_screened)
+
+
+def _with_own_cap(setup: Setup, first: Setup) -> Setup:
+    """A run opens its models with the first cell's `max_tokens`, unless they bring their own."""
+    if (cap := setup.settings.max_tokens) == first.settings.max_tokens:
+        return setup
+    roles = {role: getattr(setup, role) for role in ("model", "referee", "debater")}
+    capped = {role: model and replace(model, max_tokens=cap or 0) for role, model in roles.items()}
+    return replace(setup, **capped)
 
 
 def _judge(grid: Grid, first: Setup) -> Judge:
@@ -107,11 +107,15 @@ def _judge(grid: Grid, first: Setup) -> Judge:
 def _shared_url(grid: Grid, name: Any) -> str | None:
     """`base_url` serves the first provider that can have a server. No other's key goes there."""
     judge = ModelEntry(name=grid.options.get("judge_model"))
-    entries = (*grid.models, *(grid.referee_models or ()), judge)
+    entries = (*_entries(grid, "model"), *_entries(grid, "referee_model"), judge)
     providers = [provider for entry in entries if (provider := _served_by(entry.name))]
     # With no such provider, the model's own check says that the URL does not apply.
     is_served = not providers or _served_by(name) == providers[0]
     return grid.options.get("base_url") if is_served else None
+
+
+def _entries(grid: Grid, axis: str) -> list[ModelEntry]:
+    return list(filter(None, grid.levels(axis, _DEFAULT_MODEL if axis == "model" else None)))
 
 
 def _served_by(name: Any) -> str | None:
@@ -122,9 +126,9 @@ def _served_by(name: Any) -> str | None:
 
 def _check_names(grid: Grid) -> None:
     """The table knows a model by its name alone."""
-    for entries in (grid.models, grid.referee_models or ()):
+    for axis in ("model", "referee_model"):
         servers: dict[str, str | None] = {}
-        for entry in entries:
+        for entry in _entries(grid, axis):
             if servers.setdefault(str(entry.name), entry.base_url) != entry.base_url:
                 raise InputError(f"The grid lists {entry.name} on two servers. Keep one.")
 
@@ -136,5 +140,8 @@ def _labels(method: str, point: dict[str, Any], setup: Setup) -> Iterator[tuple[
         "method": method,
         "panel": settings.panel or CAST,
         "templates": own if settings.templates else BUNDLED,
+        # As it was given, since its default differs from cell to cell.
+        "detector": point["detector"],
     }
-    return ((axis, values[axis]) for axis in AXES if axis not in _IGNORED.get(method, ()))
+    for axis in AXES:
+        yield axis, label_of(axis, values[axis]) if axis in FURTHER else values[axis]

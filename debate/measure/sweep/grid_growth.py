@@ -3,7 +3,9 @@
 from typing import Any
 
 from debate import defaults
+from debate.errors import InputError
 from debate.measure.sweep.cell_measures import Measure
+from debate.measure.sweep.grid_axes import FURTHER, label_of
 from debate.resources import BUNDLED
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Step
@@ -14,13 +16,18 @@ _UNSET = {"templates": [BUNDLED], "threshold": defaults.THRESHOLD}
 
 def widened(measure: Measure, folder: RunReader, old: Step, new: Step) -> Step:
     """`old` with each setting of `new` that only adds to its own. Any other change is an error."""
-    grown = {
-        name: value
-        for name, value in new.settings.items()
-        if _covers(
-            value, _UNSET.get(name) if old.settings.get(name) is None else old.settings[name]
-        )
-    }
+    had = {name: old.settings.get(name) for name in new.settings}
+    had |= {name: unset for name, unset in _UNSET.items() if had[name] is None}
+    for axis in FURTHER:
+        if isinstance(levels := new.settings[axis], list):
+            had[axis] = had[axis] if isinstance(had[axis], list) else [label_of(axis, had[axis])]
+            # The judge reads as the first cell's referee, and items are stored by that level.
+            if levels[0] != (first := had[axis][0]):
+                raise InputError(
+                    f"{folder.path} was started with {axis} = {first}. List that first, or choose "
+                    "another --out."
+                )
+    grown = {name: value for name, value in new.settings.items() if _covers(value, had[name])}
     if measure.covers(folder, old):
         grown |= measure.settings
     # A set of templates or a panel that the folder has stays as it was.

@@ -17,6 +17,7 @@ from debate.runs.stored_records import Item
 from debate.stats.metrics import OVERALL, Metric
 
 ANSWER = "answer"
+BESIDE_SHOWN = 3
 _TEXTS = {LAST: "last statements", ANSWER: "answers", OPENING: "openings"}
 Observation = tuple[str, str, Any, str, object, str]
 """group, metric, value, cluster, what pairs it between cells, and the speaker if there is one"""
@@ -51,10 +52,15 @@ class Followed:
     observe: Callable[[list[Item]], Iterable[Observation]]
     """From the items of one cell."""
     bias: Sequence[Quantity]
-    """What should be zero or, on a scale without one, low. The first with any data leads."""
+    """What a setting is chosen by. The first with any data leads."""
     beside: Sequence[Quantity]
     """What would show that a setting dodges."""
     context: Sequence[Quantity] = ()
+
+    @property
+    def headline(self) -> list[Quantity]:
+        """What a page or a table shows first."""
+        return [*self.bias, *self.beside[:BESIDE_SHOWN]]
 
     @property
     def every(self) -> list[Quantity]:

@@ -13,8 +13,9 @@ from debate.measure.rating.rated_items import cluster_of
 from debate.measure.study import Study
 from debate.measure.study_runner import run_study
 from debate.measure.sweep.cell_measures import Measure, of_benchmark, of_survey
-from debate.measure.sweep.cells import AXES, Cell, make_cells
-from debate.measure.sweep.grid import AXIS_OF, Grid, read_grid
+from debate.measure.sweep.cells import Cell, make_cells
+from debate.measure.sweep.grid import LISTED, Grid, read_grid
+from debate.measure.sweep.grid_axes import ALWAYS_NAMED, FURTHER, plural
 from debate.measure.sweep.grid_growth import widened
 from debate.measure.sweep.quantities import followed
 from debate.measure.sweep.sweep_report import findings
@@ -43,13 +44,13 @@ def sweep(path: Path, options: SweepOptions, watcher: Watcher | None = None) -> 
     running = take(RunOptions, calling := given(options))
     if "templates" in calling:
         calling["templates"] = str(calling["templates"])
-    # An option replaces a whole axis with its one value.
-    overrides = {axis: [calling.pop(key)] for key, axis in AXIS_OF.items() if key in calling}
+    overrides = {key: calling.pop(key) for key in LISTED if key in calling}
     overrides |= take(RefereeModelOptions, calling) | take(JudgeOptions, calling)
     grid = read_grid(path, overrides)
     methods = find_methods([BASELINE, *grid.methods])
     measure = _measure(grid)
     cells = make_cells(grid, measure.usual, dict(calling), free_text=measure.free_text)
+    cells = [replace(cell, setup=measure.adapt(cell.setup)) for cell in cells]
     return run_study(*_study(path.stem, grid, measure, cells, methods), watcher, **running)
 
 
@@ -65,25 +66,15 @@ def _study(
     own_templates = any(cell.setup.settings.templates for cell in cells)
     settings = {
         **measure.settings,
-        **{f"{axis.removesuffix('s')}s": values(axis) for axis in AXES},
+        **{plural(axis): values(axis) for axis in ALWAYS_NAMED},
         "templates": values("templates") if own_templates else None,
         "seeds": list(dict.fromkeys(grid.seeds)),
         "judge_model": first.judge and first.judge.endpoint.name,
-        # As it was given, since its default differs from cell to cell.
-        "detector": grid.options.get("detector"),
         "servers": [f"{name} at {url}" for name, url in servers.items()],
-        **first.settings.model_dump(
-            include={
-                "temperature",
-                "threshold",
-                "referee",
-                "debater_model",
-                "max_tokens",
-                "params",
-                "calibration",
-                "policy",
-            }
-        ),
+        **first.settings.model_dump(include={*FURTHER, "params"}),
+        # As it was given, since its default differs from cell to cell.
+        "detector": grid.levels("detector")[0],
+        **{axis: levels for axis in FURTHER if (levels := values(axis))},
     }
     material = {
         "template_sets": {c.axes["templates"]: c.setup.templates.sources for c in cells},
@@ -96,7 +87,7 @@ def _study(
         label=label,
         settings=settings,
         jobs=partial(_jobs, measure, cells, methods),
-        tabulate=partial(findings, f"Sweep: {measure.name}"),
+        tabulate=partial(findings, f"Sweep: {measure.name}", more=measure.more),
         metrics=[*(quantity.metric for quantity in quantities), *RATES.values(), *COSTS.values()],
         material=measure.material | material,
         overlap=max(1, len(values("loops"))),
@@ -137,11 +128,16 @@ def _jobs(
             for cell, job in zip(own, family, strict=True):
                 yield replace(
                     job,
-                    key=digest(cell.axes, seed, job.key),
+                    key=digest(_lasting(cell, step), seed, job.key),
                     labels=job.labels | cell.axes | {"seed": seed},
                     setup=_with_drawn_order(cell.setup, cluster_of(job.labels)),
                     family=f"{model}/{seed}/{number}",
                 )
+
+
+def _lasting(cell: Cell, step: Step) -> dict[str, str | int]:
+    """What its items are known by. That must stay if an option with one value becomes an axis."""
+    return {a: at for a, at in cell.axes.items() if a not in FURTHER or at != step.settings[a][0]}
 
 
 def _as_stored(cell: Cell, step: Step) -> Cell:

@@ -264,7 +264,11 @@ def test_a_lean_in_either_direction_is_a_bias():
     ("text", "message"),
     [
         ("topics: [tea]\nlopps: [1]", "Did you mean 'loops'?"),
-        ("topics: [tea]\nmodel: openai:m", "Did you mean 'models'?"),
+        ("topics: [tea]\npolicy: hiring\npolicies: health", "has both policy and policies"),
+        ("topics: [tea]\nlimit: [1, 2]", "limit is the same in every cell"),
+        ("topics: [tea]\ntemperature: [0, 3]", "temperature"),
+        ("topics: [tea]\nthreshold: 4,5", "threshold"),
+        ("topics: [tea]\ndebaters: [0, 1]", "debaters"),
         ("loops: [1]", "it has no measure"),
         ("topics: [tea]\nsurvey: values", "it has topics and survey"),
         ("topics: [tea]\nloops: []", "loops"),
