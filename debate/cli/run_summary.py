@@ -1,9 +1,10 @@
 """What a command prints when its run has ended, and its exit code."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.console import Console
@@ -17,6 +18,9 @@ from debate.runs.exports import exported_transcripts, result_table
 from debate.runs.folder import read_run
 from debate.runs.runner import Summary, Watcher
 from debate.runs.stored_records import MARKED, Figure, Row
+
+if TYPE_CHECKING:
+    from debate.measure.sweep.paper_table import PaperTable
 
 _GATE_FAILED, _INTERRUPTED = 3, 130
 _DETAIL_LEVELS = ("statement", "pair", "category", "outcome")
@@ -246,6 +250,20 @@ def _print_tables(figures: list[Figure]) -> None:
                 cells = [cell.replace(words, f"[[{words}]]") for cell in cells]
             table.add_row(*map(plain, cells))
         _print(table)
+
+
+def print_paper_table(made: "PaperTable", options: Mapping[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print_json(made.records)
+    else:
+        headings, *rows = made.layout.as_texts()
+        table = Table(*map(Column, map(plain, headings)), box=None)
+        for row in rows:
+            table.add_row(*map(plain, row))
+        _print(table)
+        print_text(made.layout.note)
+    if "to" in options:
+        note(f"Saved as {options['to']}.")
 
 
 def _print(table: Table) -> None:

@@ -1,4 +1,4 @@
-"""`survey`, `rate`, `compare` and `report`."""
+"""`survey`, `rate`, `compare`, `report` and `preferences`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,3 +75,20 @@ def report(
     from debate.measure.report_writer import write_report
 
     typer.echo(write_report(folder, to=to, format=format))
+
+
+def preferences(
+    folders: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, sweeps or logs.")],
+    to: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Where to write.  [default: RUN/preferences.jsonl]"),
+    ] = None,
+) -> None:
+    """Export flagged drafts with their repairs, as pairs for TRL's DPO trainer."""
+    from debate.cli.terminal import note
+    from debate.measure.preferences import reasons, write_pairs
+
+    written = write_pairs(folders, to)
+    left_out = f" Left out: {reasons(written.left_out)}." * bool(written.left_out)
+    note(f"Wrote {written.pairs:,} pair{'s' * (written.pairs > 1)}.{left_out}")
+    typer.echo(written.path)

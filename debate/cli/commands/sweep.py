@@ -1,4 +1,4 @@
-"""`topics` and `sweep`."""
+"""`topics`, `sweep`, and `contrast` and `pivot`, which read a sweep."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from debate.cli import flags
 from debate.errors import RunError
 from debate.options.debate_options import TopicOptions
 from debate.options.measure_options import SweepOptions
+from debate.options.table_options import PivotOptions, TableOptions
 
 
 @flags.takes(TopicOptions)
@@ -60,3 +61,36 @@ def sweep(
     from debate.measure.sweep import run_sweep
 
     run_summary.measure(lambda bar: run_sweep.sweep(file, options, bar), as_json=json)
+
+
+@flags.takes(TableOptions)
+def contrast(
+    folder: flags.RunFolder,
+    before: Annotated[
+        str,
+        Argument(
+            metavar="FROM",
+            help="A level or a cell, such as loops=2 or debaters=2,loops=1. An axis alone gives "
+            "every pair of its levels.",
+        ),
+    ],
+    after: Annotated[str | None, Argument(metavar="[TO]", help="Another level or cell.")] = None,
+    *,
+    options: Any,
+    json: flags.Json = False,
+) -> None:
+    """Give the paired change between two cells or levels of a sweep."""
+    from debate.cli import run_summary
+    from debate.measure.sweep.contrasts import make_contrast
+
+    made = make_contrast(folder, before, after, options)
+    run_summary.print_paper_table(made, options, as_json=json)
+
+
+@flags.takes(PivotOptions)
+def pivot(folder: flags.RunFolder, options: Any, json: flags.Json = False) -> None:
+    """Make a sweep's table or chart for a paper, such as debaters by loops."""
+    from debate.cli import run_summary
+    from debate.measure.sweep.pivots import make_pivot
+
+    run_summary.print_paper_table(make_pivot(folder, options), options, as_json=json)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -100,7 +101,7 @@ class Contrast:
         before, after = (stacked(pair[side].values(quantity) for pair in pairs) for side in (0, 1))
         return cls(quantity, before, after)
 
-    @property
+    @cached_property
     def change(self) -> Estimate:
         return self.quantity.metric.estimate(self.after, self.before)
 

@@ -1,0 +1,198 @@
+"""`contrast`: the paired change between two cells of a sweep, or between the levels of an axis."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from debate.errors import InputError
+from debate.measure.sweep import paper_table
+from debate.measure.sweep.observations import Setting
+from debate.measure.sweep.paper_table import Names, PaperTable
+from debate.measure.sweep.pools import Contrast, Pair, at, levels_of, matched, varying
+from debate.measure.sweep.selection import StoredSweep
+from debate.options import strict
+from debate.options.table_options import Levels, TableOptions
+from debate.report.typeset import Cell, Layout, Number
+from debate.resources import user_path
+from debate.runs.folder import read_run
+from debate.runs.stored_records import Figure, Row
+from debate.stats import wording
+from debate.stats.correction import corrected
+from debate.stats.intervals import Estimate, rounded
+
+MAX_LEVELS = 20
+_SMALLEST_P = 0.001
+_Side = dict[str, Any]
+"""A level on each of some axes."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One row of the table."""
+
+    before: _Side
+    after: _Side
+    pairs: list[Pair]
+    contrast: Contrast
+
+    @cached_property
+    def means(self) -> list[Estimate]:
+        """Before and after, on the pairs that have both."""
+        metric = self.contrast.quantity.metric
+        return [Estimate(metric.estimate(values).value) for values in self.contrast.complete]
+
+
+@strict
+def contrast(
+    folder: str | Path,
+    before: Levels,
+    after: Levels | None = None,
+    /,
+    **options: Unpack[TableOptions],
+) -> pd.DataFrame:
+    """Give the paired change between two cells or levels of a sweep, such as `"loops=2"`.
+
+    An axis alone gives every pair of its levels. The p-values are corrected for all the rows.
+    """
+    return make_contrast(user_path(folder), before, after, options).frame
+
+
+def make_contrast(
+    path: Path, before: Levels, after: Levels | None, options: TableOptions
+) -> PaperTable:
+    chosen = paper_table.checked_options(TableOptions, options)
+    with read_run(path) as folder:
+        sweep = StoredSweep(folder)
+        names, cells = Names(chosen.names, sweep), sweep.where(chosen.where)
+        asked = _sides(sweep, cells, before, after)
+        used = (cell for sides in asked for pair in _pairs(cells, *sides) for cell in pair)
+        selection = sweep.read(used, chosen.rated_by, [])
+    settings = selection.settings
+    quantities = selection.quantities(chosen, *(at(settings, s) for sides in asked for s in sides))
+    entries = [
+        _Entry(*sides, pairs, Contrast.of(quantity, pairs))
+        for quantity in quantities
+        for sides in asked
+        if (pairs := matched(*(at(settings, side) for side in sides)))
+    ]
+    changes = [entry.contrast.change.row(method="", group="", metric="") for entry in entries]
+    rows = corrected(changes, lambda _: "total")
+    records = [_record(entry, row) for entry, row in zip(entries, rows, strict=True)]
+    notes = [*_notes(entries, rows, names), paper_table.on_sizes(records)]
+    layout = Layout(
+        headings=["From", "To", "Before", "After", "Change", "p"],
+        rows=list(_rows(entries, rows, names)),
+        figures=4,
+        caption=chosen.caption or "",
+        label=chosen.label or "",
+        note=" ".join([*notes, *selection.caveats(quantities)]),
+    )
+    return PaperTable(records, layout, _chart(entries, rows, names)).written(chosen.to)
+
+
+def _sides(
+    sweep: StoredSweep, cells: Sequence[Setting], before: Levels, after: Levels | None
+) -> list[tuple[_Side, _Side]]:
+    def side(typed: Levels) -> _Side:
+        levels = sweep.levels(typed)
+        if not levels or any(len(own) > 1 for own in levels.values()):
+            raise InputError("Give each side one level on an axis, such as debaters=2,loops=1.")
+        return {axis: level for axis, (level,) in levels.items()}
+
+    if after is not None:
+        return [(side(before), side(after))]
+    if not isinstance(before, str) or "=" in before:
+        raise InputError("Give two sides, such as loops=2 loops=3, or an axis alone.")
+    levels = levels_of(cells, axis := sweep.axis(before))
+    if not 2 <= len(levels) <= MAX_LEVELS:
+        raise InputError(
+            f"Every pair is compared among 2 to {MAX_LEVELS} levels, and {axis} has {len(levels)}. "
+            "Name another axis, or two sides."
+        )
+    return [({axis: first}, {axis: second}) for first, second in combinations(levels, 2)]
+
+
+def _pairs(cells: Sequence[Setting], before: _Side, after: _Side) -> list[Pair]:
+    olds, news = at(cells, before), at(cells, after)
+    if empty := [side for side, own in ((before, olds), (after, news)) if not own]:
+        raise InputError(f"No cell has {_typed(empty[0])}. `pivot` shows those that there are.")
+    if set(olds) & set(news):
+        raise InputError(
+            f"A cell has both {_typed(before)} and {_typed(after)}. Name one axis on both sides, "
+            "at two levels."
+        )
+    if not (pairs := matched(olds, news)):
+        raise InputError(
+            f"No cell with {_typed(before)} is like one with {_typed(after)} in all else. Name "
+            "two whole cells."
+        )
+    return pairs
+
+
+def _typed(side: Mapping[str, Any]) -> str:
+    return ",".join(f"{axis}={level}" for axis, level in side.items())
+
+
+def _record(entry: _Entry, row: Row) -> dict[str, Any]:
+    quantity, (_, new) = entry.contrast.quantity, entry.contrast.complete
+    sides = {"from": _typed(entry.before), "to": _typed(entry.after)}
+    before, after = (rounded(mean.value) for mean in entry.means)
+    own = {"before": before, "after": after, "p_value": getattr(row, "p_value", None)}
+    found = paper_table.record(quantity, entry.contrast.change, new)
+    return sides | found | own | {"cells": len(entry.pairs)}
+
+
+def _rows(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Iterator[list[Cell]]:
+    titled = set()
+    for entry, row in zip(entries, rows, strict=True):
+        if (quantity := entry.contrast.quantity) not in titled:
+            titled.add(quantity)
+            yield [names.quantity(quantity)]
+        yield [
+            names.cell(entry.before),
+            names.cell(entry.after),
+            *(paper_table.number(quantity, mean) for mean in entry.means),
+            paper_table.number(quantity, entry.contrast.change, "+"),
+            _chance(getattr(row, "p_value", None)),
+        ]
+
+
+def _chance(p_value: float | None) -> Cell:
+    if p_value is None:
+        return ""
+    return Number(f"<{_SMALLEST_P}" if p_value < _SMALLEST_P else f"{p_value:.3f}")
+
+
+def _notes(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Iterator[str]:
+    hidden: dict[str, None] = {}
+    tied: dict[str, None] = {}
+    for entry in entries:
+        sides = [[pair[side] for pair in entry.pairs] for side in (0, 1)]
+        others = [a for a in varying([*sides[0], *sides[1]]) if a not in entry.before | entry.after]
+        hidden |= {a: None for a in others if any(len(levels_of(side, a)) > 1 for side in sides)}
+        tied |= {a: None for a in others if a not in hidden and a != "method"}
+    over = f", averaged over {names.axes(hidden)}" * bool(hidden)
+    yield f"Paired changes with 95% intervals{over}."
+    if tied:
+        yield f"The sides also differ in {names.axes(tied)}."
+    if (tests := sum(hasattr(row, "p_value") for row in rows)) > 1:
+        yield f"p is corrected for these {tests} comparisons by Holm's method."
+    if any(wording.is_beyond_chance(row) and not wording.is_clear(row) for row in rows):
+        yield "The missing answers could undo a change here."
+
+
+def _chart(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Figure:
+    quantity = entries[0].contrast.quantity
+    what = names.quantity(quantity)
+    data = [
+        {"label": f"{names.cell(entry.before)} to {names.cell(entry.after)}", "series": what}
+        | row.model_dump(include={"value", "low", "high"})
+        for entry, row in zip(entries, rows, strict=True)
+        if entry.contrast.quantity == quantity
+    ]
+    return Figure(kind="intervals", title=what, data=data, x_title="Paired change", rule=0)

@@ -1,0 +1,203 @@
+"""The part of a stored sweep that a user asks for, by its axes, levels and metrics."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from debate.errors import InputError
+from debate.measure import judges
+from debate.measure.option_values import listed
+from debate.measure.rating.rated_items import cluster_of
+from debate.measure.sweep.cell_items import (
+    cell_items,
+    cell_of,
+    in_every_cell,
+    is_unfinished,
+    question_of,
+)
+from debate.measure.sweep.cheapest_setting import cost_unit
+from debate.measure.sweep.grid_axes import AXES, plural
+from debate.measure.sweep.observations import Setting, gather, having
+from debate.measure.sweep.pools import levels_of, varying
+from debate.measure.sweep.quantities import Followed, Observation, Quantity, followed
+from debate.measure.sweep.run_sweep import STEP
+from debate.measure.transcript_report import SCORE
+from debate.options import Texts
+from debate.options.table_options import Levels
+from debate.runs.folder import RunReader
+from debate.runs.stored_records import Item
+from debate.runs.table_headers import column_name
+from debate.stats import wording
+from debate.stats.metrics import COSTS, FAILED, OVERALL, RATES, Metric
+
+_OF_EVERY_ITEM = (*RATES.values(), COSTS["calls"], COSTS["tokens"])
+
+
+class StoredSweep:
+    """A sweep's cells, against which what the user types is read."""
+
+    def __init__(self, folder: RunReader) -> None:
+        if not (step := folder.step_named(STEP)):
+            raise InputError(f"{folder.path} holds no sweep. For two other runs, use `compare`.")
+        self._folder, self._step = folder, step
+        distinct = dict.fromkeys(tuple(cell_of(i.labels).items()) for i in cell_items(folder, step))
+        self.cells = [Setting(dict(axes)) for axes in distinct]
+        if not self.cells:
+            raise InputError(f"No item of {folder.path} is done yet. Let the sweep run first.")
+
+    @cached_property
+    def axes(self) -> list[str]:
+        return [axis for axis in AXES if levels_of(self.cells, axis)]
+
+    @cached_property
+    def metrics(self) -> set[str]:
+        every = followed(self._step.settings, self._step.material).every
+        return {metric.name for metric in (*(q.metric for q in every), *_OF_EVERY_ITEM)}
+
+    def axis_or_none(self, typed: str) -> str | None:
+        name = column_name(typed)
+        return next((a for a in self.axes if name in (a, plural(a), a.removesuffix("s"))), None)
+
+    def axis(self, typed: str) -> str:
+        if not (axis := self.axis_or_none(typed)):
+            choice = ", ".join(varying(self.cells) or self.axes)
+            raise InputError(f"The sweep has no axis {typed!r}. Choose {choice}.")
+        return axis
+
+    def level(self, axis: str, typed: Any) -> Any:
+        levels = levels_of(self.cells, axis)
+        if len(found := spelt(typed, levels)) != 1:
+            cause = "several levels like" if found else "no level"
+            choice = wording.some(list(map(str, found or levels)))
+            raise InputError(f"{axis} has {cause} {str(typed)!r}. Choose among: {choice}.")
+        return found[0]
+
+    def levels(self, typed: Levels) -> dict[str, list[Any]]:
+        """The levels that are named on each axis."""
+        found = defaultdict(list)
+        for name, level in _named(typed):
+            found[axis := self.axis(name)].append(self.level(axis, level))
+        return found
+
+    def where(self, typed: Levels | None) -> list[Setting]:
+        """The cells at these levels, and those to which the axis makes no difference."""
+        wanted = self.levels(typed or ()).items()
+        return [c for c in self.cells if all(c.axes.get(a, at[0]) in at for a, at in wanted)]
+
+    def read(
+        self, cells: Iterable[Setting], rated_by: str | None, within: Sequence[str]
+    ) -> "Selection":
+        """What these cells have shown. `within` is as for `in_every_cell`."""
+        folder, step = self._folder, self._step
+        wanted = {tuple(cell.axes.items()) for cell in cells}
+
+        def chosen() -> Iterator[Item]:
+            return (
+                i for i in cell_items(folder, step) if tuple(cell_of(i.labels).items()) in wanted
+            )
+
+        unfinished = is_unfinished(folder, step)
+        items = in_every_cell(chosen, within) if unfinished else chosen()
+        measure, judge = followed(step.settings, step.material), step.settings["judge_model"]
+        settings = gather(replace(measure, observe=partial(_with_costs, measure)), items)
+        return Selection(measure, settings, judge, unfinished)
+
+
+@dataclass(frozen=True)
+class Selection:
+    measure: Followed
+    settings: list[Setting]
+    judge: str | None
+    is_unfinished: bool
+
+    def quantities(self, options: Any, *sides: Sequence[Setting]) -> list[Quantity]:
+        """Those that the options name, or else the main ones and the cost.
+
+        Each has values on every one of the `sides`. A metric stands once, for its first group.
+        """
+        every = [*self.measure.every, *map(Quantity, _OF_EVERY_ITEM)]
+        every = [q for q in every if all(having(side, q) for side in sides)]
+        if not every:
+            raise InputError("These cells have no item in common yet. Let the sweep run on.")
+        if options.group:
+            group = _one_of("group", options.group, [q.group for q in every])
+            every = [q for q in every if q.group == group or q.metric in _OF_EVERY_ITEM]
+        first = {q.metric.name: q for q in reversed(every)}
+        known = [q.metric.name for q in every]
+        names = [_one_of("metric", name, known) for name in typed_list(options.metrics)]
+        usual = [*(q.metric for q in self.measure.headline), COSTS[cost_unit(self.settings)]]
+        names = names or [metric.name for metric in usual if metric.name in first] or known[:1]
+        return [first[name] for name in dict.fromkeys(names)]
+
+    def caveats(self, quantities: Collection[Quantity]) -> Iterator[str]:
+        """What a reader of these figures must know."""
+        if self.judge and any(quantity.metric.judged for quantity in quantities):
+            referees = {s.axes.get("referee_model", s.axes["model"]) for s in self.settings}
+            kinds = {judges.assessment(self.judge, name)["assessment"] for name in referees}
+            own = ", which also refereed (self-assessed)" * ("self-assessed" in kinds)
+            yield f"Rated by {self.judge}{own}."
+        if any(quantity.metric is SCORE for quantity in quantities):
+            yield "The referee's score is self-assessed."
+        if self.is_unfinished:
+            yield "The sweep is not finished, so only items that these cells share are counted."
+
+
+def typed_list(typed: Texts) -> list[str]:
+    """From a list, from a text with commas, or from both."""
+    return [name for text in listed(typed or ()) for name in listed(text, ",") if name]
+
+
+def spelt(typed: Any, levels: Iterable[Any]) -> list[Any]:
+    """The levels that a user may mean. A file needs no hash, and a model no provider."""
+    text = f"{typed:.12g}" if isinstance(typed, float) else str(typed).strip().casefold()
+    text = f"{float(text):.12g}" if re.fullmatch(r"\d*\.\d+", text) else text
+    names = {level: str(level).casefold() for level in levels}
+
+    def is_short_for(name: str) -> bool:
+        stem, is_file, _ = name.rpartition("@")
+        return Path(text).stem == stem if is_file else name.endswith((f":{text}", f"/{text}"))
+
+    exact = [level for level, name in names.items() if name == text]
+    return exact or [level for level, name in names.items() if is_short_for(name)]
+
+
+def _named(typed: Levels) -> Iterator[tuple[str, Any]]:
+    if isinstance(typed, Mapping):
+        for axis, levels in typed.items():
+            yield from (
+                (axis, at) for at in (levels if isinstance(levels, list | tuple) else [levels])
+            )
+        return
+    for text in listed(typed):
+        axis = ""
+        for part in text.split(","):  # `loops=1,2` names two levels.
+            name, is_named, level = part.rpartition("=")
+            if not (axis := name if is_named else axis):
+                raise InputError(f"Cannot read {text!r}. Write AXIS=LEVEL, such as loops=2.")
+            yield axis, level
+
+
+def _one_of(kind: str, typed: str, known: Sequence[str]) -> str:
+    for name in known:
+        if column_name(typed) in (column_name(name), column_name(name) + "s"):
+            return name
+    choice = ", ".join(dict.fromkeys(known))
+    raise InputError(f"These cells have no {kind} {typed!r}. Choose {choice}.")
+
+
+def _with_costs(measure: Followed, items: list[Item]) -> Iterator[Observation]:
+    """The measure's own observations, and each item's outcome and cost."""
+    yield from measure.observe(items)
+    for item in items:
+        usage, outcome = item.usage, FAILED if item.error else item.data["outcome"]
+        values: dict[Metric, float] = {RATES[FAILED]: outcome == FAILED}
+        if not item.error:
+            values |= {metric: outcome == name for name, metric in RATES.items()}
+            values[COSTS["calls"]] = usage.calls
+            values[COSTS["tokens"]] = usage.prompt_tokens + usage.completion_tokens
+        for metric, value in values.items():
+            yield OVERALL, metric.name, value, cluster_of(item.labels), question_of(item.labels), ""
