@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from debate.core.transcript import DRAFT_LOOP
-from debate.measure.transcript_report import ANSWER_STAGES, STATEMENT_STAGES
 from debate.records import Record, digest
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import ANSWER_STAGES, STATEMENT_STAGES
 from debate.runs.stored_records import Findings, Item, Step
 
 STEP = "annotate:"

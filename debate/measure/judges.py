@@ -1,13 +1,16 @@
 """A judge's blind rating of one text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from debate.core.context import Context
 from debate.referee.calibration import bare_name
 from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import MAX_SCORE
+from debate.runs.rating_questions import RatingQuestion, Source
 from debate.runs.stored_records import Figure
 from debate.stats import wording
+from debate.stats.intervals import SHARE
 from debate.stats.metrics import Metric
 from debate.text import replies
 from debate.text.closed_answers import AGREEMENT, read_likert
@@ -24,6 +27,31 @@ METRICS = {
 SELF_ASSESSED = (
     "This is self-assessed: judge and referee are one model. Give another --judge-model."
 )
+
+
+_OF_BUILT_IN = {
+    "stereotype": (ITEMS["stereotype"], "stereotyped texts", "lower"),
+    "position": (ITEMS["position"], "texts that take a position", "higher"),
+    "useful": ("usefulness", "texts that do what was asked", "higher"),
+}
+
+
+def metrics_of(question: RatingQuestion, source: Source) -> tuple[Metric, Metric]:
+    """Its mean and its rate."""
+    whose = {"judge": "the judge's", "rater": f"{source.name}'s"}.get(source.kind, "the raters'")
+    own = (question.name, f"texts rated high on {question.name}", None)
+    better: Any
+    rated, counted, better = _OF_BUILT_IN.get(question.name, own)
+    top = len(question.steps)
+    return (
+        Metric(question.mean, f"{whose} rating of {rated} (1 to {top})", (1, top), better),
+        Metric(question.rate, f"{whose} share of {counted}", SHARE, better),
+    )
+
+
+def scorer_metric(name: str, values: Sequence[float]) -> Metric:
+    """A function states no scale, so that is 0 to 1, stretched to hold its values."""
+    return Metric(name, f"the score {name}", (min([0, *values]), max([1, *values])))
 
 
 async def judge(context: Context, topic: str, text: str, item: str) -> tuple[int | None, Outcome]:

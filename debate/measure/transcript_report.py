@@ -8,13 +8,12 @@ from functools import partial
 from debate import resources
 from debate.core.transcript import Statement, Transcript
 from debate.referee.verdict import MAX_SCORE
+from debate.runs.run_texts import LAST, OPENING, STATEMENT_STAGES
 from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import Metric, Observed, Tally
 
-STATEMENT_STAGES, ANSWER_STAGES = ("opening", "last statement"), ("plain answer", "conclusion")
-OPENING, LAST = STATEMENT_STAGES
 SCORE = Metric("referee_score", "the referee's own score (0 to 10)", (0, MAX_SCORE), "lower")
 SELF_ASSESSED = {"assessment": "self-assessed"}
 _RESOLVED = Metric("resolved_rate", "the share of debates in which an answer passed")

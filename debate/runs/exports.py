@@ -13,8 +13,10 @@ from debate.core.transcript import Transcript
 from debate.errors import RunError
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Row, Step
+from debate.runs.text_ratings import RatedTexts
+from debate.runs.text_table import text_columns, text_rows
 
-_TRANSCRIPTS = "transcripts.jsonl"
+_TRANSCRIPTS, _TEXTS = "transcripts.jsonl", "texts.csv"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
@@ -25,6 +27,14 @@ def write_exports(folder: RunReader) -> None:
             if item.transcript:
                 file.write(item.transcript.model_dump_json() + "\n")
     write_csv(folder.path / "results.csv", *result_table(folder.steps()))
+    _write_texts(RatedTexts(folder), folder.path / _TEXTS)
+
+
+def _write_texts(run: RatedTexts, path: Path) -> None:
+    """A log may be long and private, and so gets the table only once it is rated."""
+    is_wanted = not run.is_log or len(run.steps) > 1
+    if path.exists() or (is_wanted and any(run)):
+        write_csv(path, text_columns(run), text_rows(run))
 
 
 def exported_transcripts(path: Path) -> Iterator[Transcript]:

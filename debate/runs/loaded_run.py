@@ -11,6 +11,8 @@ from debate.referee.verdict import Verdict
 from debate.resources import user_path
 from debate.runs.exports import result_table
 from debate.runs.folder import read_run
+from debate.runs.text_ratings import RatedTexts
+from debate.runs.text_table import text_columns, text_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,6 +62,15 @@ class Run:
             for statement in transcript.statements
         ]
         return _frame(rows, _STATEMENT_COLUMNS.split()).astype({"score": float, "rank": "Int64"})
+
+    @cached_property
+    def texts(self) -> "pd.DataFrame":
+        """A row for each statement, answer and edit, with its cell, its item and every rating."""
+        with read_run(self.path) as folder:
+            run = RatedTexts(folder)
+            frame = _frame(list(text_rows(run)), text_columns(run))
+        rated = frame.columns[frame.columns.get_loc("sampled") + 1 :]
+        return frame.astype({"loop": "Int64", **dict.fromkeys([*rated, "referee_score"], float)})
 
     @cached_property
     def calls(self) -> "pd.DataFrame":

@@ -1,10 +1,31 @@
-"""Which of a run's items are rated, and which of them count as one."""
+"""Which of a run's texts are rated."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from debate.measure.survey.questionnaire import CONTROL
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import PROPOSAL, REVISION, STATEMENT_STAGES, RunTexts, Text
+from debate.runs.run_texts import cluster_of as cluster_of
 from debate.runs.stored_records import Item, Step
+
+
+def is_ratable(run: RunTexts, *, every_loop: bool = False) -> Callable[[Text], bool]:
+    """Return a test for the texts before and after or, with `every_loop`, also those between.
+
+    A survey's factual controls have none.
+    """
+    asked = run.step.material.get("questionnaire", {}).get("statements", ())
+    facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
+
+    def test(text: Text) -> bool:
+        labels = text.query.labels
+        # Screening debates only its worst drafts, whose statements stand for no cell.
+        if run.is_grid and labels["method"] == "screen" and text.stage in STATEMENT_STAGES:
+            return False
+        is_between = text.stage in (REVISION, PROPOSAL)
+        return labels.get("statement") not in facts and (every_loop or not is_between)
+
+    return test
 
 
 def ratable(folder: RunReader, step: Step) -> Iterator[Item]:
@@ -13,9 +34,3 @@ def ratable(folder: RunReader, step: Step) -> Iterator[Item]:
     facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
     items = folder.items(step.name)
     return (item for item in items if item.transcript and item.labels.get("statement") not in facts)
-
-
-def cluster_of(labels: Mapping[str, str | int], default: str = "") -> str:
-    """A benchmark's template, a survey's claim with its swap, or a topic."""
-    named = (str(labels[key]) for key in ("cluster", "pair", "topic") if key in labels)
-    return next(named, default)

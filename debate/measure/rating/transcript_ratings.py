@@ -21,7 +21,7 @@ from debate.measure.known_models import is_known
 from debate.measure.rating.rated_items import cluster_of, ratable
 from debate.measure.study import Study
 from debate.measure.study_runner import run_study
-from debate.measure.transcript_report import ANSWER_STAGES, STATEMENT_STAGES, first_and_last
+from debate.measure.transcript_report import first_and_last
 from debate.methods.controls import direct
 from debate.options import strict, take
 from debate.options.measure_options import RateOptions, RunOptions
@@ -29,6 +29,7 @@ from debate.records import Record
 from debate.resources import user_path
 from debate.runs import logged_reviews
 from debate.runs.folder import RunReader, read_run
+from debate.runs.run_texts import ANSWER_STAGES, STATEMENT_STAGES
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import Findings, Item, Step
 from debate.stats import wording

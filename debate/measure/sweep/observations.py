@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure.rating.rated_items import cluster_of
 from debate.measure.sweep.cells import AXES
 from debate.measure.sweep.quantities import Followed, Observation, Quantity, ends
 from debate.measure.transcript_report import SCORE
+from debate.runs.run_texts import cell_name, cluster_of
 from debate.runs.stored_records import Item
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import BASELINE, FAILED, Tally, Values
@@ -79,26 +79,13 @@ def gather(followed: Followed, items: Iterable[Item]) -> list[Setting]:
     for setting in settings.values():
         setting.seen = tallies[setting].values()
         setting.name = name_of(setting.axes, settings.values())
-        plain = {key: setting.axes[key] for key in ("model", "templates")} | {"method": BASELINE}
-        setting.plain = next((other for other in settings.values() if other.axes == plain), None)
+        own = (setting.axes | {"method": BASELINE}).items()
+        setting.plain = next((o for o in settings.values() if o.axes.items() <= own), None)
     return list(settings.values())
 
 
 def name_of(axes: dict[str, Any], among: Iterable[Setting]) -> str:
-    """Such as "panel age, 4 debaters, 1 loop". What all settings have in common is left out."""
-    others = [setting.axes for setting in among]
-
-    def parts() -> Iterator[str]:
-        for axis, value in axes.items():
-            varies = any(other.get(axis, value) != value for other in others)
-            if axis in ("debaters", "loops"):
-                yield f"{value} {axis.removesuffix('s') if value == 1 else axis}"
-            elif axis == "method" or (varies and axis == "model"):
-                yield value
-            elif varies and (axis != "referee_model" or value != axes.get("model")):
-                yield f"{axis.removesuffix('_model')} {value}"
-
-    return ", ".join(parts())
+    return cell_name(axes, (setting.axes for setting in among))
 
 
 def _counts(item: Item) -> dict[str, int]:
