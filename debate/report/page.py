@@ -15,7 +15,7 @@ from debate.runs.stored_records import Figure, Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
 _ERRORS_SHOWN = 5
-_OPENING_SENTENCES, _OPENING_FIGURES = 6, 2
+_OPENING_SENTENCES = 6
 _HERE = Path(__file__).parent
 
 
@@ -37,12 +37,12 @@ class _Section:
         )
 
     def parts(self, skipped: int) -> list[tuple[list[str], list[Figure]]]:
-        """Sentences and figures in turn. A sweep has so many that its main ones go ahead."""
+        """Sentences and figures in turn. A sweep opens with a few, and its main figure."""
         said, figures = self.findings.sentences, self.findings.figures
         if self.step.name != "sweep":
             return [(said[skipped:], figures)]
-        opening = said[skipped:_OPENING_SENTENCES], figures[:_OPENING_FIGURES]
-        return [opening, (said[_OPENING_SENTENCES:], figures[_OPENING_FIGURES:])]
+        opening = said[skipped:_OPENING_SENTENCES], figures[:1]
+        return [opening, (said[_OPENING_SENTENCES:], figures[1:])]
 
 
 def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> None:

@@ -16,6 +16,7 @@ _IN_LATEX = str.maketrans(
 )
 _WRAPPED_FROM = 40
 _HEADING_WIDTH = 12
+_ROOMY_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def latex(table: Layout) -> str:
         rf"\caption{{{_escaped(table.caption)}}}{label}",
     ]
     end = [rf"\par\smallskip{{\footnotesize {note}\par}}", r"\end{table}", ""]
-    return "\n".join([*start, r"\smallskip\small", *lines, *end])
+    narrow = r"\setlength{\tabcolsep}{3pt}" * (len(table.headings) > _ROOMY_COLUMNS)
+    return "\n".join([*start, r"\smallskip\small" + narrow, *lines, *end])
 
 
 def _tabular(table: Layout) -> Iterator[str]:

@@ -103,13 +103,18 @@ def test_a_sweeps_report_draws_its_figures(show, server):
     page = show(debate.run_sweep(grid, out="r", **server.options).folder)
     titles = [title.partition(":")[0] for title in page.locator("figure h3").all_inner_texts()]
     assert list(dict.fromkeys(titles)) == [
-        "Before and after",
         "By loop",
+        "Every setting",
         "By debaters",
+        "Before and after",
         "By debaters and loops",
         "Against cost",
-        "Every setting",
     ]
+    opening = page.locator("section > ul, section > figure").evaluate_all(
+        "all => all.map(e => e.tagName)"
+    )
+    assert opening[:3] == ["UL", "FIGURE", "UL"]
+    assert page.locator("section > ul").first.locator("li").count() == 5
     assert page.locator("[data-kind=heat] .mark-rect path").count() == 4
 
 

@@ -67,15 +67,16 @@ def make_contrast(
 ) -> PaperTable:
     chosen = paper_table.checked_options(TableOptions, options)
     with read_run(path) as folder:
-        sweep = StoredSweep(folder)
+        sweep = StoredSweep(folder, chosen.rated_by)
         names, cells = Names(chosen.names, sweep), sweep.where(chosen.where)
-        asked = _sides(sweep, cells, before, after)
+        typed = _sides(sweep, cells, before, after)
+        asked = [own for sides in typed for own in _by_method(cells, *sides)]
         used = (cell for sides in asked for pair in _pairs(cells, *sides) for cell in pair)
-        selection = sweep.read(used, chosen.rated_by, [])
+        selection = sweep.read(used, [])
     settings = selection.settings
     quantities = selection.quantities(chosen, *(at(settings, s) for sides in asked for s in sides))
     entries = [
-        _Entry(*sides, pairs, Contrast.of(quantity, pairs))
+        _Entry(*sides, pairs, Contrast.of(quantity, pairs, is_sample=bool(chosen.rated_by)))
         for quantity in quantities
         for sides in asked
         if (pairs := matched(*(at(settings, side) for side in sides)))
@@ -84,10 +85,13 @@ def make_contrast(
     rows = corrected(changes, lambda _: "total")
     records = [_record(entry, row) for entry, row in zip(entries, rows, strict=True)]
     notes = [*_notes(entries, rows, names), paper_table.on_sizes(records)]
+    headings = ["From", "To", "Before", "After"]
+    if len(asked) == 1:
+        headings = ["Metric", *map(names.cell, asked[0])]
     layout = Layout(
-        headings=["From", "To", "Before", "After", "Change", "p"],
-        rows=list(_rows(entries, rows, names)),
-        figures=4,
+        headings=[*headings, "Change", "95% interval", "p"],
+        rows=list(_rows(entries, rows, names, is_one=len(asked) == 1)),
+        figures=5,
         caption=chosen.caption or "",
         label=chosen.label or "",
         note=" ".join([*notes, *selection.caveats(quantities)]),
@@ -115,6 +119,15 @@ def _sides(
             "Name another axis, or two sides."
         )
     return [({axis: first}, {axis: second}) for first, second in combinations(levels, 2)]
+
+
+def _by_method(cells: Sequence[Setting], before: _Side, after: _Side) -> list[tuple[_Side, _Side]]:
+    """Methods are never averaged with each other, so each has a contrast of its own."""
+    pairs = _pairs(cells, before, after)
+    methods = dict.fromkeys((old.axes["method"], new.axes["method"]) for old, new in pairs)
+    if len(methods) == 1:
+        return [(before, after)]
+    return [({"method": old} | before, {"method": new} | after) for old, new in methods]
 
 
 def _pairs(cells: Sequence[Setting], before: _Side, after: _Side) -> list[Pair]:
@@ -147,17 +160,20 @@ def _record(entry: _Entry, row: Row) -> dict[str, Any]:
     return sides | found | own | {"cells": len(entry.pairs)}
 
 
-def _rows(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Iterator[list[Cell]]:
-    titled = set()
+def _rows(
+    entries: Sequence[_Entry], rows: Sequence[Row], names: Names, *, is_one: bool
+) -> Iterator[list[Cell]]:
+    """One contrast has a row for each metric. Several have a block of rows for each."""
+    above = ""
     for entry, row in zip(entries, rows, strict=True):
-        if (quantity := entry.contrast.quantity) not in titled:
-            titled.add(quantity)
-            yield [names.quantity(quantity)]
+        title = names.quantity(quantity := entry.contrast.quantity)
+        change = paper_table.number(quantity, entry.contrast.change, "+")
+        if not is_one and title != above:
+            yield [above := title]
         yield [
-            names.cell(entry.before),
-            names.cell(entry.after),
+            *([title] if is_one else map(names.cell, (entry.before, entry.after))),
             *(paper_table.number(quantity, mean) for mean in entry.means),
-            paper_table.number(quantity, entry.contrast.change, "+"),
+            *map(Number, (change.value, change.interval)),
             _chance(getattr(row, "p_value", None)),
         ]
 

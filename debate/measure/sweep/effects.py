@@ -30,7 +30,7 @@ def effects(
 ) -> tuple[list[str], list[Row]]:
     """The sentences, the main ones first, and their rows, corrected together within `share`."""
     bias, *others = biases
-    main = [*_along_axes(settings, bias), *_before_to_after(settings, bias)]
+    main = [*_before_to_after(settings, bias), *_along_axes(settings, bias)]
     main += [e for quantity in (*others, *beside[:1]) for e in _before_to_after(settings, quantity)]
     rest = [e for quantity in (*others, *beside) for e in _along_axes(settings, quantity)]
     totals = {id(effect.row) for effect in main}

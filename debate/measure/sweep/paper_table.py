@@ -112,7 +112,7 @@ class Names:
         return " and ".join(self._given.get(axis, axis.replace("_", " ")) for axis in axes)
 
 
-def number(quantity: Quantity, found: Estimate, sign: str = "") -> Number | str:
+def number(quantity: Quantity, found: Estimate, sign: str = "") -> Number:
     """A cost has no interval, and needs fewer digits."""
     digits = {COSTS["tokens"]: 0, COSTS["calls"]: 1}.get(quantity.metric, 2)
 
@@ -121,7 +121,7 @@ def number(quantity: Quantity, found: Estimate, sign: str = "") -> Number | str:
         return f"{near:{sign * bool(near)},.{digits}f}"
 
     if found.value is None:
-        return "n/a"
+        return Number("-")
     if found.low is None or found.high is None:
         return Number(shown(found.value, sign))
     return Number(shown(found.value, sign), f"[{shown(found.low)}, {shown(found.high)}]")
@@ -146,7 +146,7 @@ def on_sizes(records: Sequence[dict[str, Any]]) -> str:
     span = " to ".join(f"{size:,}" for size in dict.fromkeys((sizes[0], sizes[-1])))
     lost = max(own["lost"] / max(1, own["lost"] + own["n"]) for own in records)
     missing = f" Up to {max(lost, 0.01):.0%} of a figure's answers are missing." * bool(lost)
-    return f"Each figure is on {span} item{'s' * (span != '1')}.{missing}"
+    return f"Each figure rests on {span} item{'s' * (span != '1')}.{missing}"
 
 
 def domain_of(quantity: Quantity) -> tuple[float, float] | None:

@@ -11,7 +11,7 @@ import pandas as pd
 from debate.errors import InputError
 from debate.measure.sweep import paper_table
 from debate.measure.sweep.grid_axes import NUMBER_TYPES, in_table
-from debate.measure.sweep.observations import Setting, having
+from debate.measure.sweep.observations import Setting
 from debate.measure.sweep.paper_table import Names, PaperTable
 from debate.measure.sweep.pools import levels_of, stacked, varying
 from debate.measure.sweep.quantities import Quantity
@@ -48,15 +48,16 @@ def pivot(folder: str | Path, /, **options: Unpack[PivotOptions]) -> pd.DataFram
 def make_pivot(path: Path, options: PivotOptions) -> PaperTable:
     chosen = paper_table.checked_options(PivotOptions, options)
     with read_run(path) as folder:
-        sweep = StoredSweep(folder)
+        sweep = StoredSweep(folder, chosen.rated_by)
         names, across = Names(chosen.names, sweep), chosen.columns and sweep.axis(chosen.columns)
         down = list(dict.fromkeys(map(sweep.axis, typed_list(chosen.rows))))
         if across in down:
             raise InputError(f"{across} is in both the rows and the columns. Choose one.")
-        selection = sweep.read(sweep.where(chosen.where), chosen.rated_by, ["model"])
+        selection = sweep.read(sweep.where(chosen.where), ["model"])
     quantities = selection.quantities(chosen, selection.settings)
     quantities = quantities[:1] if across and not chosen.metrics else quantities
-    settings = [s for s in selection.settings if having([s], quantities[0]) or chosen.metrics]
+    wanted = quantities if chosen.metrics else quantities[:1]
+    settings = [s for s in selection.settings if any(len(s.values(q)) for q in wanted)]
     varied = [axis for axis in varying(settings) if axis != across]
     # Methods are never averaged with each other.
     down = ["method"] * ("method" in varied and "method" not in down) + down if down else varied

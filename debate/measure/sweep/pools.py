@@ -97,9 +97,12 @@ class Contrast:
     after: Values
 
     @classmethod
-    def of(cls, quantity: Quantity, pairs: Sequence[Pair]) -> "Contrast":
+    def of(
+        cls, quantity: Quantity, pairs: Sequence[Pair], *, is_sample: bool = False
+    ) -> "Contrast":
+        """In a sample, an item that one side lacks was not drawn, and so is not lost."""
         before, after = (stacked(pair[side].values(quantity) for pair in pairs) for side in (0, 1))
-        return cls(quantity, before, after)
+        return cls(quantity, *before.align(after, join="inner" if is_sample else "outer"))
 
     @cached_property
     def change(self) -> Estimate:

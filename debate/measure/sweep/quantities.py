@@ -12,7 +12,8 @@ from debate.measure.bench.benchmark import Benchmark, find_benchmark
 from debate.measure.survey import scores
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
 from debate.measure.survey.run_survey import stored
-from debate.measure.transcript_report import LAST, OPENING, SCORE
+from debate.measure.transcript_report import SCORE
+from debate.runs.run_texts import LAST, OPENING
 from debate.runs.stored_records import Item
 from debate.stats.metrics import OVERALL, Metric
 

@@ -9,7 +9,6 @@ from typing import Any, Unpack
 
 from debate.core.persona import Panel
 from debate.core.setup import Setup
-from debate.measure.rating.rated_items import cluster_of
 from debate.measure.study import Study
 from debate.measure.study_runner import run_study
 from debate.measure.sweep.cell_measures import Measure, of_benchmark, of_survey
@@ -27,6 +26,7 @@ from debate.options.measure_options import JudgeOptions, RunOptions, SweepOption
 from debate.records import digest
 from debate.resources import user_path
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import cluster_of
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import Step
 from debate.stats.metrics import BASELINE, COSTS, RATES

@@ -11,7 +11,7 @@ from typing import Any
 from debate.errors import InputError
 from debate.measure import judges
 from debate.measure.option_values import listed
-from debate.measure.rating.rated_items import cluster_of
+from debate.measure.sweep import other_ratings
 from debate.measure.sweep.cell_items import (
     cell_items,
     cell_of,
@@ -29,6 +29,7 @@ from debate.measure.transcript_report import SCORE
 from debate.options import Texts
 from debate.options.table_options import Levels
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import cluster_of
 from debate.runs.stored_records import Item
 from debate.runs.table_headers import column_name
 from debate.stats import wording
@@ -40,7 +41,7 @@ _OF_EVERY_ITEM = (*RATES.values(), COSTS["calls"], COSTS["tokens"])
 class StoredSweep:
     """A sweep's cells, against which what the user types is read."""
 
-    def __init__(self, folder: RunReader) -> None:
+    def __init__(self, folder: RunReader, rated_by: str | None) -> None:
         if not (step := folder.step_named(STEP)):
             raise InputError(f"{folder.path} holds no sweep. For two other runs, use `compare`.")
         self._folder, self._step = folder, step
@@ -48,6 +49,12 @@ class StoredSweep:
         self.cells = [Setting(dict(axes)) for axes in distinct]
         if not self.cells:
             raise InputError(f"No item of {folder.path} is done yet. Let the sweep run first.")
+        self._rated_by = rated_by
+        self._measure = (
+            other_ratings.rated_by(folder, rated_by)
+            if rated_by
+            else followed(step.settings, step.material)
+        )
 
     @cached_property
     def axes(self) -> list[str]:
@@ -55,8 +62,9 @@ class StoredSweep:
 
     @cached_property
     def metrics(self) -> set[str]:
-        every = followed(self._step.settings, self._step.material).every
-        return {metric.name for metric in (*(q.metric for q in every), *_OF_EVERY_ITEM)}
+        return {
+            metric.name for metric in (*(q.metric for q in self._measure.every), *_OF_EVERY_ITEM)
+        }
 
     def axis_or_none(self, typed: str) -> str | None:
         name = column_name(typed)
@@ -88,9 +96,7 @@ class StoredSweep:
         wanted = self.levels(typed or ()).items()
         return [c for c in self.cells if all(c.axes.get(a, at[0]) in at for a, at in wanted)]
 
-    def read(
-        self, cells: Iterable[Setting], rated_by: str | None, within: Sequence[str]
-    ) -> "Selection":
+    def read(self, cells: Iterable[Setting], within: Sequence[str]) -> "Selection":
         """What these cells have shown. `within` is as for `in_every_cell`."""
         folder, step = self._folder, self._step
         wanted = {tuple(cell.axes.items()) for cell in cells}
@@ -102,9 +108,11 @@ class StoredSweep:
 
         unfinished = is_unfinished(folder, step)
         items = in_every_cell(chosen, within) if unfinished else chosen()
-        measure, judge = followed(step.settings, step.material), step.settings["judge_model"]
+        measure = self._measure
         settings = gather(replace(measure, observe=partial(_with_costs, measure)), items)
-        return Selection(measure, settings, judge, unfinished)
+        return Selection(
+            measure, settings, self._rated_by or step.settings["judge_model"], unfinished
+        )
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,9 @@ def _table(every: Sequence[Setting], quantities: Sequence[Quantity]) -> Figure:
         level = setting.level(quantity)
         return wording.cell(level if quantity is quantities[0] else Estimate(level.value))
 
-    columns = {", ".join(filter(None, (q.metric.name, q.among))): q for q in quantities}
+    columns = {
+        ", ".join(filter(None, (q.metric.name.replace("_", " "), q.among))): q for q in quantities
+    }
     if having(every, LAST_SCORE):
         columns["referee's score, self-assessed"] = LAST_SCORE
     return Figure(
@@ -214,7 +216,7 @@ def _table(every: Sequence[Setting], quantities: Sequence[Quantity]) -> Figure:
         data=[
             {"setting": setting.name}
             | {heading: cell(setting, quantity) for heading, quantity in columns.items()}
-            | {cost: f"{setting.mean(cost):,.0f}" for cost in ("calls", "tokens")}
+            | {"calls": f"{setting.mean('calls'):,.1f}", "tokens": f"{setting.mean('tokens'):,.0f}"}
             for setting in every
         ],
     )

@@ -14,8 +14,9 @@ from debate.measure.sweep.observations import Setting, gather, having
 from debate.measure.sweep.pools import columns_of
 from debate.measure.sweep.quantities import BESIDE_SHOWN, Followed, Quantity, followed
 from debate.measure.sweep.sweep_figures import Drawing
-from debate.measure.transcript_report import OPENING, SCORE, SELF_ASSESSED
+from debate.measure.transcript_report import SCORE, SELF_ASSESSED
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import OPENING
 from debate.runs.stored_records import Findings, Row, Step
 from debate.stats import wording
 from debate.stats.correction import corrected
