@@ -16,7 +16,7 @@ _UNSET = {"templates": [BUNDLED], "threshold": defaults.THRESHOLD}
 
 def widened(measure: Measure, folder: RunReader, old: Step, new: Step) -> Step:
     """`old` with each setting of `new` that only adds to its own. Any other change is an error."""
-    had = {name: old.settings.get(name) for name in new.settings}
+    had: dict[str, Any] = {name: old.settings.get(name) for name in new.settings}
     had |= {name: unset for name, unset in _UNSET.items() if had[name] is None}
     for axis in FURTHER:
         if isinstance(levels := new.settings[axis], list):

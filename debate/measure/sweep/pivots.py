@@ -113,7 +113,8 @@ def _rows(
         row = block.setdefault(tuple(map(entry.levels.get, down)), {})
         row[top] = paper_table.number(entry.quantity, entry.found)
     for title, block in blocks.items():
-        yield from [[title]] * bool(title)
+        if title:
+            yield [title]
         above: tuple[Any, ...] = ()
         for key, row in block.items():
             # What the row above has said is not repeated.

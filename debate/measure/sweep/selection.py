@@ -88,7 +88,8 @@ class StoredSweep:
         """The levels that are named on each axis."""
         found = defaultdict(list)
         for name, level in _named(typed):
-            found[axis := self.axis(name)].append(self.level(axis, level))
+            axis = self.axis(name)
+            found[axis].append(self.level(axis, level))
         return found
 
     def where(self, typed: Levels | None) -> list[Setting]:
