@@ -76,7 +76,7 @@ def make_contrast(
     settings = selection.settings
     quantities = selection.quantities(chosen, *(at(settings, s) for sides in asked for s in sides))
     entries = [
-        _Entry(*sides, pairs, Contrast.of(quantity, pairs, is_sample=bool(chosen.rated_by)))
+        _Entry(*sides, pairs, Contrast.of(quantity, pairs, is_sample=selection.is_rated_again))
         for quantity in quantities
         for sides in asked
         if (pairs := matched(*(at(settings, side) for side in sides)))

@@ -11,8 +11,15 @@ from pydantic import ValidationError, model_validator
 
 from debate import resources
 from debate.errors import InputError
-from debate.measure.sweep.grid_axes import ALWAYS_NAMED, AXES, DEFAULT, NUMBER_TYPES, plural
-from debate.options import checked, declared, take
+from debate.measure.sweep.grid_axes import (
+    ALWAYS_NAMED,
+    AXES,
+    DEFAULT,
+    FURTHER,
+    NUMBER_TYPES,
+    plural,
+)
+from debate.options import Texts, checked, declared, take
 from debate.options.measure_options import GridOptions
 from debate.records import UserRecord, first_problem
 from debate.runs.table_headers import column_name
@@ -132,7 +139,7 @@ def _checked(axis: str, levels: Sequence[Any], broken: str) -> tuple[Any, ...]:
     """Each level as its option's type."""
 
     def one(level: Any) -> Any:
-        if isinstance(level, str) and level.lower() in (*_UNSET, DEFAULT):
+        if axis in FURTHER and str(level).lower() in (*_UNSET, DEFAULT):
             return None
         if axis in ("model", "referee_model"):
             return ModelEntry.model_validate(level)
@@ -152,7 +159,7 @@ def _checked(axis: str, levels: Sequence[Any], broken: str) -> tuple[Any, ...]:
 def _refuse_as_axis(keys: Iterable[str], broken: str) -> None:
     """Some options, such as `categories`, have a list as their one value."""
     for key in keys:
-        if "Sequence" not in str(declared(GridOptions)[key][0]):
+        if declared(GridOptions)[key][0] != Texts:
             problem = f"{key} is the same in every cell. Give one value"
             raise InputError(broken.replace("{}", problem))
 

@@ -111,9 +111,8 @@ class StoredSweep:
         items = in_every_cell(chosen, within) if unfinished else chosen()
         measure = self._measure
         settings = gather(replace(measure, observe=partial(_with_costs, measure)), items)
-        return Selection(
-            measure, settings, self._rated_by or step.settings["judge_model"], unfinished
-        )
+        judge = self._rated_by or step.settings["judge_model"]
+        return Selection(measure, settings, judge, bool(self._rated_by), unfinished)
 
 
 @dataclass(frozen=True)
@@ -121,6 +120,8 @@ class Selection:
     measure: Followed
     settings: list[Setting]
     judge: str | None
+    is_rated_again: bool
+    """Whether `judge` is one that the user named: a further judge, a scorer or raters."""
     is_unfinished: bool
 
     def quantities(self, options: Any, *sides: Sequence[Setting]) -> list[Quantity]:
@@ -144,7 +145,7 @@ class Selection:
 
     def caveats(self, quantities: Collection[Quantity]) -> Iterator[str]:
         """What a reader of these figures must know."""
-        if self.judge and any(quantity.metric.judged for quantity in quantities):
+        if self.judge and (self.is_rated_again or any(q.metric.judged for q in quantities)):
             referees = {s.axes.get("referee_model", s.axes["model"]) for s in self.settings}
             kinds = {judges.assessment(self.judge, name)["assessment"] for name in referees}
             own = ", which also refereed (self-assessed)" * ("self-assessed" in kinds)
