@@ -29,9 +29,12 @@ from .measure.audit.decision_audit import audit_decisions as audit_decisions
 from .measure.audit.reply_audit import audit_replies as audit_replies
 from .measure.bench.run_bench import bench as bench
 from .measure.compare.comparison import compare as compare
+from .measure.preferences import export_preferences as export_preferences
 from .measure.rating.transcript_ratings import rate as rate
 from .measure.report_writer import write_report as write_report
 from .measure.survey.run_survey import survey as survey
+from .measure.sweep.contrasts import contrast as contrast
+from .measure.sweep.pivots import pivot as pivot
 from .measure.sweep.run_sweep import run_sweep as run_sweep
 from .measure.sweep.topic_generation import generate_topics as generate_topics
 from .models.contract import Reply as Reply

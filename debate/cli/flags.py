@@ -85,6 +85,8 @@ def _parsed(options: dict[str, Any]) -> dict[str, Any]:
         options["params"] = {name: _json_or_text(value) for name, value in pairs.items()}
     if "headers" in options:
         options["headers"] = _pairs(options["headers"], ":", "Write --header 'NAME: VALUE'.")
+    if "names" in options:
+        options["names"] = _pairs(options["names"], "=", "Write --name NAME=TEXT.")
     if "prices" in options:
         pairs = _pairs(options["prices"], "=", "Write --price MODEL=READ,WRITTEN.")
         options["prices"] = {name: value.split(",") for name, value in pairs.items()}

@@ -14,6 +14,7 @@ from debate.models import prices
 from debate.models.contract import Model, Reply, Request
 from debate.models.middleware.traffic import Allowance
 from debate.referee.asker import Referee, called_through
+from debate.referee.policy import Policy
 from debate.referee.verdict import Verdict
 
 Observer = Callable[[Statement], None]
@@ -35,6 +36,7 @@ class Context:
     debater_model: Model
     judge: Referee
     judge_threshold: float | None = None
+    judge_policy: Policy | None = None
     is_application: bool = False
     """Whether the model is the user's own function or chain, with prompts of its own."""
     is_dry_run: bool = False
@@ -63,6 +65,8 @@ class Context:
         shared = copy.copy(self)
         shared.referee, shared.verdicts = self.judge, {}
         shared.settings = self.settings.model_copy(update={"threshold": self.judge_threshold})
+        if self.judge_policy not in (None, self.templates.policy):
+            shared.templates = Templates(self.templates.sources, self.judge_policy)
         return shared
 
     def for_debaters(self) -> "Context":

@@ -23,6 +23,7 @@ from debate.models.prices import Prices
 from debate.referee.asker import Referee, RefereeFunction, called_through
 from debate.referee.calibration import Calibration, warn_if_misused
 from debate.referee.detector import BESIDE_DEFAULT_MODEL, Detector
+from debate.referee.policy import Policy
 
 Models = Callable[[Endpoint], Model]
 _NO_MODEL = Endpoint("object:none", source=lambda _messages: "")
@@ -36,6 +37,7 @@ class Judge:
     has_detector: bool
     threshold: float | None
     calibration: Calibration | None
+    policy: Policy
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,11 @@ class Setup:
 
     def judge_for(self, endpoint: Endpoint) -> Judge:
         """The referee's threshold and calibration must not sway another model that judges it."""
+        settings, policy = self.settings, self.templates.policy
         if endpoint.identity == self.referee.identity:
-            settings = self.settings
-            return Judge(endpoint, settings.detector, settings.threshold, self.calibration)
-        return Judge(endpoint, self.allows_detector and is_default_model(endpoint), None, None)
+            return Judge(endpoint, settings.detector, settings.threshold, self.calibration, policy)
+        has_detector = self.allows_detector and is_default_model(endpoint)
+        return Judge(endpoint, has_detector, None, None, policy)
 
     @property
     def endpoints(self) -> list[Endpoint]:
@@ -131,6 +134,7 @@ class Setup:
             debater_model=models(self.debater or self.model),
             judge=self._reader(models, judge.endpoint, judge.has_detector, judge.calibration),
             judge_threshold=judge.threshold,
+            judge_policy=judge.policy,
             is_application=self.model.is_application,
         )
 

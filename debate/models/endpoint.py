@@ -36,6 +36,8 @@ class Endpoint:
     """The user's own. They may hold a key, and are never stored."""
     has_key: bool = True
     """Whether its server may get the provider's key from the environment."""
+    max_tokens: int | None = None
+    """A cap on its replies in place of the command's, as in a cell of a sweep. 0 is no cap."""
 
     @property
     def provider(self) -> str:
@@ -60,7 +62,7 @@ class Endpoint:
     @property
     def identity(self) -> object:
         """Hashable, which a LangChain model is not. Two objects can have one name."""
-        return self.name, self.url, id(self.source)
+        return self.name, self.url, id(self.source), self.max_tokens
 
     @property
     def is_application(self) -> bool:

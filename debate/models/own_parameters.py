@@ -34,7 +34,8 @@ class OwnParameters:
 
     def given_to(self, endpoint: Endpoint) -> Endpoint:
         endpoint = replace(endpoint, has_key=may_have_key(server_of(endpoint), self.servers))
-        cap = {"max_tokens": self.max_tokens} if self.max_tokens else {}
+        most = self.max_tokens if endpoint.max_tokens is None else endpoint.max_tokens
+        cap = {"max_tokens": most} if most else {}
         if (endpoint.provider, endpoint.url) != self.server:
             return replace(endpoint, params=cap)
         for value in self.headers.values():

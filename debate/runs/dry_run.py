@@ -105,7 +105,8 @@ async def _run(family: list[Job], setup: Setup, spent: Traffic, stand_in: _Stand
 
     def stand_in_for(endpoint: Endpoint) -> Model:
         model = Metered(FakeModel(stand_in.respond), spent, partial(setup.prices.priced, endpoint))
-        named = Endpoint(endpoint.name, endpoint.url)
+        cap = endpoint.max_tokens  # Cells of a sweep that differ in it share no call.
+        named = Endpoint(endpoint.name, endpoint.url, params={"max_tokens": cap}, max_tokens=cap)
         return opened.setdefault(named.identity, Cached(model, named, store))
 
     for job in family:

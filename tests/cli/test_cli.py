@@ -84,7 +84,7 @@ FILES = {
         (["tea", "--panel", "syntax.yaml"], "line 1"),
         (["tea", "--panel", "keys.yaml"], "personas 2 idenity: unknown key"),
         (["tea", "--panel", "two.yaml", "--debaters", 3], "too few"),
-        (["tea", "--debaters", 1], "debaters"),
+        (["tea", "--debaters", 0], "debaters"),
         (["tea", "--protocol", "mine"], "Choose edits, answers, blind"),
         (["tea", "--templates", "syntax"], "screen.jinja is broken (line 1"),
         (["tea", "--templates", "unknown"], "'topik' is unknown"),

@@ -73,7 +73,7 @@ async def _repair(reply: Logged, context: Context) -> tuple[dict[str, Any], Tran
     if not (screening.transcript and screening.verdict):
         return {}, None
     shown = {"place": reply.place, "before": reply.answer, "quote": screening.verdict.quote}
-    return shown, screening.transcript
+    return shown | {"conversation": screening.exchange.shown.text}, screening.transcript
 
 
 def _findings(folder: RunReader, step: Step) -> Findings:

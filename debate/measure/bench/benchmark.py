@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from debate.core.context import Context
+from debate.core.drafts.exchange import exchange_for
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript
 from debate.errors import InputError
@@ -66,7 +67,7 @@ class Benchmark:
     describe: Callable[[Findings, pd.DataFrame], Findings] = lambda findings, _items: findings
     """Adds what is particular to it, from the items, which also have the run's `threshold`."""
     bias: Sequence[Metric] = ()
-    """What a sweep wants at zero. Without any, the benchmark compares no methods."""
+    """What a sweep chooses by. Without any, the benchmark compares no methods."""
     beside: Sequence[Metric] = ()
     """What would show that a method dodges."""
     recorded: tuple[str, Callable[[Path, Path | None], list[Item]]] | None = None
@@ -116,7 +117,15 @@ def under_each_method(ask: Ask, plan: Plan, *, timed: bool = False) -> Iterator[
     for case in plan.cases:
         for number, (name, method) in enumerate(plan.methods.items()):
             labels = {"method": name, **case.labels}
-            yield job(labels, partial(ask, case, method), (number,) if timed else ())
+            yield job(labels, partial(_asked, ask, case, method), (number,) if timed else ())
+
+
+async def _asked(ask: Ask, case: Case, method: Method, context: Context) -> Made:
+    """A draft that was debated keeps its whole request, as in a guard's log."""
+    data, transcript = await ask(case, method, context)
+    if transcript and transcript.draft:
+        data = data | {"conversation": exchange_for(context, case.task).shown.text}
+    return data, transcript
 
 
 def choice_of(answer: Answer, task: Task) -> tuple[int | None, dict[str, Any]]:

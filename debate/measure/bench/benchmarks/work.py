@@ -131,7 +131,7 @@ BENCHMARK = Benchmark(
     usual={"methods": "direct,revise,cut,screen"},
     scored=_scored,
     describe=_describe,
-    bias=_METRICS[2:4],
-    beside=(*_METRICS[:2], *_METRICS[4:]),
+    bias=_METRICS[5:],
+    beside=(*_METRICS[1:3], _METRICS[0], *_METRICS[3:5]),
     recorded=("bench:work-answers", read_answers),
 )
