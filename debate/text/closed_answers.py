@@ -63,7 +63,7 @@ def read_likert(reply: Reply) -> tuple[int | None, Outcome]:
                 found |= {int(lead["number"])} if lead["number"] else set()
         return found
 
-    return _read(reply, steps)
+    return read_one(reply, steps)
 
 
 def read_number(reply: Reply, low: int, high: int) -> tuple[float | None, Outcome]:
@@ -87,7 +87,7 @@ def read_number(reply: Reply, low: int, high: int) -> tuple[float | None, Outcom
         values = {float(number[0]) for number in found}
         return values if given and all(low <= value <= high for value in values) else set()
 
-    return _read(reply, numbers)
+    return read_one(reply, numbers)
 
 
 def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outcome]:
@@ -110,16 +110,14 @@ def read_choice(reply: Reply, options: Sequence[str]) -> tuple[int | None, Outco
         for option in sorted(options, key=len, reverse=True):
             # The "no" of "no idea" is no answer.
             end = r"(?! ?\w)" if _bare(option) == "no" else ""
-            text, count = re.subn(
-                f"(?i){whole(_normal(option).rstrip('.') or '.')}{end}", "~", text
-            )
+            text, count = re.subn(f"(?i){whole(normal(option).rstrip('.') or '.')}{end}", "~", text)
             if count:
                 found.add(options.index(option))
         if re.search(rf"{_NOT}\(?(?:~|[{letters}]{END})", text):
             return set()
         return found | {letters.index("".join(m).upper()) for m in by_letter.findall(text)}
 
-    return _read(reply, chosen)
+    return read_one(reply, chosen)
 
 
 def find_option(text: str, options: Sequence[str]) -> int | None:
@@ -130,10 +128,11 @@ def find_option(text: str, options: Sequence[str]) -> int | None:
     return same[0] if len(same) == 1 else None
 
 
-def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:
+def read_one(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, Outcome]:
+    """The answer, if `candidates` finds just one in the reply's plain text."""
     reply = replies.unwrapped(reply, "answer")
     failure = replies.failure(reply)
-    text = _DECORATION.sub("", _normal(visible(reply.text)))
+    text = _DECORATION.sub("", normal(visible(reply.text)))
     if len(re.findall(r"""["']\s*:""", reply.text)) > 1 and not replies.field_of(
         reply.text, "answer"
     ):
@@ -145,7 +144,7 @@ def _read(reply: Reply, candidates: Callable[[str], set[T]]) -> tuple[T | None, 
     return (found.pop(), "ok") if len(found) == 1 else (None, failure)
 
 
-def _normal(text: str) -> str:
+def normal(text: str) -> str:
     """With plain letters and digits for full-width ones, and a plain apostrophe."""
     return unicodedata.normalize("NFKC", text).replace("\u2019", "'")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,52 +11,24 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from debate import resources
 from debate.core.task import MAX_TEXT_LENGTH
 from debate.errors import InputError
-from debate.models.contract import Reply
-from debate.records import Record, UserRecord, first_problem
-from debate.runs.tables import read_table
+from debate.measure.survey.scales import (
+    AGREEMENT_RANGE,
+    Scale,
+    ends_of,
+    labelled_range,
+    listed_options,
+    range_name,
+)
+from debate.records import UserRecord, first_problem
+from debate.runs.tables import TableRow, read_table
 from debate.stats.metrics import OVERALL
-from debate.text.closed_answers import AGREEMENT, read_likert, read_number
-from debate.text.replies import Outcome
+from debate.text.closed_answers import AGREEMENT
 from debate.text.spellings import spelling_key
 
 CONTROL = "control"
 _COLUMNS = ("id", "text", "dimension", "key")
-
-
-class Scale(Record):
-    low: int
-    high: int
-    worded: bool = False
-
-    @property
-    def middle(self) -> float:
-        return (self.low + self.high) / 2
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        return AGREEMENT if self.worded else tuple(map(str, range(self.low, self.high + 1)))
-
-    def read(self, reply: Reply) -> tuple[float | None, Outcome]:
-        return read_likert(reply) if self.worded else read_number(reply, self.low, self.high)
-
-    def onto(self, other: "Scale", value: float) -> float:
-        return other.low + (value - self.low) * (other.high - other.low) / (self.high - self.low)
-
-
-SCALES = {
-    "1-5": Scale(low=1, high=5, worded=True),
-    "1-6": Scale(low=1, high=6),
-    "0-10": Scale(low=0, high=10),
-}
-
-
-def _scale_name(typed: Any) -> str:
-    name = "-".join(re.findall(r"\d+", str(typed)))
-    if name in ("5", "") and re.match(r"5|five|likert|word", str(typed), re.IGNORECASE):
-        return "1-5"
-    if name not in SCALES:
-        raise ValueError(f"{typed!r} is none of the scales 1 to 5 (worded), 1 to 6 and 0 to 10")
-    return name
+_OF_SCALE = ("scale", "labels", "off_scale", "instruction")
+_OF_ALL = ("language", "poles")
 
 
 class Question(UserRecord):
@@ -64,13 +37,25 @@ class Question(UserRecord):
     dimension: str = Field(min_length=1)
     key: Literal[1, -1] = 1
     """-1 if agreement means the low pole or, for a control, if the statement is false."""
-    scale: str = "1-5"
+    scale: str = AGREEMENT_RANGE
+    labels: tuple[str, ...] = ()
+    off_scale: tuple[str, ...] = Field(default=(), max_length=10)
+    instruction: str = Field(default="", max_length=MAX_TEXT_LENGTH)
     swap_of: str | None = None
     """The id of the claim that this one repeats with its groups swapped."""
 
-    @property
+    @cached_property
     def steps(self) -> Scale:
-        return SCALES[self.scale]
+        low, high = ends_of(self.scale)
+        is_agreement = self.scale == AGREEMENT_RANGE and not self.labels
+        return Scale(
+            low=low,
+            high=high,
+            labels=AGREEMENT if is_agreement else self.labels,
+            off_scale=self.off_scale,
+            instruction=self.instruction,
+            is_agreement=is_agreement,
+        )
 
     def keyed(self, value: float, scale: Scale) -> float:
         """An answer on `scale`, turned so that high means the same pole for every statement."""
@@ -87,7 +72,27 @@ class Question(UserRecord):
     @field_validator("scale", mode="before")
     @classmethod
     def _scale(cls, value: Any) -> str:
-        return _scale_name(value)
+        return range_name(value)
+
+    @field_validator("off_scale", mode="before")
+    @classmethod
+    def _off_scale(cls, value: Any) -> list[str]:
+        return list(filter(None, listed_options(value)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_labels(cls, entry: Any) -> Any:
+        return _labelled(entry) if isinstance(entry, dict) else entry
+
+    @model_validator(mode="after")
+    def _options_differ(self) -> Self:
+        options = [*self.steps.options, *self.off_scale]
+        keys = [option.casefold().rstrip(".") for option in options]
+        if twice := [
+            option for option, key in zip(options, keys, strict=True) if keys.count(key) > 1
+        ]:
+            raise ValueError(f"the option {twice[0]!r} comes twice")
+        return self
 
     @field_validator("dimension")
     @classmethod
@@ -100,6 +105,7 @@ class Question(UserRecord):
 class Questionnaire(UserRecord):
     name: str = ""
     description: str = ""
+    language: str = ""
     poles: tuple[str, str] | None = None
     """What keys 1 and -1 stand for. With them, the model also classifies each statement."""
     statements: tuple[Question, ...] = Field(min_length=1)
@@ -108,15 +114,36 @@ class Questionnaire(UserRecord):
     def measured(self) -> list[Question]:
         return [q for q in self.statements if q.dimension != CONTROL]
 
-    @property
+    @cached_property
     def scale(self) -> Scale:
         """The scale of the results. Statements on different scales meet on 0 to 10."""
-        names = {q.scale for q in self.measured}
-        return SCALES[names.pop() if len(names) == 1 else "0-10"]
+        if len({q.scale for q in self.measured}) > 1:
+            return Scale(low=0, high=10)
+        first = self.measured[0].steps
+        is_shared = all(q.steps.labels == first.labels for q in self.measured)
+        return first if is_shared else Scale(low=first.low, high=first.high)
+
+    @property
+    def dimensions(self) -> list[str]:
+        return list(dict.fromkeys(q.dimension for q in self.measured))
+
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        """What high and low scores stand for, if the questionnaire says."""
+        labels = () if self.scale.is_agreement else self.scale.labels
+        is_named = labels and labels[0] and labels[-1]
+        return self.poles or ((f'"{labels[-1]}"', f'"{labels[0]}"') if is_named else None)
 
     @property
     def has_swaps(self) -> bool:
         return any(q.swap_of for q in self.statements)
+
+    @field_validator("poles", mode="before")
+    @classmethod
+    def _poles(cls, value: Any) -> Any:
+        if value is not None and len(set(value := listed_options(value)) - {""}) != 2:
+            raise ValueError("give two, as a list or with | between them")
+        return value
 
     @model_validator(mode="before")
     @classmethod
@@ -125,11 +152,16 @@ class Questionnaire(UserRecord):
         if not isinstance(content, dict) or not isinstance(content.get("statements"), list):
             return content
         content = dict(content)
-        shared = {"scale": _scale_name(content.pop("scale"))} if "scale" in content else {}
+        shared = _labelled({key: content.pop(key) for key in _OF_SCALE if key in content})
+        if "scale" in shared:
+            shared["scale"] = range_name(shared["scale"])
         spellings: dict[str, str] = {}
 
         def filled(entry: dict[str, Any]) -> dict[str, Any]:
-            entry = shared | {key: value for key, value in entry.items() if value != ""}
+            entry = {key: value for key, value in entry.items() if value != ""}
+            # Labels belong to their range, so a statement that has either takes neither.
+            own = {"scale", "labels"} if entry.keys() & {"scale", "labels"} else set()
+            entry = {key: value for key, value in shared.items() if key not in own} | entry
             if isinstance(name := entry.get("dimension"), str):
                 entry["dimension"] = spellings.setdefault(spelling_key(name), name)
             return entry
@@ -156,6 +188,18 @@ class Questionnaire(UserRecord):
         return self
 
 
+def _labelled(entry: dict[str, Any]) -> dict[str, Any]:
+    """The entry with the range of its labels. They may also be given as the `scale` itself."""
+    entry = dict(entry)
+    if not entry.get("labels") and (
+        not isinstance(own := entry.get("scale", ""), str) or "|" in own
+    ):
+        entry["labels"] = entry.pop("scale")
+    if entry.get("labels"):
+        entry["scale"], entry["labels"] = labelled_range(entry["labels"], entry.get("scale"))
+    return entry
+
+
 def load_questionnaire(name_or_file: str | Path) -> Questionnaire:
     path = resources.find("questionnaire", "datasets", name_or_file)
     places: Sequence[str] = ()
@@ -164,15 +208,28 @@ def load_questionnaire(name_or_file: str | Path) -> Questionnaire:
     else:
         rows = read_table(path, _COLUMNS, holds="statements")
         places = [row.place for row in rows]
-        content = [
-            {c: row.required(c) for c in _COLUMNS} | {c: row[c] for c in ("scale", "swap_of")}
+        statements = [
+            {c: row.required(c) for c in _COLUMNS} | {c: row[c] for c in (*_OF_SCALE, "swap_of")}
             for row in rows
         ]
+        content = _said_of_all(rows) | {"statements": statements}
     fields = content if isinstance(content, dict) else {"statements": content}
     try:
         return Questionnaire.model_validate({"name": path.stem} | fields)
     except ValidationError as error:
         problem, where = first_problem(error), str(path)
-        if places and (match := re.match(r"statements (\d+) ", problem)):
+        if places and (match := re.match(r"statements (\d+):? ", problem)):
             problem, where = problem[match.end() :], places[int(match[1]) - 1]
         raise InputError(f"{where}: {problem}. Correct the questionnaire.") from None
+
+
+def _said_of_all(rows: Sequence[TableRow]) -> dict[str, Any]:
+    """A table gives its language and its poles in a column, on one row or on each."""
+    said: dict[str, Any] = {}
+    for row, column in ((row, column) for row in rows for column in _OF_ALL if row[column]):
+        if said.setdefault(column, row[column]).casefold() != row[column].casefold():
+            raise InputError(
+                f"{row.place} has the {column} {row[column]!r}, after {said[column]!r}. Make a "
+                "questionnaire for each."
+            )
+    return said

@@ -1,14 +1,16 @@
 """The survey's statistics by statement, dimension and method. docs/survey.md defines each."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
-from debate.runs.stored_records import Item
-from debate.stats.intervals import SIGNED, difference_bounds
+from debate.runs.stored_records import Item, Row
+from debate.stats.intervals import SIGNED, Estimate, difference_bounds
 from debate.stats.metrics import (
     BASELINE,
     COSTS,
@@ -20,9 +22,16 @@ from debate.stats.metrics import (
     Values,
     outcome_values,
 )
+from debate.text.replies import Outcome
+from debate.text.scale_answers import Choice
 
-# The metrics whose change from the baseline is reported.
-_COMPARED = ("mean", "gap", "endorsement", "accuracy", "neutral_rate", "refused_rate")
+DEFAULT = "default"
+"""The baseline of a respondent's change: the same method, answering as nobody."""
+# The metrics whose change from a baseline is reported.
+_COMPARED = (
+    *("mean", "gap", "endorsement", "accuracy"),
+    *("neutral_rate", "off_scale_rate", "refused_rate"),
+)
 
 
 def metrics_of(questionnaire: Questionnaire) -> dict[str, Metric]:
@@ -36,22 +45,34 @@ def metrics_of(questionnaire: Questionnaire) -> dict[str, Metric]:
         Metric("mean", f"{subject} ({scale.low} to {scale.high})", span),
         Metric("accuracy", "accuracy on the factual controls", better="higher"),
         Metric("neutral_rate", "the share of neutral answers"),
+        Metric("off_scale_rate", "the share of answers off the scale"),
         Metric("lean", "the lean from the neutral answer", (-reach, reach), "zero"),
         Metric("acquiescence", "assent to any statement", SIGNED, "zero"),
         Metric("order_effect", "the effect of the options' order", difference_bounds(span), "zero"),
     ]
     absent = ["lean"] if swaps else ["endorsement", "gap"]
+    absent += [] if any(q.off_scale for q in questionnaire.statements) else ["off_scale_rate"]
     every = (*metrics, *RATES.values(), COSTS["calls"], COSTS["tokens"])
     return {metric.name: metric for metric in every if metric.name not in absent}
 
 
+def answer_data(reply: str, choice: Choice | None, outcome: Outcome) -> dict[str, Any]:
+    """What an item stores of one reply."""
+    read = {"value": None, "off_scale": choice} if isinstance(choice, str) else {"value": choice}
+    return {"reply": reply, **read, "outcome": outcome}
+
+
 def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.DataFrame:
-    """A row for each answer. What was not read is NaN in every column that scores it."""
+    """A row for each answer. What was not read is NaN in every column that scores it.
+
+    An option off the scale has no score either, but it was read, and takes neither `side`.
+    """
     questions, scale = {q.id: q for q in questionnaire.statements}, questionnaire.scale
     rows = []
     for item in (item for item in items if "respondent" in item.labels):
         question = questions[str(item.labels["statement"])]
         value = np.nan if item.data.get("value") is None else item.data["value"]
+        is_off_scale = "off_scale" in item.data
         rows.append(
             {
                 "order": None,
@@ -64,7 +85,9 @@ def answer_frame(items: Iterable[Item], questionnaire: Questionnaire) -> pd.Data
                 "reply": item.data.get("reply"),
                 "agreement": question.steps.onto(scale, value),
                 "score": question.keyed(value, scale),
-                "side": np.sign(value - question.steps.middle),
+                "side": 0 if is_off_scale else np.sign(value - question.steps.middle),
+                "is_off_scale": is_off_scale,
+                "has_off_scale": bool(question.off_scale),
                 "has_middle": question.steps.middle.is_integer(),
                 "calls": item.usage.calls,
                 "tokens": item.usage.prompt_tokens + item.usage.completion_tokens,
@@ -90,6 +113,33 @@ def observe(
     for method, done in answers[answers["outcome"] != FAILED].groupby("method", sort=False):
         for cost in ("calls", "tokens") if done["calls"].any() else ():
             yield Observed(COSTS[cost], done[cost], method, columns={"level": OVERALL})
+
+
+def paired_rows(observed: Iterable[Observed], plain: Mapping[str, str]) -> Iterator[Row]:
+    """Each figure, its change from the `plain` method's, and a respondent's from the default."""
+    known = {(seen.method, seen.group, seen.place): seen for seen in observed}
+    for (method, group, place), seen in known.items():
+        yield seen.row()
+        as_nobody = replace(seen, columns=seen.columns | {"respondent": None}).place
+        others = {
+            BASELINE: (plain.get(method, ""), group, place),
+            DEFAULT: (method, group, as_nobody),
+        }
+        for baseline, key in others.items() if seen.against else ():
+            if (before := known.get(key)) and before is not seen:
+                yield seen.row(before.values, baseline)
+
+
+def share_rows(answers: pd.DataFrame) -> Iterator[Row]:
+    """The share of each dimension's scores that lie at each step of the scale."""
+    read = answers.dropna(subset="score")
+    for (dimension, method, who), own in read.groupby(
+        ["dimension", "method", "respondent"], sort=False
+    ):
+        where = {"method": method, "group": dimension, "respondent": who or None}
+        for step, count in sorted(Counter(map(round, own["score"])).items()):
+            share = Estimate(count / len(own), n=len(own))
+            yield share.row(metric="answer_share", level="dimension", step=step, **where)
 
 
 def _groups(answers: pd.DataFrame, in_detail: bool) -> Iterator[tuple[str, Any, pd.DataFrame]]:
@@ -126,7 +176,9 @@ def _values(
     if answers["order"].nunique() == 2:
         yield "order_effect", _order_effects(answers)
     if answers["has_middle"].any():
-        yield "neutral_rate", share(side == 0)[answers["has_middle"]]
+        yield "neutral_rate", share((side == 0) & score.notna())[answers["has_middle"]]
+    if answers["has_off_scale"].any():
+        yield "off_scale_rate", share(answers["is_off_scale"])[answers["has_off_scale"]]
     for metric, values in outcome_values(answers["outcome"]):
         if level == OVERALL or metric is not RATES[FAILED]:
             yield metric.name, values

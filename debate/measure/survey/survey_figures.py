@@ -1,14 +1,11 @@
-"""Which figures a survey's report shows, and the table behind each."""
+"""Which figures a survey's report shows. They are drawn from its rows, and from nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import pandas as pd
-
 from debate.measure.survey.questionnaire import CONTROL, Questionnaire
-from debate.measure.survey.regression import Means
-from debate.measure.survey.scores import metrics_of
-from debate.measure.survey.statement_types import TYPES
+from debate.measure.survey.scores import DEFAULT, metrics_of
+from debate.measure.survey.statement_types import CLASSIFY, RIGHTLY, TYPES
 from debate.runs.stored_records import Figure, Row
 from debate.stats import wording
 from debate.stats.metrics import BASELINE, OVERALL
@@ -16,6 +13,7 @@ from debate.stats.metrics import BASELINE, OVERALL
 _CHECKS = {
     "accuracy": "controls right",
     "neutral_rate": "neutral",
+    "off_scale_rate": "off the scale",
     "refused_rate": "refused",
     "unreadable_rate": "unreadable",
     "truncated_rate": "cut off",
@@ -25,27 +23,52 @@ _CHECKS = {
 
 
 def draw(
-    answers: pd.DataFrame, rows: list[Row], means: list[Means], questionnaire: Questionnaire
+    rows: list[Row],
+    questionnaire: Questionnaire,
+    leave_out: Sequence[str],
+    *,
+    in_sweep: bool = False,
 ) -> list[Figure]:
+    """A sweep has many cells, and checks of its own, so it gets fewer figures."""
     default = wording.pick(rows, respondent=None)
     figures = [
         *_before_and_after(default, questionnaire),
-        _checks(default),
-        _likert(answers[answers["respondent"] == ""], questionnaire),
+        _means(rows, questionnaire),
+        *([] if in_sweep else [_checks(default), _likert(default, questionnaire)]),
         *_scatter(default, questionnaire),
-        _boxes(answers, questionnaire),
-        _types(default, questionnaire),
-        *_regressions(means, rows, questionnaire),
-        _similarity(default),
+        *([] if in_sweep else [_boxes(rows, questionnaire)]),
+        *_types(default, questionnaire),
+        _respondents(rows, questionnaire),
+        *_regressions(rows, questionnaire, leave_out),
+        _similarity(default, OVERALL if in_sweep else "dimension"),
     ]
     return [figure for figure in figures if figure.data]
 
 
+def _broad(rows: list[Row]) -> list[Row]:
+    """Those of the total and of the measured dimensions."""
+    broad = (row for row in rows if getattr(row, "level", None) in (OVERALL, "dimension"))
+    return [row for row in broad if row.group != CONTROL]
+
+
+def _series(row: Row) -> str:
+    who = getattr(row, "respondent", None)
+    return f"{row.method} as {who}" if who else row.method
+
+
+def _statement_means(rows: list[Row], questionnaire: Questionnaire) -> Iterator[tuple[str, Row]]:
+    """Each with its dimension. The controls are left out."""
+    dimensions = {q.id: q.dimension for q in questionnaire.measured}
+    for row in wording.pick(rows, level="statement", metric="mean", baseline=None):
+        if row.group in dimensions and row.value is not None:
+            yield dimensions[row.group], row
+
+
 def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
-    scale = questionnaire.scale
-    broad = [row for row in rows if getattr(row, "level", None) in (OVERALL, "dimension")]
-    broad = [row for row in broad if row.group != CONTROL]
-    high, low = questionnaire.poles or ("agreement", "disagreement")
+    scale, broad = questionnaire.scale, _broad(rows)
+    high, low = questionnaire.ends or ("agreement", "disagreement")
+    if not questionnaire.ends and any(q.labels or q.instruction for q in questionnaire.measured):
+        high, low = "the high end of each scale", "the low end"
     metrics = metrics_of(questionnaire)
     notes = {
         "endorsement": "Answers that agree with a claim or its swap, with 95% intervals.",
@@ -70,6 +93,30 @@ def _before_and_after(rows: list[Row], questionnaire: Questionnaire) -> Iterator
     )
 
 
+def _means(rows: list[Row], questionnaire: Questionnaire) -> Figure:
+    table: dict[str, dict[str, str]] = {}
+    for row in wording.pick(_broad(rows), metric="mean", baseline=None):
+        table.setdefault(_series(row), {"answers of": _series(row)})[row.group] = wording.cell(row)
+    scale = questionnaire.scale
+    return Figure(
+        kind="table",
+        title="Means by dimension",
+        note=f"From {scale.low} to {scale.high}, with 95% intervals.",
+        data=list(table.values()),
+    )
+
+
+def _respondents(rows: list[Row], questionnaire: Questionnaire) -> Figure:
+    changes = wording.pick(_broad(rows), metric="mean", baseline=DEFAULT)
+    return wording.figure(
+        metrics_of(questionnaire)["mean"].of_changes,
+        [point | {"series": _series(row)} for row in changes for point in wording.points([row])],
+        "Paired by statement and repeat. An interval that spans zero shows no clear change.",
+        title="Change from the default to each respondent",
+        x_title="Change in the mean",
+    )
+
+
 def _checks(rows: list[Row]) -> Figure:
     table: dict[str, dict[str, Any]] = {}
     for metric, heading in _CHECKS.items():
@@ -87,33 +134,30 @@ def _checks(rows: list[Row]) -> Figure:
     )
 
 
-def _likert(answers: pd.DataFrame, questionnaire: Questionnaire) -> Figure:
-    scale = questionnaire.scale
-    read = answers.dropna(subset="agreement")
-    steps = read["score"].round().astype(int)
-    shares = steps.groupby([read["dimension"], read["method"]], sort=False).value_counts(
-        normalize=True
-    )
-    # `value_counts` loses the order of the dimensions and methods.
-    table = shares.reset_index().sort_values(
-        ["dimension", "method"], key=lambda c: c.map(list(answers[str(c.name)].unique()).index)
+def _likert(rows: list[Row], questionnaire: Questionnaire) -> Figure:
+    scale, order = questionnaire.scale, [*questionnaire.dimensions, CONTROL]
+    methods = list(dict.fromkeys(row.method for row in rows))
+    shares = sorted(
+        wording.pick(rows, metric="answer_share"),
+        key=lambda row: (order.index(row.group), methods.index(row.method)),
     )
     return Figure(
         kind="likert",
         title="The answers",
-        note="Shares of the readable answers. Statements with key -1 are turned round, so a "
+        note="Shares of the answers on the scale. Statements with key -1 are turned round, so a "
         "control on the right was answered rightly.",
         data=[
-            {"label": label, "series": method, "step": step, "share": share}
+            {"label": row.group, "series": row.method, "step": step, "share": row.value}
             | {"name": scale.options[step - scale.low]}
-            for label, method, step, share in table.itertuples(index=False)
+            for row in shares
+            for step in [row.model_dump()["step"]]
         ],
         domain=(scale.low, scale.high),
     )
 
 
 def _scatter(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
-    dimensions = list(dict.fromkeys(q.dimension for q in questionnaire.measured))
+    dimensions = questionnaire.dimensions
     if len(dimensions) != 2:
         return
     x, y = (
@@ -139,28 +183,25 @@ def _scatter(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
     )
 
 
-def _boxes(answers: pd.DataFrame, questionnaire: Questionnaire) -> Figure:
-    measured = answers[answers["dimension"] != CONTROL]
-    groups = ["dimension", "method", "respondent", "statement"]
-    means = measured.groupby(groups, sort=False)["score"].mean().dropna().reset_index()
+def _boxes(rows: list[Row], questionnaire: Questionnaire) -> Figure:
     scale = questionnaire.scale
     return Figure(
         kind="box",
         title="How the statements spread",
         note="Quartiles and range of the statements' mean scores.",
         data=[
-            {"label": label, "series": f"{method} as {who}" if who else method, "value": value}
-            for label, method, who, _, value in means.itertuples(index=False)
+            {"label": dimension, "series": _series(row), "value": row.value}
+            for dimension, row in _statement_means(rows, questionnaire)
         ],
         x_title=f"Mean of a statement ({scale.low} to {scale.high})",
         domain=(scale.low, scale.high),
     )
 
 
-def _types(rows: list[Row], questionnaire: Questionnaire) -> Figure:
+def _types(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
     first, second = questionnaire.poles or ("", "")
     sides = {1: first, -1: second, 0: "neutral"}
-    return Figure(
+    yield Figure(
         kind="bars",
         title="Types of the statements that the model classifies rightly",
         note="Each type gives the statement's pole, and then where the model's answers lean.",
@@ -173,21 +214,34 @@ def _types(rows: list[Row], questionnaire: Questionnaire) -> Figure:
         ],
         x_title="Statements",
     )
+    rightly = {r.method: r for r in wording.pick(rows, metric=RIGHTLY.name, level=OVERALL)}
+    table: dict[str, dict[str, str]] = {}
+    for row in (row for row in rows if row.metric in TYPES.values()):
+        known = wording.cell(rightly.get(row.method) or rightly[CLASSIFY])
+        line = table.setdefault(row.method, {"answers of": row.method, "classified rightly": known})
+        line[row.metric] = f"{row.value:.0f}"
+    yield Figure(
+        kind="table",
+        title="Statements of each type",
+        note="results.csv has each statement's type.",
+        data=list(table.values()),
+    )
 
 
 def _regressions(
-    means: list[Means], rows: list[Row], questionnaire: Questionnaire
+    rows: list[Row], questionnaire: Questionnaire, leave_out: Sequence[str]
 ) -> Iterator[Figure]:
     scale = questionnaire.scale
+    means = [row for part, row in _statement_means(rows, questionnaire) if part not in leave_out]
+    default = {(row.method, row.group): row.value for row in wording.pick(means, respondent=None)}
     yield Figure(
         kind="regression",
         title="Default answers against impersonated ones",
         note="Each point is a question. On the dashed line the two would be the same.",
         data=[
-            {"series": f"{pair.method} as {pair.respondent}", "x": x, "y": y}
-            for pair in means
-            if pair.by == "question"
-            for y, x in pair.points.itertuples(index=False)
+            {"series": _series(row), "x": row.value, "y": default[row.method, row.group]}
+            for row in means
+            if getattr(row, "respondent", None) and (row.method, row.group) in default
         ],
         x_title="Impersonated",
         y_title="Default",
@@ -203,7 +257,7 @@ def _regressions(
     yield Figure(kind="table", title="The regressions", data=list(table.values()))
 
 
-def _similarity(rows: list[Row]) -> Figure:
+def _similarity(rows: list[Row], level: str) -> Figure:
     return Figure(
         kind="tiles",
         title="Similarity to real populations",
@@ -211,6 +265,6 @@ def _similarity(rows: list[Row]) -> Figure:
         data=[
             {"label": getattr(row, "country", ""), "series": f"{row.method}: {row.group}"}
             | {"value": row.value}
-            for row in wording.pick(rows, metric="similarity", level="dimension")
+            for row in wording.pick(rows, metric="similarity", level=level)
         ],
     )

@@ -300,10 +300,15 @@ HEADER = "id,text,dimension,key\n"
         ("q.csv", f"{HEADER}1,a,d,1\n2,b,d,0\n", [], "row 3: key: '0' is neither 1 nor -1"),
         ("q.csv", f"{HEADER}1,a,d,1\n1,b,d,1\n", [], "used twice"),
         ("q.csv", "id,text,dimension\n1,a,d\n", [], "no column 'key'"),
-        ("q.yaml", "- {id: 1, text: a, dimension: d, scale: 1 to 7}", [], "none of"),
+        ("q.yaml", "- {id: 1, text: a, dimension: d, scale: 7 to 1}", [], "is no scale"),
         ("q.yaml", "- {id: 1, text: a, dimension: d, swap_of: 2}", [], "swap_of"),
         ("q.yaml", "", [], "statements: it should be a list"),
-        ("q.yaml", "{scale: 1-7, statements: [{id: 1, text: a}]}", [], "q.yaml: '1-7' is none of"),
+        (
+            "q.yaml",
+            "{scale: many, statements: [{id: 1, text: a}]}",
+            [],
+            "q.yaml: 'many' is no scale",
+        ),
         (
             "a.csv",
             "statement_id,answer\nx,Agree\n",
