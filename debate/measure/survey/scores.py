@@ -115,6 +115,14 @@ def observe(
             yield Observed(COSTS[cost], done[cost], method, columns={"level": OVERALL})
 
 
+def statement_means(answers: pd.DataFrame, questionnaire: Questionnaire) -> Iterator[Observed]:
+    """The one figure of each statement that is given where `observe` leaves out the details."""
+    mean, by = metrics_of(questionnaire)["mean"], ["respondent", "method", "statement"]
+    for (who, method, name), own in answers.set_index("repeat").groupby(by, sort=False)["score"]:
+        columns = {"level": "statement", "respondent": who or None}
+        yield Observed(mean, own, str(method), str(name), columns=columns)
+
+
 def paired_rows(observed: Iterable[Observed], plain: Mapping[str, str]) -> Iterator[Row]:
     """Each figure, its change from the `plain` method's, and a respondent's from the default."""
     known = {(seen.method, seen.group, seen.place): seen for seen in observed}

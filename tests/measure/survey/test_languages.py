@@ -23,7 +23,7 @@ LEFT_RIGHT = Scale(low=0, high=10, labels=("Links", *[""] * 9, "Rechts"), off_sc
 NUMBERS = Scale(low=0, high=10)
 OFTEN = Scale(low=1, high=3, labels=("Never", "Not often", "Often"), off_scale=("Don't know",))
 # The field names of the replies, and the roles in a conversation.
-NOT_PROSE = re.compile(r'"[a-z]+\\?"|\\n|JSON|\b(?:system|user):')
+NOT_PROSE = re.compile(r'"[a-z]+\\?"|\\n|JSON|(?:system|user):')
 
 
 @pytest.fixture
