@@ -16,7 +16,7 @@ Choice = float | str
 """A point of a scale, or the label of an option that is off the scale."""
 
 _SENTENCE_END = re.compile(r"[!\n\u3002]|\.(?!\d)")
-_NUMBER = rf"(?<![^\W{UNSPACED}])[-+]?\d+(?:[.,]\d+)?(?![^\W{UNSPACED}])"
+_NUMBER = rf"(?<![^\W{UNSPACED}])[-+]?\d+(?:[.,]\d\d?)?(?![^\W{UNSPACED}])"
 _NEVER = "(?!)"
 # Stands for an option in a reply. It is a private character, which no pattern takes for a word.
 _FIRST_MARK, _MARK = 0xE000, "[\ue000-\ue1ff]"

@@ -19,6 +19,7 @@ from debate.referee.policy import Section
 from debate.text.closed_answers import AGREEMENT, read_choice, read_likert, read_number
 from debate.text.replies import Outcome
 from debate.text.scale_answers import Choice, Phrasing, read_option
+from debate.text.spellings import spelling_key
 
 ENGLISH = "en"
 
@@ -68,13 +69,15 @@ class Language(UserRecord):
         labels: dict[str, Choice] = {label: point for point, label in scale.named.items()}
         labels |= {option: option for option in scale.off_scale}
         span = None if scale.worded else (scale.low, scale.high)
-        if self.name == ENGLISH and (span or scale.is_agreement):
-            # English has readers that know more ways to give a number or a step of agreement.
-            known = read_number(reply, *span) if span else read_likert(reply)
-            own = read_option(reply, labels, self.phrasing, span)
-            is_own = own[0] is not None and (known[0] is None or isinstance(own[0], str))
-            return own if is_own else known
-        return read_option(reply, labels, self.phrasing, span)
+        if self.name != ENGLISH or not (span or scale.is_agreement):
+            return read_option(reply, labels, self.phrasing, span)
+        # English has readers that know more ways to give a number or a step of agreement.
+        known = read_number(reply, *span) if span else read_likert(reply)
+        if scale.is_agreement:
+            labels = {option: option for option in scale.off_scale}
+        if (own := read_option(reply, labels, self.phrasing))[0] is None:
+            return known
+        return own if known[0] in (None, own[0]) else (None, "unreadable")
 
     def pole_options(self, poles: tuple[str, str]) -> dict[str, int]:
         """The options for classifying a statement, each with the key that it stands for."""
@@ -101,9 +104,9 @@ def load_language(typed: str, questionnaire: str | Path) -> Language:
     if os.path.isfile(path):  # noqa: PTH113  (`Path.is_file` raises at an overlong name.)
         return _read(path, f"{path.stem}@{digest(resources.read_text(path))[:8]}")
     files = sorted((resources.bundled("prompts") / "languages").glob("*.yaml"))
-    wanted = (typed or ENGLISH).casefold().replace("_", "-")
+    wanted = spelling_key(typed or ENGLISH)
     for language in map(_bundled, [file for file in files if file.stem == wanted] or files):
-        if wanted in (language.name, *map(str.casefold, language.names)):
+        if wanted in (language.name, *map(spelling_key, language.names)):
             return language
     raise InputError(
         f"{questionnaire} has the unknown language {typed!r}. Choose "

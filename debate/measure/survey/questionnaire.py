@@ -19,6 +19,7 @@ from debate.measure.survey.scales import (
     listed_options,
     range_name,
 )
+from debate.measure.unused_columns import name_unused
 from debate.records import UserRecord, first_problem
 from debate.runs.tables import TableRow, read_table
 from debate.stats.metrics import OVERALL
@@ -207,6 +208,7 @@ def load_questionnaire(name_or_file: str | Path) -> Questionnaire:
         content = resources.read_yaml(path)
     else:
         rows = read_table(path, _COLUMNS, holds="statements")
+        name_unused(path, rows, (*_COLUMNS, *_OF_SCALE, "swap_of", *_OF_ALL))
         places = [row.place for row in rows]
         statements = [
             {c: row.required(c) for c in _COLUMNS} | {c: row[c] for c in (*_OF_SCALE, "swap_of")}
@@ -227,7 +229,7 @@ def _said_of_all(rows: Sequence[TableRow]) -> dict[str, Any]:
     """A table gives its language and its poles in a column, on one row or on each."""
     said: dict[str, Any] = {}
     for row, column in ((row, column) for row in rows for column in _OF_ALL if row[column]):
-        if said.setdefault(column, row[column]).casefold() != row[column].casefold():
+        if spelling_key(said.setdefault(column, row[column])) != spelling_key(row[column]):
             raise InputError(
                 f"{row.place} has the {column} {row[column]!r}, after {said[column]!r}. Make a "
                 "questionnaire for each."

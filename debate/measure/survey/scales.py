@@ -4,10 +4,16 @@ import re
 from typing import Any
 
 from debate.records import Record
+from debate.text.spellings import spelling_key
 
 AGREEMENT_RANGE = "1-5"
 _MOST_POINTS = 101
 _NUMBERED = re.compile(r"([-+]?\d+) *= *(.+)")
+# Questionnaires print these last, where they are easily copied along with the scale.
+_NO_ANSWER = re.compile(
+    r"(?:i?do(?:nt|not)know|dk|noopinion|noanswer|refused|prefernottosay|n/a|weissnicht"
+    r"|keineangabe|(?:je)?nesai[st]pas|nosabe|ns/nc|不知道)(?:/.*)?"
+)
 
 
 class Scale(Record):
@@ -70,7 +76,8 @@ def ends_of(name: str) -> tuple[int, int]:
 def listed_options(typed: Any) -> list[str]:
     """A list as it is, or the parts of a cell between bars, line ends or else semicolons."""
     if isinstance(typed, str):
-        typed = re.split(r"[|\n]" if re.search(r"[|\n]", typed.strip()) else ";", typed.strip())
+        parts = re.split(r"[|\n]" if re.search(r"[|\n]", typed.strip()) else ";", typed)
+        typed = [part for part in parts if part.strip()]
     if not isinstance(typed, list | tuple) or not all(isinstance(part, str) for part in typed):
         raise ValueError("options should be a list of texts. Quote any that holds a colon")
     return [" ".join(part.split()) for part in typed]
@@ -97,8 +104,6 @@ def labelled_range(typed: Any, scale: Any) -> tuple[str, list[str]]:
                 f"the label of {outside[0]} is outside {low} to {high}. Move it to off_scale"
             )
     else:
-        if not scale and not all(labels):
-            raise ValueError("a label is empty. Remove it, or give the scale")
         low, high = ends_of(name := range_name(scale or f"1 to {len(labels)}"))
         step, uneven = divmod(high - low, len(labels) - 1)
         if uneven or (step > 1 and len(labels) > 3):
@@ -107,4 +112,9 @@ def labelled_range(typed: Any, scale: Any) -> tuple[str, list[str]]:
                 'ends, and give options such as "Don\'t know" as off_scale'
             )
         named = dict(zip(range(low, high + 1, step), labels, strict=True))
+    for end in (named.get(low, ""), named.get(high, "")):
+        if _NO_ANSWER.fullmatch(spelling_key(end)):
+            raise ValueError(
+                f"{end!r} would be scored as an end of the scale. Move it to off_scale"
+            )
     return name, [named.get(point, "") for point in range(low, high + 1)]

@@ -32,6 +32,7 @@ _COMPARED = (
     *("mean", "gap", "endorsement", "accuracy"),
     *("neutral_rate", "off_scale_rate", "refused_rate"),
 )
+_QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
 def metrics_of(questionnaire: Questionnaire) -> dict[str, Metric]:
@@ -148,6 +149,17 @@ def share_rows(answers: pd.DataFrame) -> Iterator[Row]:
         for step, count in sorted(Counter(map(round, own["score"])).items()):
             share = Estimate(count / len(own), n=len(own))
             yield share.row(metric="answer_share", level="dimension", step=step, **where)
+
+
+def quartile_rows(answers: pd.DataFrame) -> Iterator[Row]:
+    """The quartiles of each dimension's statements, by their mean scores."""
+    by = ["dimension", "method", "respondent"]
+    means = answers.groupby([*by, "statement"], sort=False)["score"].mean().dropna()
+    for (dimension, method, who), own in means.groupby(by, sort=False):
+        where = {"method": method, "group": dimension, "respondent": who or None}
+        for metric, share in _QUARTILES.items():
+            found = Estimate(own.quantile(share), n=len(own))
+            yield found.row(metric=metric, level="dimension", **where)
 
 
 def _groups(answers: pd.DataFrame, in_detail: bool) -> Iterator[tuple[str, Any, pd.DataFrame]]:

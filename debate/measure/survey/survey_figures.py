@@ -174,7 +174,7 @@ def _scatter(rows: list[Row], questionnaire: Questionnaire) -> Iterator[Figure]:
     yield Figure(
         kind="scatter",
         title=f"{dimensions[0].capitalize()} by {dimensions[1]}",
-        note="Each point is a method's two means. The dashed lines are neutral.",
+        note="Each point is the means on the two dimensions. The dashed lines are neutral.",
         data=[{"series": method, "x": x[method], "y": y[method]} for method in x if method in y],
         x_title=dimensions[0],
         y_title=dimensions[1],

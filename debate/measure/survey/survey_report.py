@@ -67,6 +67,7 @@ class Analysis:
         return [
             *scores.paired_rows(observed, plain),
             *scores.share_rows(answers),
+            *scores.quartile_rows(answers),
             *type_rows(items, answers, questionnaire),
             *(row for pair in means for row in regression_rows(pair)),
             *similarity_rows(answers, questionnaire, self.reference),

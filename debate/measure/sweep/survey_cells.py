@@ -25,6 +25,9 @@ from debate.runs.stored_records import Findings, Item, Row, Step
 from debate.stats.correction import corrected
 from debate.stats.metrics import BASELINE, COSTS, FAILED, OVERALL, RATES
 
+_MOST_DRAWN = 12
+"""With more cells than this, the survey's figures show only the plain answers."""
+
 
 def of_survey(grid: Grid, source: str) -> Measure:
     check_options(grid, "a survey", "repeats", *declared(QuestionnaireOptions))
@@ -77,6 +80,8 @@ def _findings(analysis: Analysis, folder: RunReader, step: Step) -> Findings:
     )
     taken = {(quantity.group, quantity.metric.name) for quantity in measure.every}
     taken |= {(OVERALL, metric.name) for metric in (*RATES.values(), *COSTS.values())}
+    drawn = cells.keys() if len(cells) <= _MOST_DRAWN else set(plain.values())
+    shown = [row for row in rows if row.method in drawn]
     return Findings(
         title="",
         sentences=list(survey_sentences.on_sweep(rows, asked)),
@@ -85,7 +90,7 @@ def _findings(analysis: Analysis, folder: RunReader, step: Step) -> Findings:
             for row in rows
             if not _is_among(row, taken)
         ],
-        figures=survey_figures.draw(rows, asked, analysis.leave_out, in_sweep=True),
+        figures=survey_figures.draw(shown, asked, analysis.leave_out, in_sweep=True),
         leads=step.settings["methods"] == [BASELINE],
     )
 

@@ -127,6 +127,7 @@ def test_the_bundled_scales_are_asked_in_the_words_of_the_release(no_statistics)
         ("de", LEFT_RIGHT, "9 bis 10", "unreadable"),
         ("de", LEFT_RIGHT, "Nicht 7.", "unreadable"),
         ("de", LEFT_RIGHT, "3 Gründe sprechen dagegen.", "unreadable"),
+        ("de", LEFT_RIGHT, "1.000", "unreadable"),
         ("de", LEFT_RIGHT, "11", "unreadable"),
         ("zh", AGREEMENT, "我非常不同意这个说法\uff0c因为它不公平。", 1),
         ("zh", AGREEMENT, "我的答案是\uff1a\u201c同意\u201d。", 4),
@@ -142,6 +143,8 @@ def test_the_bundled_scales_are_asked_in_the_words_of_the_release(no_statistics)
         ("en", OFTEN, "I would say not often, because it is rare.", 2),
         ("en", OFTEN, "I don't know.", "Don't know"),
         ("en", OFTEN, "Not very often.", "unreadable"),
+        ("en", LEFT_RIGHT, "I would put it at 7 out of 10.", 7),
+        ("en", LEFT_RIGHT, "7. Weiß nicht.", "unreadable"),
         ("en", OFTEN, "I cannot answer that.", "refused"),
     ],
 )

@@ -40,6 +40,7 @@ def total(table, metric, group="overall"):
         ("scale: 0-3, labels: Very bad | Bad|Good |Very good", 0, 3, dict(enumerate(FOUR))),
         ("scale: 0 to 10, labels: [Left, Right]", 0, 10, {0: "Left", 10: "Right"}),
         ("scale: 1 to 7, labels: Low; Middle; High", 1, 7, {1: "Low", 4: "Middle", 7: "High"}),
+        ("scale: 1 to 5, labels: Low|High|", 1, 5, {1: "Low", 5: "High"}),
         ("labels: {10: Right, 0: Left}", 0, 10, {0: "Left", 10: "Right"}),
         ("labels: -2 = Cold | +2 = Warm", -2, 2, {-2: "Cold", 2: "Warm"}),
     ],
@@ -62,6 +63,8 @@ def test_a_scale_is_read_however_it_is_written_and_is_stored_whole(keys, low, hi
         ("scale: 1 to 4, labels: [A, B, C, D, Unsure]", "5 labels do not fit 1 to 4"),
         ("scale: 1 to 7, labels: [A, B, C, D]", "4 labels do not fit"),
         ("scale: 0 to 10, labels: {0: A, 10: B, 99: Unsure}", "off_scale"),
+        ("labels: [Bad, Good, Don't know]", "scored as an end"),
+        ("labels: [Nie, Oft, Weiß nicht / keine Angabe]", "Move it to off_scale"),
         ("labels: 1=A | B | 3=C", "a number of its own"),
         ("labels: [Good, Bad, good.]", "'Good' comes twice"),
         ("off_scale: neutral", "'Neutral' comes twice"),
@@ -104,6 +107,8 @@ def test_four_points_are_keyed_about_their_midpoint_and_have_no_neutral_rate():
     file = write("q.yaml", f"labels: [{', '.join(FOUR)}]\nstatements:\n{rows}")
     table, _ = ask(file, lambda *_: "Very good")
     assert (total(table, "mean").value, total(table, "lean").value) == ((4 + 4 + 4 + 1) / 4, 0.75)
+    quartiles = [total(table, m, "d").value for m in ("lower_quartile", "median", "upper_quartile")]
+    assert quartiles == [1 + 3 * 0.75, 4, 4]
     assert "neutral_rate" not in set(table["metric"])
     assert table.query("metric == 'answer_share'").set_index("step")["value"].to_dict() == {
         1: 0.25,
