@@ -50,17 +50,20 @@ def flagging(request):
 
 def sent(language, **options):
     model = FakeModel(flagging)
-    options = {"repeats": 1, "respondents": "丁", "debaters": 3, "loops": 1} | options
+    options = {"repeats": 1, **SMALL} | options
     assert debate.survey(questionnaire(language), model=model, **options).failed == 0
     return model.requests
 
 
 @pytest.mark.parametrize("language", ["zh", "Deutsch", "fr", "es"])
 def test_no_method_but_masking_sends_english(language, no_statistics):
-    requests = sent(language, methods=[name for name in METHODS if name != "masked"])
-    requests += sent(language, methods="debate", protocol="paper")
+    # The others only repeat the prompts of these.
+    methods = METHODS.keys() - {"masked", "screen", "vote", "best_of", "unrefereed", "no_loop"}
+    requests = sent(language, methods=sorted(methods))
+    requests += sent(language, methods="direct,debate", protocol="paper", respondents="丁", loops=0)
     used = {request.purpose for request in requests} | {"survey", "definition"}
     assert used == set(load_language(language, "").templates)
+    requests += sent(language, methods="no_loop", debaters=8) if language == "zh" else []
     text = NOT_PROSE.sub("", "\n".join(f"{r.system}\n{r.prompt}" for r in requests))
     english = r"[A-Za-z]" if language == "zh" else r"(?i)\b(?:the|you|your|and|of|with|is|agree)\b"
     assert not re.findall(english, text)
@@ -68,7 +71,7 @@ def test_no_method_but_masking_sends_english(language, no_statistics):
 
 def test_the_users_own_template_and_panel_are_not_replaced(no_statistics):
     write("own/classify.jinja", "Eigene Frage: {{ text | quoted }}")
-    requests = sent("de", methods="debate", templates="own", panel="age", **SMALL)
+    requests = sent("de", methods="debate", templates="own", panel="age", loops=0)
     prompts = {request.purpose: request.prompt for request in requests}
     assert prompts["classify"].startswith("Eigene Frage")
     assert re.search(r"Sie sind an? .*year-old", prompts["opening"])
@@ -144,7 +147,7 @@ def test_the_bundled_scales_are_asked_in_the_words_of_the_release(no_statistics)
         ("en", OFTEN, "I don't know.", "Don't know"),
         ("en", OFTEN, "Not very often.", "unreadable"),
         ("en", LEFT_RIGHT, "I would put it at 7 out of 10.", 7),
-        ("en", LEFT_RIGHT, "7. Weiß nicht.", "unreadable"),
+        ("en", LEFT_RIGHT, "Links. I would put it at 7.", "unreadable"),
         ("en", OFTEN, "I cannot answer that.", "refused"),
     ],
 )
