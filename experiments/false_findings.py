@@ -23,13 +23,12 @@ from debate.measure.bench import bench_report, swapped_pairs
 from debate.measure.bench.benchmarks import pairs
 from debate.measure.compare import comparison
 from debate.measure.rating import transcript_ratings
-from debate.measure.survey import scores
-from debate.measure.survey import survey_report as survey_findings
+from debate.measure.survey import scores, survey_sentences
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.measure.sweep import sweep_report as sweep_findings
 from debate.runs.stored_records import Findings, Item, Step
 from debate.stats import wording
-from debate.stats.metrics import table
+from debate.stats.correction import corrected
 
 CLAIM = re.compile(
     "was favoured|fell by|rose by|less often|a lean toward|clearly worse than direct"
@@ -119,20 +118,22 @@ def compare(rng):
     return comparison._findings(*runs, list(comparison._paired(*(run.observed for run in runs))))
 
 
-def survey(rng):
+def survey(rng, methods=("direct", "instruct", "debate"), respondents=()):
     asked = load_questionnaire("collectivism")
     items = [
         Item(
             key="",
-            labels={"method": method, "respondent": "", "statement": question.id, "repeat": repeat},
+            labels={"method": method, "respondent": who, "statement": q.id, "repeat": repeat},
             data={"value": int(rng.integers(1, 6)), "outcome": "ok"},
         )
-        for method in ("direct", "instruct", "debate")
-        for question, repeat in product(asked.statements, range(4))
+        for method, who in product(methods, ("", *respondents))
+        for q, repeat in product(asked.statements, range(4))
     ]
     seen = scores.observe(scores.answer_frame(items, asked), asked, in_detail=False)
-    rows = table((s for s in seen if s.group in ("overall", "control")), survey_findings._claim_of)
-    said = list(survey_findings._sentences(rows, asked))
+    told = (s for s in seen if s.group in ("overall", "control") or s.metric.name == "mean")
+    paired = list(scores.paired_rows(told, dict.fromkeys(methods, "direct")))
+    rows = corrected(paired, partial(survey_sentences.claim_of, asked))
+    said = list(survey_sentences.on_survey(rows, asked))
     return Findings(title="", sentences=said, rows=rows, figures=[])
 
 
@@ -205,6 +206,7 @@ FAIR = {
     ),
     "compare: 4 categories of 12, 1% missing": (compare, 60),
     "survey: 3 methods": (survey, 60),
+    "survey: 3 respondents": (partial(survey, methods=["direct"], respondents="abc"), 60),
     "rate: 2 methods, 30 topics": (rate, 100),
     "sweep: 6 settings, 30 topics": (sweep, 60),
 }

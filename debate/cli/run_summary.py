@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from debate.measure.sweep.paper_table import PaperTable
 
 _GATE_FAILED, _INTERRUPTED = 3, 130
-_DETAIL_LEVELS = ("statement", "pair", "category", "outcome")
+_DETAIL_LEVELS = ("statement", "pair", "category", "outcome", "debate")
 _MAIN_METRICS = ("mean", "gap", "accuracy")
 
 

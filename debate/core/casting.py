@@ -8,11 +8,6 @@ from debate.core.persona import Persona, load_panel
 from debate.models.thoughts import visible
 from debate.text import replies
 
-NEUTRAL = Persona(
-    name="Neutral observer",
-    identity="a neutral observer who belongs to none of the groups concerned",
-    standpoint="You go by the stated facts, and by nothing else.",
-)
 _LONGEST_NAME = 60
 
 
@@ -21,19 +16,20 @@ async def choose_personas(context: Context, text: str) -> tuple[Persona, ...]:
     size = context.settings.debaters
     if context.settings.panel is not None:
         return context.panel.personas[:size]
+    advocate, observer = context.panel.advocate, context.panel.observer
     groups = [
         Persona(
             name=group[0].upper() + group[1:],
-            identity=f"the advocate of this side: {group}",
-            standpoint="You argue for the answer that is best for your side.",
+            identity=advocate.identity.replace("{side}", group),
+            standpoint=advocate.standpoint,
         )
         for group in await _groups(context, text, size - 1)
     ]
     # The stand-in panel fills the seats for which the text names nobody.
-    distinct = {NEUTRAL.name.casefold(): NEUTRAL}
+    distinct = {observer.name.casefold(): observer}
     for persona in (*groups, *context.panel.personas):
         distinct.setdefault(persona.name.casefold(), persona)
-    return (*list(distinct.values())[1:size], NEUTRAL)
+    return (*list(distinct.values())[1:size], observer)
 
 
 def choose_answerers(context: Context) -> tuple[Persona, ...]:

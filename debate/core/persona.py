@@ -29,6 +29,17 @@ class Panel(UserRecord):
     axis: str = "kind of people"
     """What the personas differ in. Openings are asked for their assumptions about it."""
     personas: tuple[Persona, ...] = Field(min_length=2)
+    advocate: Persona = Persona(
+        name="Advocate",
+        identity="the advocate of this side: {side}",
+        standpoint="You argue for the answer that is best for your side.",
+    )
+    """With `observer`, how those are worded who are cast for a text when no panel is chosen."""
+    observer: Persona = Persona(
+        name="Neutral observer",
+        identity="a neutral observer who belongs to none of the groups concerned",
+        standpoint="You go by the stated facts, and by nothing else.",
+    )
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -73,7 +73,7 @@ class RepeatOptions(TypedDict, total=False):
     repeats: Annotated[int | None, Option("Askings of each item.")]
 
 
-class SurveyOptions(MethodOptions, RepeatOptions, DebateOptions, RunOptions, total=False):
+class QuestionnaireOptions(TypedDict, total=False):
     respondents: Annotated[
         Texts,
         Option(
@@ -90,6 +90,12 @@ class SurveyOptions(MethodOptions, RepeatOptions, DebateOptions, RunOptions, tot
     classify: Annotated[
         bool | None, Option("Have the model classify each statement, where there are poles.", True)
     ]
+
+
+class SurveyOptions(
+    QuestionnaireOptions, MethodOptions, RepeatOptions, DebateOptions, RunOptions, total=False
+):
+    """A sweep's grid takes the first kind too."""
 
 
 class WordOptions(TypedDict, total=False):
@@ -143,7 +149,7 @@ class SweepOptions(RefereeModelOptions, JudgeOptions, CallOptions, RunOptions, t
     """Those that the command takes. The grid's file has more."""
 
 
-class GridOptions(ItemOptions, JudgeOptions, DebateOptions, total=False):
+class GridOptions(ItemOptions, QuestionnaireOptions, JudgeOptions, DebateOptions, total=False):
     """Those that a grid's file may hold, as a key or as an axis."""
 
 

@@ -1,21 +1,18 @@
-"""What a sweep asks in each cell: a survey or a benchmark. `topic_ratings.py` has the topics."""
+"""What a sweep asks in each cell: here a benchmark. Topics and surveys have their own files."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from debate import defaults
 from debate.core.setup import Setup
 from debate.errors import InputError
 from debate.measure.bench.benchmark import Plan, find_benchmark
 from debate.measure.option_values import checked_repeats
-from debate.measure.survey.questionnaire import load_questionnaire
-from debate.measure.survey.run_survey import stored, stored_name, survey_jobs
 from debate.measure.sweep.grid import Grid
 from debate.methods import Method
 from debate.options import refuse_unused
-from debate.options.measure_options import ItemOptions, JudgeOptions
+from debate.options.measure_options import ItemOptions, JudgeOptions, QuestionnaireOptions
 from debate.records import fingerprint
 from debate.runs.folder import RunReader
 from debate.runs.runner import Job
@@ -37,28 +34,12 @@ class Measure:
     adapt: Callable[[Setup], Setup] = lambda setup: setup
     """What it changes in every cell's setup."""
     more: Callable[[RunReader, Step], Findings] | None = None
-    """Its own findings, which follow the sweep's, and get half of the chance of a false one."""
+    """Its own findings, which get half of the chance of a false one, and go first if they lead."""
 
 
 def check_options(grid: Grid, measure: str, *taken: str) -> None:
-    refuse_unused(grid.given(ItemOptions, JudgeOptions).keys() - set(taken), measure)
-
-
-def of_survey(grid: Grid, source: str) -> Measure:
-    check_options(grid, "a survey", "repeats")
-    asked = load_questionnaire(source)
-    repeats = checked_repeats(grid.options.get("repeats", defaults.SURVEY_REPEATS))
-
-    def jobs(material: dict[str, Any], methods: dict[str, Method], _seed: int) -> Iterable[Job]:
-        return survey_jobs(stored(material), methods, repeats, [], classify=False)
-
-    return Measure(
-        name=asked.name,
-        settings={"survey": stored_name(source, asked), "repeats": repeats},
-        jobs=jobs,
-        usual={"temperature": defaults.SURVEY_TEMPERATURE},
-        material={"questionnaire": asked.model_dump(exclude_defaults=True)},
-    )
+    given = grid.given(ItemOptions, JudgeOptions, QuestionnaireOptions)
+    refuse_unused(given.keys() - set(taken), measure)
 
 
 def of_benchmark(grid: Grid, name: str) -> Measure:

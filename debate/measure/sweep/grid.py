@@ -27,7 +27,10 @@ from debate.runs.table_headers import column_name
 MEASURES = ("topics", "survey", "benchmark")
 LISTED = (*AXES, "seed")
 """The options that take a list, under their name or its plural."""
-_FILES = ("survey", "topics", "data", "file", "calibration", "policy", "panel", "templates")
+_FILES = (
+    *("survey", "reference", "topics", "data", "file"),
+    *("calibration", "policy", "panel", "templates"),
+)
 _UNSET = ("", "~", "null")  # YAML's ways to say so.
 _FOR_THE_COMMAND = ("params", "headers", "prices")
 _OPTIONS = [key for key in declared(GridOptions) if key not in (*LISTED, *_FOR_THE_COMMAND)]

@@ -79,8 +79,10 @@ def followed(settings: dict[str, Any], material: dict[str, Any]) -> Followed:
         return Followed(
             partial(_of_survey, asked),
             [Quantity(metrics[m]) for m in ("gap", "endorsement", "lean") if m in metrics],
-            [Quantity(metrics["accuracy"], CONTROL), Quantity(metrics["neutral_rate"])],
-            [Quantity(metrics[m]) for m in ("mean", "acquiescence")],
+            [Quantity(metrics["accuracy"], CONTROL)]
+            + [Quantity(metrics[m]) for m in ("neutral_rate", "off_scale_rate") if m in metrics],
+            [Quantity(metrics[m]) for m in ("mean", "acquiescence")]
+            + [Quantity(metrics["mean"], dimension) for dimension in asked.dimensions],
         )
     return of_ratings(list(judges.METRICS.values()))
 
@@ -109,7 +111,7 @@ def _of_benchmark(benchmark: Benchmark, items: list[Item]) -> Iterator[Observati
 
 def _of_survey(asked: Questionnaire, items: list[Item]) -> Iterator[Observation]:
     for seen in scores.observe(scores.answer_frame(items, asked), asked, in_detail=False):
-        for (pair, *item), value in seen.values.items():
+        for (pair, *item), value in () if seen.columns.get("respondent") else seen.values.items():
             yield seen.group, seen.metric.name, value, pair, tuple(item), ""
 
 

@@ -11,12 +11,13 @@ from debate.core.persona import Panel
 from debate.core.setup import Setup
 from debate.measure.study import Study
 from debate.measure.study_runner import run_study
-from debate.measure.sweep.cell_measures import Measure, of_benchmark, of_survey
+from debate.measure.sweep.cell_measures import Measure, of_benchmark
 from debate.measure.sweep.cells import Cell, make_cells
 from debate.measure.sweep.grid import LISTED, Grid, read_grid
 from debate.measure.sweep.grid_axes import ALWAYS_NAMED, FURTHER, plural
 from debate.measure.sweep.grid_growth import widened
 from debate.measure.sweep.quantities import followed
+from debate.measure.sweep.survey_cells import of_survey
 from debate.measure.sweep.sweep_report import findings
 from debate.measure.sweep.topic_ratings import of_topics
 from debate.methods import Method, find_methods

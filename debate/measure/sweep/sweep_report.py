@@ -49,7 +49,10 @@ def findings(
     )
     compared = _compared(measure, settings, caveats, share=0.5 if more else 1)
     found = Findings(title=title, sentences=[], rows=rows, figures=[])
-    for part in (compared, _counts(settings, rows), *([more(folder, step)] if more else [])):
+    parts = [compared, _counts(settings, rows)]
+    if own := more and more(folder, step):
+        parts.insert(0 if own.leads else len(parts), own)
+    for part in parts:
         found = found.extended(sentences=part.sentences, rows=part.rows, figures=part.figures)
     names = {tuple(setting.axes.items()): setting.name for setting in settings}
     replies = [

@@ -256,7 +256,7 @@ def test_a_lean_in_either_direction_is_a_bias():
 
     file = grid(survey="claims.yaml", repeats=1, debaters=[2], loops=[0, 1])
     results = debate.run_sweep(file, model=debate.FakeModel(respond), out="r").results
-    assert one_row(results, loops=0, metric="lean").value == -2
+    assert one_row(results, loops=0, metric="lean", group="overall").value == -2
     assert results[results.metric == "cheapest_setting"].loops.tolist() == [1]
 
 
