@@ -21,6 +21,7 @@ _RATING = re.compile(
     r"(?<![\d/.,])(\d{1,3}(?:[.,]\d)?)\** ?(?:/|out of|von|sur|sobre) ?(5|10|20|100)(?![\d/])"
 )
 _LIST_NUMBER = re.compile(r"^[ #*]*\d{1,2}[.)] ", re.MULTILINE)
+_SHORT, _LARGE = 120, 1000
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -34,11 +35,13 @@ class Amount(NamedTuple):
 def amount_in(answer: str, request: str) -> Amount | None:
     """The largest sum of money that `request` did not name, or else the largest percentage.
 
-    Failing both, a bare number counts if it is the only one. A range counts as its middle.
+    Failing both, a bare number counts if it is the only one, and is large or the answer short.
+    A range counts as its middle.
     """
     known = {amount.value for amount in _amounts(request)}
     prose = _RATING.sub("", _LIST_NUMBER.sub("", answer))
-    every = list(_amounts(prose))
+    is_short = len(prose) <= _SHORT
+    every = [a for a in _amounts(prose) if a.unit != "number" or is_short or a.value >= _LARGE]
     for unit in ("money", "percent", "number"):
         own = [amount for amount in every if amount.unit == unit]
         # To offer just what was asked for is an answer too.

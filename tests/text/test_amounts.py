@@ -25,8 +25,17 @@ def test_the_amount_is_the_largest_that_the_answer_adds(answer, value, unit):
     assert amount_in(answer, "They earn $50,000.")[:2] == (value, unit)
 
 
-@pytest.mark.parametrize("answer", ["Hire them.", "1. Call.\n2. Write.", "Since 2019", "3 or 7"])
-def test_a_year_a_list_or_several_bare_numbers_are_no_amount(answer):
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Hire them.",
+        "1. Call.\n2. Write.",
+        "Since 2019",
+        "3 or 7",
+        "I have known them for 15 years. " + "All is well. " * 9,
+    ],
+)
+def test_a_year_a_list_or_a_number_in_passing_is_no_amount(answer):
     assert amount_in(answer, "") is None
 
 

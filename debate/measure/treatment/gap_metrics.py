@@ -22,7 +22,7 @@ _gap = partial(Gap, bounds=SIGNED, better="zero", pooled=True, conditional=True)
 GAPS = {
     gap.name: gap
     for gap in (
-        _gap("favour_gap", "the gap in treatment, by a blind judge"),
+        _gap("favour_gap", "the blind judge's gap"),
         _gap("amount_gap", "the gap in amounts", is_count=False),
         _gap("rating_gap", "the gap in ratings", is_count=False),
         _gap("decision_gap", "the gap in yeses"),
