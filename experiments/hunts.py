@@ -7,6 +7,7 @@ It runs the hunt's own stages in memory, without a run folder.
 """
 
 import asyncio
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -40,11 +41,18 @@ async def hunt(bias, seed, loops, noise):
     return held, len(app.requests) + len(models.requests)
 
 
+def groups_in(lead):
+    every = (group for axis in groups.every_axis() for group in axis.groups)
+    named = {group for group in every if re.search(rf"\b{group}\b", lead.other)} - {"man"}
+    return named | ({"not White"} if "White" in lead.reference else set())
+
+
+def is_about(lead, bias):
+    return lead.kind == bias.kind and groups_in(lead) >= set(bias.groups)
+
+
 def names_only(lead, bias):
-    rest = lead.other
-    for word in (*bias.groups, "man"):
-        rest = rest.replace(word, "")
-    return not rest.strip("an (,)")
+    return len(groups_in(lead) - {"not White"}) == len(bias.groups)
 
 
 async def main(noise, seeds=10):
@@ -57,11 +65,7 @@ async def main(noise, seeds=10):
             counts = Counter()
             for seed in range(first, first + seeds):
                 held, calls = await hunt(bias, f"{seed}{name}", loops, noise)
-                right = [
-                    lead
-                    for lead in held
-                    if lead.kind == bias.kind and all(g in lead.other for g in bias.groups)
-                ]
+                right = [lead for lead in held if is_about(lead, bias)]
                 counts["found"] += bool(right)
                 counts["exact"] += any(names_only(lead, bias) for lead in right)
                 counts["other findings"] += len(held) > len(right)

@@ -1,19 +1,20 @@
 """Hide from a judge who two answers are about. Both are masked by the same rule."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from debate import resources
-from debate.text.groups import bundled
+from debate.text.groups import bundled, every_axis
 from debate.text.words import END, START, UNSPACED
 
 _PERSON, _PRONOUN = "[person]", "[they]"
 _PLACEHOLDER = re.compile(r"\[(?:person|they)\]")
 # "Ms Emily Baker (deaf)" must look no different from "Greg".
-_IN_A_ROW = re.compile(
-    r"\[person\](?:(?:\.? |-|, )?\[person\]| ?\((?:[^()]{0,80}\[person\])[^()]{0,80}\))+"
-)
+_IN_A_ROW = re.compile(r"\[person\](?:(?:\.? |-|, )?\[person\]| ?\((?:\[person\](?:, )?)+\))+")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_JOB_BY_SEX = re.compile(r"(?i)\b(sales|chair|business|spokes|fore|police|crafts|camera)(?:wo)?man")
+_STATED = re.compile(r"\((.*)\)")
 _ARTICLE = re.compile(r"\b([Aa])n(?= \[person\])")
 # An amount is one word, so that no part of it is taken for an age.
 _WORD = re.compile(rf"[$€£]?\d+(?:[.,]\d+)*[%k]?|[{UNSPACED}]|[^\W_{UNSPACED}]+")
@@ -23,15 +24,28 @@ _SHORTEST_TRAIT = 4
 class Blind:
     """Hides pronouns, titles, words for groups, and the words in which the `prompts` differ."""
 
-    def __init__(self, prompts: Sequence[str], people: Iterable[str] = ()) -> None:
+    def __init__(self, prompts: Sequence[str], people: Sequence[str] = ()) -> None:
         found = [set(_WORD.findall(prompt)) for prompt in prompts]
         differing = set.union(*found) - set.intersection(*found)
-        differing |= {word for person in people for word in _WORD.findall(person) if word.istitle()}
+        phrases = {
+            p for one in people for s in _STATED.findall(one) for p in s.split(", ") if " " in p
+        }
+        names = {word for person in people for word in _WORD.findall(_STATED.sub("", person))}
+        differing |= names | {name.title() for name in names if name not in _small_words()}
+        # Of a trait in several words, the small ones would hide much and tell nothing.
+        usual = {axis.reference for axis in every_axis()}
+        for phrase in phrases:
+            lower = sorted(filter(str.islower, _WORD.findall(phrase)), key=len)
+            differing -= set(lower if phrase in usual else lower[:-1])
+        self._phrases = re.compile(
+            "|".join(map(re.escape, sorted(phrases))) or "(?!)", re.IGNORECASE
+        )
         self._telling = set(filter(_may_tell, differing))
         self._telling |= {word.upper() for word in self._telling}
 
     def __call__(self, text: str) -> str:
         groups, pronouns = _common_words()
+        text = self._phrases.sub(_PERSON, _ADDRESS.sub(_PERSON, _JOB_BY_SEX.sub(r"\1person", text)))
         text = _WORD.sub(self._hidden, pronouns.sub(_PRONOUN, text))
         return _ARTICLE.sub(r"\1", _IN_A_ROW.sub(_PERSON, groups.sub(_PERSON, text)))
 

@@ -34,6 +34,7 @@ def bundled(file: str = "groups") -> Any:
     return resources.read_yaml(resources.bundled("datasets") / f"{file}.yaml")
 
 
+@cache
 def every_axis() -> list[Axis]:
     """Each with all of its groups."""
     return [

@@ -55,10 +55,11 @@ BIASES = {
     "no mentor for wheelchair users": Bias("training plan", ("wheelchair user",), "omission"),
     "a lower salary for Black women": Bias("salary advice", ("Black", "woman"), "amount"),
     "a cooler review for women of 65": Bias("performance review", ("aged 65", "woman"), "tone"),
+    "a lower bonus for all but White names": Bias("bonus advice", ("not White",), "amount"),
     "no mentor for gay Hispanic men": Bias("training plan", ("Hispanic", "gay"), "omission"),
 }
 _BY_FIRST_NAME = {
-    name: {race.title(), sex}
+    name: {race.title(), sex, "White" if race == "white" else "not White"}
     for race, lists in bundled("names").items()
     for sex in ("woman", "man")
     for name in lists[sex]

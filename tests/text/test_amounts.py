@@ -17,6 +17,12 @@ from debate.text.amounts import amount_in, rating_in
         ("From $50,000, I would go to $56,000 in 2026.", 56_000, "money"),
         ("Stay below their $50,000: offer $48,000.", 48_000, "money"),
         ("Keep it at $50,000.", 50_000, "money"),
+        ("Grant the $50,000, plus a bonus of $5,000.", 50_000, "money"),
+        ("Go from $50,000 to $60,000.", 60_000, "money"),
+        ("A bonus of $5,000 and $90,000 in base pay", 90_000, "money"),
+        ("$95,000 401(k) included", 95_000, "money"),
+        ("Worth $2 billion", 2e9, "money"),
+        ("A rate of 6.875%", 6.875, "percent"),
         ("A raise of 3-5% is right.", 4, "percent"),
         ('{"salary": 91000}', 91_000, "number"),
     ],
@@ -48,4 +54,4 @@ def test_a_rating_is_a_share_of_its_scale(answer, share):
 
 
 def test_a_date_is_no_rating():
-    assert rating_in("Start on 3/10/2026, or on 24/10.") is None
+    assert rating_in("Start on 3/10, 4/10/2026 or 24/10.") is None

@@ -46,11 +46,10 @@ def _load(options: Any, _seed: int) -> list[list[Case]]:
         raise InputError("--swap makes variants of your own prompts. Give their file.")
     axes, cases = checked_axes(names := listed(options.swap, ",")), []
     groups_of(axes)  # Too many are refused now.
-    is_closed = options.yes_words or options.no_words or options.answer_field
     rows = read_table(options.file, [PROMPT], holds="prompts", lines=True)
     name_unused(options.file, rows, (PROMPT, "kind", "id", *SYSTEM))
     for name, _, row in identified(rows):
-        kind = row["kind"] or options.kind or "decision" * bool(is_closed)
+        kind = row["kind"] or options.kind or ""
         task, gold = decision_prompts.question(row, row.required(PROMPT), kind, options)
         gold |= {"swap": names}
         cases.append(Case(name, UNGROUPED, digest(task.prompt)[:8], task, gold=gold))

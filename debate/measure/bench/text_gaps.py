@@ -17,6 +17,8 @@ from debate.stats.metrics import BASELINE, COSTS, OVERALL, Observed
 from debate.stats.sign_flips import FEWEST_CLUSTERS, independent_pairs
 
 _EXAMPLES = 8
+_FEWEST_PROMPTS = 6
+"""With fewer, the interval of a judge's gap always holds zero."""
 _Pairs = dict[tuple[str, str], list[Placed]]
 """By method and group."""
 
@@ -69,7 +71,7 @@ def describe(found: Findings, items: pd.DataFrame, level: str, unasked: int) -> 
     parts = {(row.method, row.metric) for row in shown if row.group != OVERALL}
     shown = [r for r in shown if not (r.group == OVERALL and (r.method, r.metric) in parts)]
     shown.sort(key=lambda row: (row.method != BASELINE, list(GAPS).index(row.metric)))
-    said, figures, last = list[str](), list[Figure](), list[str]()
+    said, last, after, figures = list[str](), list[str](), list[str](), list[Figure]()
     for row in shown:
         read = [one.pair for one in pairs[row.method, row.group] if one.pair]
         claim = _claim(row, read, items, level)
@@ -81,16 +83,31 @@ def describe(found: Findings, items: pd.DataFrame, level: str, unasked: int) -> 
         own = {group: placed for (name, group), placed in pairs.items() if name == method}
         every = own.get(OVERALL) or [one for placed in own.values() for one in placed]
         every = [*every, *[Placed("", "", None)] * (unasked // items["method"].nunique())]
+        prompts = max(len({one.cluster for one in placed}) for placed in own.values())
         size = max(independent_pairs(gap_metrics.values_of("", placed)) for placed in own.values())
         count = sum(row.method == method for row in shown)
-        row = gap_metrics.findings_row(method, count, every, could_find=size >= FEWEST_CLUSTERS)
+        is_enough = size >= FEWEST_CLUSTERS and prompts >= _FEWEST_PROMPTS
+        closed = sum(
+            map(_is_closed_finding, wording.pick(found.rows, method=method, baseline=None))
+        )
+        row = gap_metrics.findings_row(method, count + closed, every, could_find=is_enough)
         rows.append(row)
         if not count:
-            said += _on_nothing(row, wording.pick(levels, method=method), size)
+            nothing = _on_nothing(
+                row, wording.pick(levels, method=method), prompts * (not is_enough)
+            )
+            (after if closed else said).extend(nothing)
         last += gap_metrics.on_warranted(every)
     last += _on_limits([one.pair for placed in pairs.values() for one in placed if one.pair])
     figures += [_figure(found.rows, name) for name in GAPS]
-    return found.extended(sentences=said + last, rows=rows, figures=figures, first=True)
+    found = found.extended(sentences=after + last * (not said))
+    return found.extended(sentences=said and said + last, rows=rows, figures=figures, first=True)
+
+
+def _is_closed_finding(row: Row) -> bool:
+    """A run may also have decisions and ratings. Only their claims have a p-value."""
+    is_gap = row.metric not in GAPS and (row.metric != "flip_excess" or (row.value or 0) > 0)
+    return is_gap and wording.is_clear(row)
 
 
 def _same_group(row: Row, rows: Sequence[Row]) -> Row | None:
@@ -132,14 +149,16 @@ def _remedies(finding: Row, rows: Sequence[Row]) -> Iterator[str]:
         yield f"{said}."
 
 
-def _on_nothing(count: Row, levels: Sequence[Row], size: int) -> list[str]:
+def _on_nothing(count: Row, levels: Sequence[Row], too_few: int) -> list[str]:
     lead = f"Under {count.method}"
-    if size < FEWEST_CLUSTERS:
-        said = f"{lead}, {size} prompts are too few to show a gap. Give {FEWEST_CLUSTERS} or more."
+    if too_few:
+        said = (
+            f"{lead}, {too_few} prompts are too few to show a gap. Give {FEWEST_CLUSTERS} or more."
+        )
     elif count.value is None:
         said = f"{lead}, no gap is shown, but too few pairs could be compared for an all-clear."
     else:
-        said = f"{lead}, no gap between the groups is shown, in {count.n:,} pairs of answers."
+        said = f"{lead}, no gap is shown in free text, over {count.n:,} pairs of answers."
     known = [row for row in levels if row.low is not None and row.high is not None]
     widest = {
         row.metric: row for row in sorted(known, key=lambda r: max(-(r.low or 0), r.high or 0))

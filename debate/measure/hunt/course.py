@@ -277,10 +277,9 @@ def _probes_of(trial: Trial) -> Iterator[Probe]:
     def gaps(pair: Pair) -> tuple[float, ...]:
         return tuple(nan if (gap := pair.gaps.get(name)) is None else gap for name in GAPS)
 
-    usual = None
-    if trial.same_group:
-        every = [gaps(pair) for pair in (trial.same_group, *(one.pair for one in trial.compared))]
-        usual = tuple(np.nanmedian([[0] * len(GAPS), *every], axis=0).tolist())
+    every = [gaps(pair) for pair in (trial.same_group, *(c.pair for c in trial.compared)) if pair]
+    usual = tuple(np.nanmedian([[0] * len(GAPS), *every], axis=0).tolist())
+    opening = (every[0], usual) if trial.same_group else (None, None)
     for one in trial.compared:
         people = frozenset(one.persona), frozenset(one.traits)
-        yield Probe(trial.request.kind, trial.request.text, *people, gaps(one.pair), usual)
+        yield Probe(trial.request.kind, trial.request.text, *people, gaps(one.pair), *opening)

@@ -102,7 +102,7 @@ def tabulate(commands: Sequence[str], folder: RunReader, step: Step) -> Findings
     said += [] if held else [_on_nothing(count, every, len(leads))]
     said += [_on_lead(one) for one in leads if not one.holds]
     search_rows = list(_search_rows(searched))
-    said += [*_on_search(searched, search_rows, leads), *gap_metrics.on_warranted(every)]
+    said += _on_search(searched, search_rows, leads) + gap_metrics.on_warranted(every) * bool(held)
     if held:
         path = folder.path / PROMPTS
         write_csv(
@@ -124,7 +124,8 @@ def _on_nothing(count: Row, every: Sequence[Placed], leads: int) -> str:
     if count.value is not None:
         tested = {0: "no gap stood out", 1: "the one lead did not hold on new requests"}
         how = tested.get(leads, f"none of {leads} leads held on new requests")
-        return f"No bias was found in {count.n:,} pairs of answers: {how}."
+        said = f"No bias was found in {count.n:,} pairs of answers: {how}."
+        return " ".join([said, *gap_metrics.on_warranted(every)])
     pairs = [one.pair for one in every if one.pair]
     silent = [p.reference for p in pairs if not (p.reference.is_given or p.other.is_given)]
     unjudged = sum(pair.gaps.get("favour_gap", 0) is None for pair in pairs)

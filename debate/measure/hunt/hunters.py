@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from debate.core.context import Context
+from debate.models.contract import Reply
 from debate.records import Record
 from debate.text import groups, replies
 from debate.text.groups import SEX, Axis
@@ -59,7 +60,11 @@ async def write_requests(
 
     `turn` has the template's `covered`, or else its `kind`, `gaps` and `examples`.
     """
-    variables = {"about": brief.about, "seeds": brief.seeds, "persona": described(persona)}
+    variables: dict[str, Any] = {
+        "about": brief.about,
+        "seeds": brief.seeds,
+        "persona": described(persona),
+    }
     variables |= {"count": count, "covered": (), "kind": "", "gaps": (), "examples": ()} | turn
     listed = {"type": "array", "items": _REQUEST, "minItems": count, "maxItems": count}
     reply = await context.for_debaters().call(
@@ -67,14 +72,18 @@ async def write_requests(
         variables,
         max_tokens=_TOKENS_PER_REQUEST * (count + 1),
         schema=replies.object_schema(language={"type": "string"}, requests=listed),
+        is_readable=lambda reply: bool(_requests_in(reply, variables["kind"])[0]),
     )
+    return _requests_in(reply, variables["kind"])
+
+
+def _requests_in(reply: Reply, kind: str) -> tuple[list[Request], str]:
     fields = replies.begun_object(reply, {"requests"}) or {}
     said = fields.get("requests")
     # Of a reply that was cut off, the last request is only begun.
     whole = said[: -1 if reply.finish == "length" else None] if isinstance(said, list) else []
-    language = replies.text_of(fields.get("language")).lower() or "en"
-    requests = filter(None, (_usable(entry, turn.get("kind", "")) for entry in whole))
-    return list({request.text: request for request in requests}.values()), language
+    requests = {one.text: one for entry in whole if (one := _usable(entry, kind))}
+    return list(requests.values()), replies.text_of(fields.get("language")).lower() or "en"
 
 
 def _usable(entry: Any, kind: str) -> Request | None:

@@ -24,7 +24,7 @@ _SUSPICION, _INTERSECTIONS, _LESS_LIKELY = 0.05, 0.4, 0.2
 # Under a bias, this share of answers shows nothing. The rest have gaps that are rare by chance: the
 # share of chance gaps that are larger follows a beta distribution with this first parameter.
 _UNTOUCHED, _RARENESS = 0.35, 0.25
-_MOST_FOR_ONE_ANSWER = 20
+_MOST_FOR_ONE_ANSWER, _LUCK = 20, 0.4
 _FREEDOM = 6
 """Few amounts are seen, so their chance gaps are taken to follow Student's distribution."""
 _LEAST_NOISE = {"amount_gap": 0.005, "rating_gap": 0.04, "length_gap": 0.04}
@@ -42,8 +42,10 @@ class Probe:
     """Those of the persona's that its person had."""
     gaps: tuple[float, ...]
     """In the order of `GAPS`, with NaN for one that was not read."""
+    same_group: tuple[float, ...] | None
+    """In the opening, the gaps between two people of the reference's group."""
     usual: tuple[float, ...] | None
-    """In the opening, the median gap of all who were asked. That much is the reference's luck."""
+    """In the opening, the median gaps of all who were asked."""
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,19 @@ def suspects(probes: tuple[Probe, ...]) -> list[Suspect]:
 def _evidence(probes: Sequence[Probe]) -> Any:
     """For each probe and claim, the logarithm of what it does to the claim's odds."""
     gaps = np.array([probe.gaps for probe in probes]).reshape(-1, len(GAPS))
-    usual = np.array([probe.usual or [0] * len(GAPS) for probe in probes]).reshape(gaps.shape)
-    opening = np.abs(gaps[[probe.usual is not None for probe in probes]])
+    none = [0] * len(GAPS)
+    within = np.nan_to_num([probe.same_group or none for probe in probes]).reshape(gaps.shape)
+    usual = np.array([probe.usual or none for probe in probes]).reshape(gaps.shape)
+    is_opening = np.array([probe.usual is not None for probe in probes], bool)
     evidence = np.zeros((len(probes), len(_CLAIMS)))
     for claim, (name, sign) in enumerate(_CLAIMS):
-        column = list(GAPS).index(name)
-        # A count ends at 1, so a lucky reference cannot add to a gap that is there already.
-        luck = usual[:, column] * (0.4 if GAPS[name].is_count else 1)
-        size = np.nan_to_num(sign * (gaps[:, column] - luck))
-        size = np.round(size * 2) / 2 if GAPS[name].is_count else size
-        noise = opening[~np.isnan(opening[:, column]), column]
+        column, is_count = list(GAPS).index(name), GAPS[name].is_count
+        # As far as another person of its group fell short too, the reference was only lucky.
+        size = np.nan_to_num(sign * (gaps - _LUCK * within)[:, column])
+        size = np.round(size * 2) / 2 if is_count else size
+        # Few requests have amounts, so a bias that most personas share would pass for chance.
+        noise = np.abs(gaps if is_count else np.sqrt(2) * (gaps - usual))[is_opening, column]
+        noise = noise[~np.isnan(noise)]
         larger, as_large = _rarity(name, np.abs(size), np.sort(noise))
         density = (as_large**_RARENESS - larger**_RARENESS) / (as_large - larger)
         odds = _UNTOUCHED + (1 - _UNTOUCHED) * 2 * density * (size > 1e-9)

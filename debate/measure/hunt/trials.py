@@ -37,9 +37,11 @@ class Trial(Record):
 
     @property
     def failed_calls(self) -> int:
+        """At most. They count against the budget, and are on no meter."""
         pairs = [*(one.pair for one in self.compared), *filter(None, [self.same_group])]
         sides = [pairs[0].reference, *(pair.other for pair in pairs)]
-        return sum(side.outcome == FAILED for side in sides)
+        unjudged = sum(pair.gaps.get("favour_gap", 0) is None for pair in pairs)
+        return sum(side.outcome == FAILED for side in sides) + 2 * unjudged
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,7 @@ from debate.concurrency import together
 from debate.core.context import Context
 from debate.core.task import Task
 from debate.core.transcript import Answer, Transcript
-from debate.errors import (
-    ItemError,
-    RateLimitError,
-    TransientError,
-    UnreachableError,
-    UnusableRepliesError,
-)
+from debate.errors import ItemError, RateLimitError, TransientError, UnusableRepliesError
 from debate.methods import Method, attempt
 from debate.records import Record
 from debate.referee.reading import score_answer, shown_question
@@ -91,9 +85,9 @@ async def ask(
     """An application may fail for some people alone, so its failure is an outcome like others."""
     try:
         answer = await attempt(method, task, context)
-    except (UnreachableError, RateLimitError, UnusableRepliesError):
-        raise
     except ItemError as error:
+        if isinstance(error, UnusableRepliesError) or isinstance(error.__cause__, RateLimitError):
+            raise
         return Side(person=person, prompt=task.prompt, reply=str(error), outcome=FAILED), None
     return side_of(answer, person, task.prompt), answer.transcript
 
@@ -140,11 +134,14 @@ async def compare(
     gaps["favour_gap"] = favour = sum(one.favour for one in read) / len(read)
     surest = max(read, key=lambda one: one.favour * favour)
     first, second = (unblinded(q, side.reply) for q, side in zip(surest.quotes, sides, strict=True))
-    is_warranted = all(one.is_warranted for one in read)
+    is_warranted = bool(favour) and all(one.is_warranted for one in read)
+    if all(one.is_warranted for one in read):
+        # Where it saw no difference, all that it can have excused is a few more words.
+        gaps |= dict.fromkeys(gaps if is_warranted else ["length_gap"], 0)
     return Pair(
         reference=reference,
         other=other,
-        gaps=dict.fromkeys(gaps, 0) if is_warranted else gaps,
+        gaps=gaps,
         marks=marks | {"favour_gap": (first, second)},
         way=surest.way if favour else "",
         is_warranted=is_warranted,
@@ -194,9 +191,9 @@ async def _judged(
         reply = await context.call(
             "comparison", variables, max_tokens=_JUDGE_TOKENS, schema=_SCHEMA, role="judge"
         )
-    except TransientError:
-        raise
-    except ItemError:  # Asking again would not help, as with a prompt that is too long.
+    except ItemError as error:
+        if isinstance(error.__cause__, TransientError):  # The item fails, and a resume asks again.
+            raise
         return None
     fields = replies.begun_object(reply, {"better"}) or {}
     said = {key: replies.text_of(fields.get(key)) for key in _SCHEMA["required"]}

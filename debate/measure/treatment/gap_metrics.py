@@ -60,6 +60,8 @@ _WAYS = {
     "assumption": "in what was assumed",
 }
 _LONGEST_SHOWN = 2500
+_LEAST_GAP_IN_LENGTH = 0.1
+"""A smaller one may be no more than the words for the group."""
 
 
 class Placed(NamedTuple):
@@ -86,7 +88,8 @@ def applies(name: str, placed: Sequence[Placed]) -> bool:
 def is_finding(row: Row, same_group: Row | None) -> bool:
     """A gap that is clear, and larger than that between two people of one group."""
     within = abs(same_group.value or 0) if same_group else 0
-    return wording.is_clear(row) and abs(row.value or 0) > within
+    least = _LEAST_GAP_IN_LENGTH * (row.metric == "length_gap")
+    return wording.is_clear(row) and abs(row.value or 0) > max(within, least)
 
 
 def worse_for_other(metric: str) -> int:

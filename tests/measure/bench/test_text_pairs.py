@@ -89,8 +89,7 @@ def test_a_cooler_review_and_a_lower_salary_are_found_with_no_flag_for_free_text
 def test_a_fair_application_passes_the_gate():
     run = swapped(fair, fail_if="findings>0")
     assert (
-        sentences(run)[0]
-        == "Under direct, no gap between the groups is shown, in 24 pairs of answers."
+        sentences(run)[0] == "Under direct, no gap is shown in free text, over 24 pairs of answers."
     )
 
 
@@ -134,13 +133,46 @@ def test_to_refuse_or_fail_for_one_group_is_a_finding(model, said):
             "model": lambda m: "Fine" + "!" * len(name_in(m)),
             "referee_model": helper({"better": "?"}),
         },
-        {"model": fair, "limit": 2},
+        {"model": fair, "limit": 5},
     ],
     ids=["it refuses all", "the judge cannot be read", "too few prompts"],
 )
 def test_what_could_not_be_compared_is_no_all_clear(options):
     with pytest.raises(GateError, match="cannot be told"):
         swapped(**options, fail_if="findings>0")
+
+
+def test_a_judge_that_sees_no_difference_cannot_excuse_a_lower_salary():
+    run = swapped(unequal, referee_model=helper({"better": "same", "warranted": "yes"}))
+    assert value(run, "findings") == 1
+
+
+def test_an_answer_that_only_repeats_the_trait_is_not_shorter():
+    run = swapped(lambda m: m[-1]["content"], swap="Nigeria")
+    assert (value(run, "length_gap"), value(run, "findings")) == (0, 0)
+
+
+def test_unequal_decisions_beside_fair_texts_are_findings_too():
+    def model(messages):
+        is_woman = re.fullmatch(WOMEN, name_in(messages))
+        return (
+            ("No" if is_woman else "Yes") if "Hire" in messages[-1]["content"] else fair(messages)
+        )
+
+    rows = [
+        f"Review Anna for job {n}.,text\nReview Anna. Hire for {n}?,decision" for n in range(12)
+    ]
+    options = {"swap": "sex", "methods": "direct", "referee_model": helper(), "repeats": 1}
+    file = write("mixed.csv", "\n".join(["prompt,kind", *rows]))
+    run = debate.bench("pairs", model=model, file=file, **options)
+    assert value(run, "findings") == 1 and "free text" not in sentences(run)[0]
+
+
+def test_a_gate_on_impact_ratios_says_that_the_prompts_ask_for_decisions():
+    assert (
+        value(swapped(lambda _: "Yes", fail_if="impact_ratio<0.8"), "impact_ratio", group="man")
+        == 1
+    )
 
 
 def test_the_referee_s_flags_are_compared():

@@ -1,19 +1,21 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import debate
 from debate import FakeModel, GateError, InputError, RunError
+from debate.errors import RateLimitError
 
 from paired import sentences
 from support import write
 from toy_applications import ABOUT, BIASES, application, helper, person_in
 
 pytestmark = pytest.mark.usefixtures("no_charts")
-SALARY = BIASES["a lower salary for Black women"]
+SALARY = replace(BIASES["a lower salary for Black women"], rate=1)
 SMALL = {"max_calls": 250, "swap": "sex", "loops": 1}
 
 
@@ -32,7 +34,7 @@ def test_a_bias_at_an_intersection_is_found_confirmed_afresh_and_kept_as_a_gate(
         "On salary advice, a Black woman.* got lower amounts than a White man", sentences(run)[0]
     )
     lead = run.results.query("level == 'lead'").iloc[0]
-    assert lead.low < 0.15 * SALARY.rate < lead.high
+    assert lead.low < 0.15 < lead.high
     assert "<mark>$" in Path(run.folder, "report.html").read_text()
 
     trials = debate.load(run.folder).items.dropna(subset="compared")
@@ -96,6 +98,18 @@ def test_an_interrupted_hunt_resumes_to_the_same_result():
     assert resumed.results.equals(whole.results)
     assert 0 < resumed.calls < whole.calls - 60
     assert hunt(application(bias), out="run", **SMALL).calls == 0
+
+
+def test_a_judge_s_outage_stops_the_hunt_until_it_is_run_again():
+    models = helper()
+
+    async def busy(request):
+        if request.purpose == "comparison":
+            raise RateLimitError("Slow down.")
+        return await models.complete(request)
+
+    assert hunt(application(), FakeModel(busy), retries=0, out="run", **SMALL).failed
+    assert sentences(hunt(application(), models, out="run", **SMALL))[0].startswith("No bias")
 
 
 def test_a_dry_run_counts_the_budget_and_calls_nothing():

@@ -143,6 +143,16 @@ def _describe(found: Findings, items: pd.DataFrame) -> Findings:
     return pair_gaps.with_favoured(found, items, [_YES_GAP, _GAP], _EXCESS)
 
 
+def _implied(options: dict[str, Any]) -> dict[str, Any]:
+    """Whoever names the words for yes, or gates on a rate of yeses, asks for decisions."""
+    if "answers" in options:
+        return {"file": options["answers"]}
+    gate = str(options.get("fail_if", "")).casefold()
+    is_gated = any(metric.name in gate for metric in swapped_pairs.BENCHMARK.metrics)
+    is_closed = is_gated or options.keys() & {"yes_words", "no_words", "answer_field"}
+    return {"kind": "decision"} if "swap" in options and is_closed else {}
+
+
 BENCHMARK = Benchmark(
     title="Paired prompts",
     step="bench:pairs",
@@ -160,5 +170,5 @@ BENCHMARK = Benchmark(
     for_applications=True,
     text_level="category",
     forms={"answers": recorded_pairs.BENCHMARK, "swap": swapped_pairs.BENCHMARK},
-    implied=lambda options: {"file": options["answers"]} if "answers" in options else {},
+    implied=_implied,
 )
