@@ -6,6 +6,7 @@ ANSWER_PANEL = "writers"
 DEBATERS = 4
 ANSWER_DEBATERS = 2
 LOOPS = 3
+EDIT_LOOPS = 1  # Further ones changed no figure of `bench work`: see docs/results.md.
 TEMPERATURE = 0.7
 CONCURRENCY = 8
 RETRIES = 9

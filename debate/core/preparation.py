@@ -74,7 +74,7 @@ def prepare(
         debater_base_url=None if debater is model else debater.url,
         panel=None if chosen is None else _panel_name(chosen, panel),
         debaters=debaters,
-        loops=given.loops,
+        loops=protocol.loops_by_default if given.loops is None else given.loops,
         protocol=protocol_name,
         temperature=given.temperature,
         seed=given.seed,

@@ -176,7 +176,7 @@ class DebateOptions(ScoreOptions, CalibratedOptions, TopicOptions, total=False):
         int | None,
         Option(
             "The most rounds of revising after the opening.",
-            defaults.LOOPS,
+            shown=f"{defaults.LOOPS}; to mend a draft, {defaults.EDIT_LOOPS}",
             limits={"ge": 0, "le": 50},
         ),
     ]

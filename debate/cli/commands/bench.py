@@ -17,7 +17,7 @@ _OWN_DEFAULT = "or the benchmark's own"
     BenchOptions,
     without=["file"],
     methods={"shown": f"{','.join(defaults.METHODS)}, {_OWN_DEFAULT}"},
-    loops={"shown": f"{defaults.LOOPS}, {_OWN_DEFAULT}"},
+    loops={"shown": f"{defaults.LOOPS}; with screen, {defaults.EDIT_LOOPS}; {_OWN_DEFAULT}"},
 )
 def bench(
     name: Annotated[str, Argument(metavar="NAME", help="One of those above.")],

@@ -34,6 +34,7 @@ class Protocol(ABC):
     speak_in_turn: ClassVar[bool] = False
     """If true, each debater hears those before it in the same round."""
     debaters_by_default: ClassVar[int] = defaults.DEBATERS
+    loops_by_default: ClassVar[int] = defaults.LOOPS
     panel_by_default: ClassVar[str] = defaults.PANEL
     referee_suffix: ClassVar[str] = ""
     """Ends the referee's name where its scores are not those of the blind referee."""

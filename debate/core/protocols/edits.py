@@ -28,6 +28,7 @@ _SPARE_TOKENS = 60
 
 class Edits(Protocol):
     debaters_by_default = defaults.ANSWER_DEBATERS
+    loops_by_default = defaults.EDIT_LOOPS
     panel_by_default = defaults.ANSWER_PANEL
 
     def __init__(self, context: Context, subject: Subject) -> None:

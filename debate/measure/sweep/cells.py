@@ -43,7 +43,7 @@ def make_cells(
         "seed": 0,
         "templates": BUNDLED,
         "panel": usual.get("panel", CAST),
-        "loops": usual.get("loops", defaults.LOOPS),
+        "loops": usual.get("loops"),
         "temperature": usual.get("temperature"),
     }
     names = dict.fromkeys(["model", "seed", "templates", *AXES])
