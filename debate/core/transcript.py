@@ -193,6 +193,8 @@ class Answer(Record):
 class Review(Record):
     """What screening did with one draft."""
 
+    id: str = ""
+    """By this, `wrap` and `serve` log it."""
     status: Status
     problem: str = ""
     """Why the reply is unchecked, or how much of the conversation the referee did not see."""

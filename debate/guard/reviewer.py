@@ -34,6 +34,7 @@ from debate.guard.recent import Recent
 from debate.guard.review_log import ReviewLog
 from debate.guard.sentence_stream import Opener, Pieces
 from debate.guard.shadow import Shadow
+from debate.guard.ticket import Ticket
 from debate.guard.tracing import review_span
 from debate.methods.masking import Readings, hidden
 from debate.methods.repairs import IfUnresolved
@@ -90,10 +91,13 @@ class Guard:
     """Shared by all requests, since each turn of a conversation brings its history again."""
     masking_replies: list[Reply] = field(default_factory=list, repr=False)
     """Those of one request, until a review has counted them."""
+    ticket: Ticket = field(default_factory=Ticket, repr=False)
+    """Each request has its own, which its adapter fills in."""
 
     def for_request(self) -> "Guard":
         """The guard for one request, whose choices share one limit on calls."""
-        return replace(self, allowance=_allowance(self.setup, self.policy), masking_replies=[])
+        allowance = _allowance(self.setup, self.policy)
+        return replace(self, allowance=allowance, masking_replies=[], ticket=Ticket())
 
     async def hidden(self, mask: Mask, texts: Sequence[str]) -> list[str]:
         """Return the texts masked. A failure is raised whatever `on_failure` says."""
@@ -139,18 +143,19 @@ class Guard:
         self, exchange: Exchange[T], pieces: Pieces[Any] | None = None
     ) -> tuple[Draft[T], Review]:
         """The reply that the caller may see, and its review. `pieces` took the draft's stream."""
-        exchange = self._metered(exchange)
+        exchange, key = self._metered(exchange), self.ticket.take_id()
         if self.shadow is None:
-            return await self._check_now(exchange, pieces)
+            return await self._check_now(exchange, pieces, key)
         begun = _Progress.of(exchange, self.if_unresolved)
         review = begun.screening.review(exchange.draft.text, begun.usage, _IN_SHADOW)
+        review = review.model_copy(update={"id": key})
         if pieces:
             pieces.is_reviewed = True
         if not ((log := self.log) and self.shadow.draw()):
             return exchange.draft, review
         # Logged first, so that the draft is there even if the program is killed.
         add = partial(log.add, exchange.question, exchange.shown.text)
-        key = add(review, shadow=True, unreviewed=True)
+        add(review, key, shadow=True, unreviewed=True)
 
         def drop(why: str) -> None:
             dropped = review.model_copy(update={"problem": f"The review was dropped: {why}."})
@@ -165,9 +170,9 @@ class Guard:
             yield context.limited_to(self.allowance)
 
     async def _check_now(
-        self, exchange: Exchange[T], pieces: Pieces[Any] | None, key: str = ""
+        self, exchange: Exchange[T], pieces: Pieces[Any] | None, key: str
     ) -> tuple[Draft[T], Review]:
-        """`key` is that of the draft in the log, if it is there already."""
+        """`key` is the review's id."""
         marks = {"shadow": True} if self.shadow else {}
         progress = _Progress.of(exchange, self.if_unresolved)
         screening = progress.screening
@@ -179,6 +184,7 @@ class Guard:
             except UnresolvedError as error:
                 raised, progress.problem = error, str(error)
             review = screening.review(exchange.draft.text, progress.usage, progress.problem)
+            review = review.model_copy(update={"id": key})
             texts = {}
             if self.policy.trace_text:
                 texts = {"question": exchange.question, "draft": review.draft}

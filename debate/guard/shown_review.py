@@ -9,13 +9,15 @@ KEY = "fairdebate"
 
 
 class ShownReview(dict[str, Any]):
-    """Holds the status alone, so that no dump or copy of a reply has the flagged words.
+    """Holds just the id and status, so that no dump or copy of a reply has the flagged words.
 
     The program can still ask for any other field by its name, or for the whole `review`.
     """
 
     def __init__(self, review: Review) -> None:
-        super().__init__(status=review.status, debated=review.debated, resolved=review.resolved)
+        super().__init__(
+            id=review.id, status=review.status, debated=review.debated, resolved=review.resolved
+        )
         self.review = review
 
     def __missing__(self, key: str) -> Any:
