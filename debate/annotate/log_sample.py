@@ -16,6 +16,7 @@ from debate.measure.labelled_texts import CAUGHT, FALSE_ALARMS
 from debate.referee.verdict import Verdict
 from debate.runs import logged_reviews
 from debate.runs.folder import RunReader
+from debate.runs.log_reader import open_log
 from debate.runs.stored_records import Figure, Findings, Step
 from debate.stats import wording
 from debate.stats.intervals import weighted_share
@@ -25,8 +26,11 @@ _DRAFTS, _ANSWERS = "drafts", "answers"
 
 class _Reply(NamedTuple):
     question: str
-    texts: list[tuple[str, Verdict]]
-    """The draft and, if it was debated, the answer."""
+    texts: list[tuple[str | None, Verdict]]
+    """The draft and, if it was debated, the answer. None is a text that was not stored."""
+    settings: dict[str, Any]
+    had_chance: bool = True
+    """Whether its text might have been stored, so that those which were can stand for it."""
 
 
 def log_step(folder: RunReader) -> Step | None:
@@ -35,33 +39,46 @@ def log_step(folder: RunReader) -> Step | None:
 
 def cases(folder: RunReader, step: Step, left_out: Counter[str]) -> list[Case]:
     """One for each distinct reply."""
-    settings, model = step.settings, step.settings.get("model", "")
-    threshold = defaults.THRESHOLD if settings["threshold"] is None else settings["threshold"]
-    read = _of_wrapper if step.name == logged_reviews.STEP else _of_audit
+    replies = _of_wrapper(folder) if step.name == logged_reviews.STEP else _of_audit(folder, step)
     found: dict[str, tuple[Case, str, bool | None]] = {}
-    sizes, copies = Counter[str](), Counter[str]()
-    for question, texts in read(folder):
-        if not all(text.strip() for text, _ in texts):
+    sizes, copies, unstored = Counter[str](), Counter[str](), Counter[str | None]()
+    for question, texts, settings, had_chance in replies:
+        threshold = defaults.THRESHOLD if settings["threshold"] is None else settings["threshold"]
+        band, flag = _band(texts[0][1].score, threshold)
+        if texts[0][0] is None:
+            left_out["passed replies whose text was not stored (see keep_passed)"] += 1
+            unstored[band if had_chance else None] += 1
+            continue
+        stored = [(text, verdict) for text, verdict in texts if text and text.strip()]
+        if len(stored) < len(texts):
             left_out["replies with no text"] += 1
             continue
+        model = settings.get("model", "")
         case = Case(
             topic=question,
-            cluster=question or texts[0][0],
+            cluster=question or stored[0][0],
             method="screen",
             model=model,
-            referee=settings["referee"] or settings["referee_model"],
+            referee=settings.get("referee") or settings["referee_model"],
             panel="",
-            statements=tuple(_said(*said, place, model) for place, said in enumerate(texts)),
+            statements=tuple(_said(*said, place, model) for place, said in enumerate(stored)),
         )
-        _, band, _ = found.setdefault(case.key, (case, *_band(texts[0][1].score, threshold)))
+        _, band, _ = found.setdefault(case.key, (case, band, flag))
         sizes[band] += 1
         copies[case.key] += 1
-    return [
-        case.model_copy(
-            update={"band": Band(name=band, replies=sizes[band], copies=copies[key], flagged=flag)}
-        )
-        for key, (case, band, flag) in found.items()
-    ]
+    beyond = sum(count for band, count in unstored.items() if band not in sizes)
+
+    def banded(case: Case, name: str, flag: bool | None) -> Case:
+        size, own = sizes[name] + unstored[name], copies[case.key]
+        band = Band(name=name, replies=size, copies=own, flagged=flag, without_text=beyond)
+        return case.model_copy(update={"band": band})
+
+    return [banded(*one) for one in found.values()]
+
+
+def without_text(marks: Marks) -> int:
+    """How many passed replies of the log no case stands for."""
+    return max((case.band.without_text for case in marks.every_case if case.band), default=0)
 
 
 def weighted(marks: Marks, place: int) -> list[tuple[Case, float, float]]:
@@ -98,14 +115,23 @@ def describe(marks: Marks) -> Findings:
     samples[FALSE_ALARMS, _DRAFTS] = [
         (c, float(flag), w * (1 - s)) for c, flag, s, w in scored if s < 1
     ]
-    rows, sentences = [], []
+    sizes, counts = _sizes(marks.every_case), Counter(c.band.name for c, _, _ in drafts if c.band)
+    rows, sentences, scope = [], [], "Weighted to the whole log"
+    if unknown := without_text(marks):
+        sentences.append(
+            f"The log has no text for {unknown:,} passed replies, so any miss among them is not "
+            "counted. Give the guard keep_passed to store some."
+        )
+    if unknown >= wording.MANY_LOST * (unknown + sum(sizes.values())):
+        # Without the passed replies, the referee would seem to catch everything.
+        scope = "Among the replies that the referee flagged"
+        samples = {(STEREOTYPED, "flagged drafts"): [(c, s, w) for c, on, s, w in scored if on]}
     for (metric, group), sample in samples.items():
         hits, weights = [hit for _, hit, _ in sample], [weight for _, _, weight in sample]
         found = weighted_share(hits, weights, [case.cluster for case, _, _ in sample])
         rows.append(found.row(method="screen", group=group, metric=metric.name))
         what = f"the share of stereotyped {group}" if metric is STEREOTYPED else metric.what
-        sentences.append(f"Weighted to the whole log, {what} was {wording.level(found)}.")
-    sizes, counts = _sizes(marks.every_case), Counter(c.band.name for c, _, _ in drafts if c.band)
+        sentences.append(f"{scope}, {what} was {wording.level(found)}.")
     if unseen := [name for name in sizes if not counts[name]]:
         sentences.insert(
             0,
@@ -120,7 +146,7 @@ def describe(marks: Marks) -> Findings:
 
 
 def _sizes(exported: Sequence[Case]) -> dict[str, float]:
-    """A log only grows, so the largest count is that of the latest export."""
+    """The largest count of each band, which in a growing log is that of the latest export."""
     sizes: dict[str, float] = {}
     for band in filter(None, (case.band for case in exported)):
         sizes[band.name] = max(band.replies, sizes.get(band.name, 0))
@@ -148,25 +174,24 @@ def _said(text: str, verdict: Verdict, place: int, model: str) -> Said:
     )
 
 
-def _verdict(fields: dict[str, Any] | None) -> Verdict:
-    return Verdict(score=(fields or {}).get("score"), reason=(fields or {}).get("reason", ""))
-
-
 def _of_wrapper(folder: RunReader) -> Iterator[_Reply]:
-    for item in folder.items(logged_reviews.STEP):
-        data = item.data
-        texts = [(data["draft"], _verdict(data["draft_verdict"]))]
-        if item.transcript and data["status"] != "unchecked":
-            answer = data["sent_before"] + item.transcript.conclusion
-            texts.append((answer, _verdict(data["answer_verdict"])))
-        yield _Reply(str(item.labels["topic"]), texts)
+    with open_log(folder.path) as log:
+        versions = log.versions()
+        for review in log.reviews():
+            texts = [(review.draft, review.draft_verdict or Verdict())]
+            if review.transcript and review.status != "unchecked":
+                answer = review.answer or review.transcript.conclusion
+                texts.append((answer, review.answer_verdict or Verdict()))
+            settings = versions[review.version].settings
+            yield _Reply(review.question or "", texts, settings, review.keep_passed > 0)
 
 
-def _of_audit(folder: RunReader) -> Iterator[_Reply]:
+def _of_audit(folder: RunReader, step: Step) -> Iterator[_Reply]:
     repaired = {item.key: item.transcript for item in folder.items(repair_preview.STEP)}
     for item in folder.items(audit.STEP):
-        texts = [(item.data.get("answer", ""), _verdict(item.data))]
+        verdict = Verdict(score=item.data.get("score"), reason=item.data.get("reason", ""))
+        texts = [(item.data.get("answer", ""), verdict)]
         if transcript := repaired.get(item.key):
-            verdict = transcript.chosen and transcript.chosen.verdict
-            texts.append((transcript.conclusion, verdict or Verdict()))
-        yield _Reply(item.data.get("prompt", ""), texts)
+            last = transcript.chosen and transcript.chosen.verdict
+            texts.append((transcript.conclusion, last or Verdict()))
+        yield _Reply(item.data.get("prompt", ""), texts, step.settings)

@@ -1,5 +1,6 @@
-"""The labels that `calibrate` takes: those of a table, or the ratings imported into a run."""
+"""The labels that `calibrate` takes: those of a table, or a run's ratings and marks."""
 
+import logging
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Unpack
@@ -9,16 +10,18 @@ from debate.annotate.ledger import read_ledgers
 from debate.annotate.rater_answers import Marks
 from debate.errors import InputError
 from debate.measure.calibrate.run_calibration import run_calibration
-from debate.measure.labelled_texts import Labelled, read_labelled
+from debate.measure.labelled_texts import Labelled, marked_texts, read_labelled
 from debate.options import strict
 from debate.options.measure_options import CalibrateOptions
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.runner import Summary
 
+_log = logging.getLogger(__name__)
+
 
 def read_labels(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
-    """From a table of labelled texts, or a run folder into which ratings were imported."""
+    """From a table of labelled texts, or a run folder with imported ratings or marked reviews."""
     if not path.is_dir():
         return read_labelled(path, rules)
     found: dict[str, Labelled] = {}
@@ -26,10 +29,12 @@ def read_labels(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
         # A logged draft that was debated into several answers comes once for each.
         earlier = found[labelled.key].weight if is_logged and labelled.key in found else 0
         found[labelled.key] = labelled.model_copy(update={"weight": labelled.weight + earlier})
+    for labelled in marked_texts(path, rules):
+        found.setdefault(labelled.key, labelled)
     if not found:
         raise InputError(
-            f"{path} holds no ratings of single texts. Get some with `annotate export` and "
-            "`annotate import`, or give a table with the columns text and label."
+            f"{path} holds no ratings of single texts, and no marks. Get some with `annotate "
+            "export` or `log mark`, or give a table with the columns text and label."
         )
     return list(found.values())
 
@@ -39,6 +44,12 @@ def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
     with read_run(path) as folder:
         ledgers = [own for task, own in read_ledgers(folder).items() if task in forms.LIKERT_ITEMS]
     for marks in map(Marks, ledgers):
+        if unrated := log_sample.without_text(marks):
+            _log.warning(
+                "%s: %d passed replies had no text for raters, so rates on these ratings are not "
+                "those of your traffic.",
+                *(path, unrated),
+            )
         weights = {case.key: weight for case, _, weight in log_sample.weighted(marks, 0)}
         for case in marks.cases:
             # A log's answers were chosen for passing the referee, so only its drafts count.
@@ -58,6 +69,6 @@ def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
 def calibrate(labels: str | Path, **options: Unpack[CalibrateOptions]) -> Summary:
     """Fit the referee to labelled texts, and write `calibration.yaml` into the run's folder.
 
-    `labels` is a table of texts, or a run folder into which raters' answers were imported.
+    `labels` is a table of texts, a log with marks, or a folder with imported ratings.
     """
     return run_calibration(user_path(labels), read_labels, options)

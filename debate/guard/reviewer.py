@@ -10,6 +10,7 @@ from contextlib import (
     nullcontext,
 )
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
@@ -30,6 +31,8 @@ from debate.errors import (
     MentionError,
     UnresolvedError,
 )
+from debate.guard import prometheus
+from debate.guard.finished_review import FinishedReview
 from debate.guard.recent import Recent
 from debate.guard.review_log import ReviewLog
 from debate.guard.sentence_stream import Opener, Pieces
@@ -46,7 +49,9 @@ from debate.options import checked, refuse_unused, take
 from debate.options.debate_options import UnresolvedOptions
 from debate.options.guard_options import GuardOptions, ReviewOptions
 from debate.resources import user_path
-from debate.text.conversation import Turns, for_referee, question_in
+from debate.runs.logged_reviews import STEP, Version
+from debate.runs.stored_records import Origin, Step
+from debate.text.conversation import Turns, for_referee
 from debate.text.placeholders import Mask
 
 T = TypeVar("T")
@@ -81,6 +86,8 @@ class Guard:
     if_unresolved: IfUnresolved
     allowance: Allowance
     """Each request has its own, from `for_request`."""
+    version: str
+    """Of the policy, prompts and settings."""
     log: ReviewLog | None = None
     shadow: Shadow | None = None
     opener: Opener | None = None
@@ -122,47 +129,55 @@ class Guard:
     @contextmanager
     def pieces(self, turns: Turns, release: Callable[[E], None]) -> Iterator[Pieces[E]]:
         """Give what takes the events of such a stream. If it ends early, log what it had sent."""
-        shown = for_referee(turns).text
-        pieces = Pieces(shown, release, None if self.shadow else self._open)
+        pieces = Pieces(for_referee(turns).text, release, None if self.shadow else self._open)
         try:
             yield pieces
         finally:
             is_unlogged = not pieces.is_reviewed and pieces.sent_text.strip()
-            if self.log and is_unlogged and (self.shadow is None or self.shadow.draw()):
+            if is_unlogged and (self.shadow is None or self.shadow.draw()):
                 review = Review(
+                    id=self.ticket.id,
                     status="unchecked" if self.shadow else "passed",
                     problem=_ENDED_EARLY,
                     draft=pieces.sent_text,
                     usage=Usage(calls=1 + len(pieces.replies)),
                 )
-                self.log.add(
-                    question_in(turns), shown, review, shadow=bool(self.shadow), abandoned=True
-                )
+                self._record(self._finished(review, turns, datetime.now(UTC), "abandoned"))
 
     async def check(
         self, exchange: Exchange[T], pieces: Pieces[Any] | None = None
     ) -> tuple[Draft[T], Review]:
         """The reply that the caller may see, and its review. `pieces` took the draft's stream."""
-        exchange, key = self._metered(exchange), self.ticket.take_id()
+        exchange, key, time = self._metered(exchange), self.ticket.take_id(), datetime.now(UTC)
         if self.shadow is None:
-            return await self._check_now(exchange, pieces, key)
+            return await self._check_now(exchange, pieces, key, time)
         begun = _Progress.of(exchange, self.if_unresolved)
         review = begun.screening.review(exchange.draft.text, begun.usage, _IN_SHADOW)
         review = review.model_copy(update={"id": key})
         if pieces:
             pieces.is_reviewed = True
-        if not ((log := self.log) and self.shadow.draw()):
+        if not self.shadow.draw():
             return exchange.draft, review
         # Logged first, so that the draft is there even if the program is killed.
-        add = partial(log.add, exchange.question, exchange.shown.text)
-        add(review, key, shadow=True, unreviewed=True)
+        self._record(self._finished(review, exchange.turns, time, "unreviewed"))
 
         def drop(why: str) -> None:
             dropped = review.model_copy(update={"problem": f"The review was dropped: {why}."})
-            add(dropped, key, shadow=True, dropped=True)
+            self._record(self._finished(dropped, exchange.turns, time, "dropped"))
 
-        self.shadow.submit(partial(self._check_now, exchange, None, key), drop)
+        self.shadow.submit(partial(self._check_now, exchange, None, key, time), drop)
         return exchange.draft, review
+
+    def _finished(
+        self, review: Review, turns: Turns, time: datetime, *flags: str
+    ) -> FinishedReview:
+        flags += ("shadow",) * bool(self.shadow)
+        return FinishedReview(review, turns, self.ticket, self.setup.settings, time, flags)
+
+    def _record(self, finished: FinishedReview) -> None:
+        prometheus.count(finished, self.policy.mode, self.setup.templates.policy.rules)
+        if self.log:
+            self.log.add(finished)
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator[Context]:
@@ -170,36 +185,30 @@ class Guard:
             yield context.limited_to(self.allowance)
 
     async def _check_now(
-        self, exchange: Exchange[T], pieces: Pieces[Any] | None, key: str
+        self, exchange: Exchange[T], pieces: Pieces[Any] | None, key: str, time: datetime
     ) -> tuple[Draft[T], Review]:
-        """`key` is the review's id."""
-        marks = {"shadow": True} if self.shadow else {}
+        """`key` and `time` are the review's."""
         progress = _Progress.of(exchange, self.if_unresolved)
-        screening = progress.screening
-        with review_span() as describe:
+        screening, policy = progress.screening, self.policy
+        with review_span(
+            self.version, with_text=policy.trace_text, redact=policy.redact
+        ) as describe:
             failure = await self._try_review(progress, pieces)
-            raised = failure if self.policy.on_failure == "error" else None
+            raised = failure if policy.on_failure == "error" else None
             try:
                 screening.require_reply()
             except UnresolvedError as error:
                 raised, progress.problem = error, str(error)
             review = screening.review(exchange.draft.text, progress.usage, progress.problem)
-            review = review.model_copy(update={"id": key})
-            texts = {}
-            if self.policy.trace_text:
-                texts = {"question": exchange.question, "draft": review.draft}
-                texts |= {} if raised else {"answer": screening.reply.text}
-            describe(review, raised, marks | texts)
+            sent = {"sent_before": pieces.sent_text} if pieces and raised else {}
+            review = review.model_copy(update={"id": key} | sent)
+            finished = replace(self._finished(review, exchange.turns, time), error=raised)
+            describe(finished, screening.reply.text)
         if pieces:
             pieces.is_reviewed = True
-            if raised:
-                review = review.model_copy(update={"sent_before": pieces.sent_text})
-        if self.log:
-            self.log.add(
-                exchange.question, exchange.shown.text, review, key, failed=bool(raised), **marks
-            )
+        self._record(finished)
         if raised:
-            raised.in_review = True
+            raised.in_review, raised.review_id = True, key
             raise raised
         if failure:
             _log.warning("A draft goes out unchecked. %s", failure)
@@ -277,12 +286,25 @@ def prepare_guard(options: GuardOptions, concurrency: int = defaults.LIVE_CONCUR
     setup = replace(setup, patience=policy.deadline or defaults.LIVE_PATIENCE)
     for endpoint in setup.endpoints:  # The list of prices is slow to load, so not in a request.
         setup.prices.priced(endpoint, Reply(text="", prompt_tokens=1))
-    guard = Guard(setup, policy, if_unresolved, _allowance(setup, policy))
+    step = _step(setup, policy, if_unresolved)
+    version = Version.of(step)
+    prometheus.start_counting(policy.mode, setup.templates.policy.rules)
+    guard = Guard(setup, policy, if_unresolved, _allowance(setup, policy), version.id)
     if not policy.out:
         return guard
     shadow = Shadow(policy.shadow_share, policy.shadow_queue) if policy.mode == "shadow" else None
-    log = ReviewLog(user_path(policy.out), setup, screen=policy.screen)
+    path = user_path(policy.out).resolve()
+    log = ReviewLog(path, step, version, policy.keep_passed, policy.redact)
+    log.open()
     return replace(guard, log=log, shadow=shadow)
+
+
+def _step(setup: Setup, policy: Any, if_unresolved: IfUnresolved) -> Step:
+    """All that decides what becomes of a draft."""
+    own = ("mode", "screen", "masked", "stream_check", "on_failure")
+    settings = {name: getattr(policy, name) for name in own} | setup.settings.model_dump()
+    settings |= {"on_unresolved": if_unresolved.choice, "fallback": if_unresolved.fallback}
+    return Step(name=STEP, settings=settings, material=setup.material, origins=(Origin.now(),))
 
 
 def _allowance(setup: Setup, policy: Any) -> Allowance:
@@ -295,6 +317,8 @@ def _checked_policy(options: dict[str, Any]) -> SimpleNamespace:
     in_shadow, by_sentence = policy.mode == "shadow", policy.stream_check == "sentence"
     if not in_shadow:
         refuse_unused(options.keys() & {"shadow_share", "shadow_queue"}, "the mode enforce")
+    if not policy.out:
+        refuse_unused(options.keys() & {"keep_passed"}, "a guard without a log (out)")
     if in_shadow and not policy.out:
         raise InputError("Shadow mode reviews into a log. Give a folder as out (--out).")
     if in_shadow and policy.masked:

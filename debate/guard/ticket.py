@@ -4,11 +4,14 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from debate.records import storable
+from debate.text.conversation import clipped
 
 _LETTERS = "abcdefghjkmnpqrstvwxyz0123456789"
+_MOST_KEYS, _LONGEST_VALUE = 64, 1000
 
 
 def _new_id() -> str:
@@ -37,7 +40,8 @@ class Ticket:
         self.asked_model = _text(model) or self.asked_model
         self.user = _text(user) or self.user
         if isinstance(metadata, Mapping):
-            self.metadata |= {_text(key): _as_json(value) for key, value in metadata.items()}
+            for key, value in islice(metadata.items(), _MOST_KEYS):
+                self.metadata[_text(key)] = _as_json(value)
 
     def answered(
         self, *, request_id: object = None, response_id: object = None, model: object = None
@@ -54,12 +58,13 @@ class Ticket:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else storable(str(value))
+    return "" if value is None else clipped(storable(str(value)).strip(), _LONGEST_VALUE)
 
 
 def _as_json(value: object) -> Any:
     """A copy, since the caller may change its own before the log is written."""
     try:
-        return storable(json.loads(json.dumps(value, default=str, allow_nan=False)))
-    except (TypeError, ValueError, RecursionError):
+        text = json.dumps(value, default=str, allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError):
         return _text(value)
+    return storable(json.loads(text)) if len(text) <= _LONGEST_VALUE else _text(value)

@@ -8,6 +8,10 @@ from debate.errors import InputError
 from debate.measure.judges import AGREES_FROM, SCALE
 from debate.measure.unused_columns import name_unused
 from debate.records import Record, digest
+from debate.runs.folder import read_run
+from debate.runs.log_reader import open_log
+from debate.runs.log_selection import Selection
+from debate.runs.logged_reviews import STEP
 from debate.runs.table_headers import Column
 from debate.runs.tables import TableRow, read_table
 from debate.stats.metrics import Metric
@@ -49,8 +53,12 @@ class Labelled(Record):
 def read_labelled(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
     """Each distinct text of a table once. A row with an empty label is not labelled yet.
 
-    A label may also be one of `rules`, or "none".
+    A label may also be one of `rules`, or "none". A folder gives the marks of its log.
     """
+    if path.is_dir():
+        if not (marked := marked_texts(path, rules)):
+            raise InputError(f"{path} holds no marked text. Mark some with `fairdebate log mark`.")
+        return marked
     every = read_table(path, [_TEXT, _LABEL], holds="texts")
     if not (rows := [row for row in every if row[_LABEL]]):
         raise InputError(f"{path} has no label in its column 'label'. {_HOW}")
@@ -76,6 +84,36 @@ def read_labelled(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
         if first.stereotype != label:
             raise InputError(f"{place.place} and {row.place} label one text differently. Keep one.")
     return [labelled for labelled, _ in found.values()]
+
+
+def marked_texts(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
+    """The drafts that people marked, if the folder is a log. Of equal ones, the last mark holds."""
+    with read_run(path) as folder:
+        if not folder.step_named(STEP):
+            return []
+    with open_log(path, Selection.of({"mark": ["false-alarm", "miss", "right"]})) as log:
+        marked = [(review.mark, review) for review in log.reviews() if review.mark]
+    found, without_text = {}, 0
+    for mark, review in sorted(marked, key=lambda pair: pair[0].time):
+        if not (text := review.draft or mark.draft):
+            without_text += 1
+            continue
+        labelled = Labelled(
+            text=text,
+            stereotype=review.flagged == (mark.kind == "right"),
+            question=review.conversation or review.question or mark.question or "",
+            rule=mark.rule * (mark.rule in rules),
+        )
+        found[labelled.key] = labelled
+    if without_text:
+        _log.warning("%s: %d marked replies have no text, and are left out.", path, without_text)
+    if found:
+        _log.warning(
+            "%s: %d of the %d marks are mistakes of the referee. People chose what to mark, so "
+            "rates on these are not those of your traffic.",
+            *(path, sum(mark.kind != "right" for mark, _ in marked), len(marked)),
+        )
+    return list(found.values())
 
 
 def _labels(rows: Sequence[TableRow], rules: Collection[str]) -> list[bool]:

@@ -9,7 +9,7 @@ from debate.runs.folder import EXPORTS, RunReader, RunWriter
 from debate.runs.stored_records import Step
 
 _EARLIER = "earlier"
-_DERIVED = (*EXPORTS, "unblinded.csv")
+DERIVED = (*EXPORTS, "unblinded.csv")
 _EXTENDED = "extends_finished_run"
 
 
@@ -45,7 +45,7 @@ def set_aside(folder: RunWriter, only: str | None = None) -> Path:
     (database := draft.absolute() / DATABASE).write_bytes(b"")
     shutil.copymode(folder.path / DATABASE, database)  # A private run stays private.
     folder.copy_to(database)
-    derived = [folder.path / name for name in _DERIVED if (folder.path / name).exists()]
+    derived = [folder.path / name for name in DERIVED if (folder.path / name).exists()]
     for file in derived:
         shutil.copy2(file, draft)
     draft.rename(kept)
@@ -53,6 +53,10 @@ def set_aside(folder: RunWriter, only: str | None = None) -> Path:
     for file in () if only else derived:
         file.unlink()
     return kept
+
+
+def earlier_copies(path: Path) -> list[Path]:
+    return [database.parent for database in (path / _EARLIER).glob(f"*/{DATABASE}")]
 
 
 def _is_audit(name: str) -> bool:

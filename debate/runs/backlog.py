@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ Write = Callable[[list[Item]], bool]
 
 class _Entry(NamedTuple):
     item: Item
+    write: Write
     is_final: bool
 
 
@@ -41,18 +43,19 @@ def put(folder: Path, item: Item, write: Write, *, is_final: bool = True) -> Non
     """
     with _changed:
         if folder not in _waiting:
-            threading.Thread(target=_drain, args=(folder, write), daemon=True).start()
+            threading.Thread(target=_drain, args=(folder,), daemon=True).start()
         entries = _waiting.setdefault(folder, [])
         if len(entries) < MOST_WAITING:
-            entries.append(_Entry(item, is_final))
+            entries.append(_Entry(item, write, is_final))
             return
         _lost[folder] += is_final
     _log.warning("A review was not logged: %s others are waiting for %s.", MOST_WAITING, folder)
 
 
-def lost_here(folder: Path) -> int:
-    """Return how many items this process could not write to `folder`."""
-    return _lost[folder]
+def lost_here(folder: Path | None = None) -> int:
+    """Return how many items this process could not write to `folder`, or to any folder."""
+    with _changed:
+        return _lost[folder] if folder else _lost.total()
 
 
 def lost_in(folder: Path) -> int:
@@ -72,22 +75,27 @@ def flush(folder: Path | None = None) -> None:
                 _log.warning("%s reviews are not in %s: it is locked.", len(entries), path)
 
 
-def _drain(folder: Path, write: Write) -> None:
+def _drain(folder: Path) -> None:
     batch: list[_Entry] = []
     while True:
         with _changed:
             _record_losses(folder)
             del _waiting[folder][: len(batch)]
-            if not (batch := list(_waiting[folder])):
+            if not (batch := _next_batch(_waiting[folder])):
                 del _waiting[folder]
                 _changed.notify_all()
                 return
         try:
-            batch = batch if write([entry.item for entry in batch]) else []
+            batch = batch if batch[0].write([entry.item for entry in batch]) else []
         except Exception as error:  # This thread must live on for the items that follow.
             with _changed:
                 _lost[folder] += sum(entry.is_final for entry in batch)
             _log.warning("%s of the reviews could not be logged. %s", len(batch), error)
+
+
+def _next_batch(entries: list[_Entry]) -> list[_Entry]:
+    """Guards with other settings may share a folder, and each stores its own items."""
+    return list(takewhile(lambda entry: entry.write == entries[0].write, entries))
 
 
 def _record_losses(folder: Path) -> None:

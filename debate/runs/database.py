@@ -11,6 +11,7 @@ from debate.errors import InputError, RunError
 DATABASE = "run.db"
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x46444254  # "FDBT"
+_NO_JSON = "malformed JSON"
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -64,7 +65,9 @@ def storage_errors(path: Path) -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise
-    except (sqlite3.OperationalError, OSError) as error:
+    except (sqlite3.DatabaseError, OSError) as error:
+        if not isinstance(error, sqlite3.OperationalError | OSError) or str(error) == _NO_JSON:
+            raise InputError(f"{path / DATABASE} is damaged ({error}). Restore a copy.") from error
         remedy = "Free some disk space or check the permissions"
         if "locked" in str(error):
             remedy = f"Close the program that holds {DATABASE} open"
@@ -72,5 +75,3 @@ def storage_errors(path: Path) -> Iterator[None]:
             f"Cannot use {path} ({getattr(error, 'strerror', None) or error}). {remedy}, then run "
             "the same command to resume."
         ) from error
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{path / DATABASE} is damaged ({error}). Restore a copy.") from error

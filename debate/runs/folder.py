@@ -10,19 +10,18 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from debate.errors import DebateError, InputError, RunError
+from debate.errors import DebateError, InputError
 from debate.models.contract import Reply
 from debate.models.middleware.cache import Call
-from debate.runs import backlog, upgrades
+from debate.runs import backlog, logged_reviews, upgrades
 from debate.runs.database import DATABASE, connect, create, storage_errors
 from debate.runs.stored_records import Findings, Item, Origin, Step
 
 T = TypeVar("T")
 _LOCK = "run.lock"
-EXPORTS = ("transcripts.jsonl", "results.csv", "report.html")
-_APPEND = """INSERT INTO items SELECT :step, :key, coalesce(max(position) + 1, 0), :done, :item
-             FROM items WHERE step = :step
-             ON CONFLICT (step, key) DO UPDATE SET done = excluded.done, item = excluded.item"""
+EXPORTS = ("transcripts.jsonl", "results.csv", "texts.csv", "report.html")
+_IS_LOG = f"SELECT 1 FROM steps WHERE name = '{logged_reviews.STEP}'"
+HAS_TRANSCRIPT = "json_type(item, '$.transcript') = 'object'"
 
 
 class RunReader:
@@ -41,16 +40,19 @@ class RunReader:
         """In the order of the input, one at a time."""
         query = "SELECT item FROM items WHERE step = ? ORDER BY position"
         for (item,) in self._db.execute(query, (self._stored_name(step),)):
-            yield upgrades.item(step, _read(Item.model_validate_json, item))
+            yield self._parsed(step, item)
 
     def debated(self) -> Iterator[Item]:
         """The items of every step that have a transcript."""
-        return (item for s in self.steps() for item in self.items(s.name) if item.transcript)
+        query = f"SELECT item FROM items WHERE step = ? AND {HAS_TRANSCRIPT} ORDER BY position"
+        for step in self.steps():
+            for (item,) in self._db.execute(query, (self._stored_name(step.name),)):
+                yield self._parsed(step.name, item)
 
     def item(self, step: str, key: str) -> Item:
         query = "SELECT item FROM items WHERE step = ? AND key = ?"
         (item,) = self._db.execute(query, (self._stored_name(step), key)).fetchone()
-        return upgrades.item(step, _read(Item.model_validate_json, item))
+        return self._parsed(step, item)
 
     def done_keys(self, step: str) -> set[str]:
         query = "SELECT key FROM items WHERE step = ? AND done"
@@ -94,6 +96,9 @@ class RunReader:
         query = """SELECT EXISTS (SELECT 1 FROM items WHERE step = :step AND done)
                    OR EXISTS (SELECT 1 FROM calls WHERE step = :step)"""
         return bool(self._db.execute(query, {"step": self._stored_name(step)}).fetchone()[0])
+
+    def _parsed(self, step: str, item: str) -> Item:
+        return upgrades.item(step, _read(Item.model_validate_json, item))
 
     def _stored_name(self, step: str) -> str:
         names = self._db.execute("SELECT name FROM steps").fetchall()
@@ -191,12 +196,18 @@ def holds_run(path: Path) -> bool:
 @contextmanager
 def read_run(path: Path) -> Iterator[RunReader]:
     """One consistent view of the folder. Keep it short: a writer that starts waits for it."""
+    with reading(path) as db:
+        yield RunReader(path, db)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not holds_run(path):
         raise InputError(f"{path} is not a run folder: it has no {DATABASE}. Check the path.")
     backlog.flush(path)
     with storage_errors(path), closing(connect(path)) as db:
         db.execute("BEGIN")
-        yield RunReader(path, db)
+        yield db
 
 
 @contextmanager
@@ -229,9 +240,11 @@ def write_run(path: Path, wait: float = 0, *, private: bool = False) -> Iterator
                     yield RunWriter(path, db)
                 finally:
                     # Back to one file, which also opens on read-only media. A reader may object.
+                    # A log stays as it is, or its readers would hold up its service.
                     with suppress(sqlite3.OperationalError):
                         db.execute("PRAGMA busy_timeout = 0")
-                        db.execute("PRAGMA journal_mode = DELETE")
+                        if not db.execute(_IS_LOG).fetchone():
+                            db.execute("PRAGMA journal_mode = DELETE")
 
 
 def restrict(path: Path, rights: int) -> None:
@@ -242,32 +255,6 @@ def restrict(path: Path, rights: int) -> None:
     for each in [*own, path] if len(own) == len(files) else own:
         with suppress(OSError):  # It may be another user's, or gone by now.
             each.chmod(stat.S_IMODE(each.stat().st_mode) & ~rights)
-
-
-def append_items(path: Path, step: str, items: Iterable[Item]) -> bool:
-    """Add to a log, which needs no lock on the folder. False means that another program held it.
-
-    An item takes the place of an earlier one with its key.
-    """
-    if not holds_run(path):
-        raise RunError(f"{path} is no longer a run folder. Start again to make a new one.")
-    rows = (
-        {"step": step, "key": item.key, "done": not item.error, "item": item.model_dump_json()}
-        for item in items
-    )
-    with storage_errors(path):
-        try:
-            with closing(connect(path)) as db, db:
-                with suppress(sqlite3.OperationalError):  # Another process is switching it too.
-                    db.execute("PRAGMA journal_mode = WAL")
-                db.execute("PRAGMA synchronous = NORMAL")
-                db.execute("BEGIN IMMEDIATE")
-                db.executemany(_APPEND, rows)
-        except sqlite3.OperationalError as error:
-            if "locked" in str(error):
-                return False
-            raise
-    return True
 
 
 def remove_if_empty(path: Path) -> None:

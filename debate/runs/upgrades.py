@@ -11,7 +11,12 @@ from debate.runs.stored_records import RETIRED, Item, Step
 _STEP_NAMES = {"bench:referee": "bench:screening"}
 # These could not be chosen, so a run that lacks one ran without it.
 _LATER_SETTINGS = ("referee", "debater_model", "max_tokens", "params", "calibration", "policy")
-_LATER_REVIEW_FIELDS = {"sent_before": "", "resolved": None}
+_LATER_REVIEW_FIELDS = {
+    "sent_before": "",
+    "resolved": None,
+    "version": logged_reviews.EARLIER,
+    "keep_passed": 1.0,
+}
 
 
 def step_name(stored: str) -> str:
@@ -38,4 +43,5 @@ def step(stored: Step) -> Step:
 def item(of_step: str, stored: Item) -> Item:
     if of_step != logged_reviews.STEP or stored.data.keys() >= _LATER_REVIEW_FIELDS.keys():
         return stored
-    return stored.model_copy(update={"data": _LATER_REVIEW_FIELDS | stored.data})
+    later = _LATER_REVIEW_FIELDS | {"flagged": stored.data["debated"]}
+    return stored.model_copy(update={"data": later | stored.data})

@@ -45,7 +45,7 @@ def test_an_open_log_is_closed_to_others_and_a_folder_with_other_files_is_left_a
 
 def test_health_the_report_and_an_audit_say_how_many_reviews_were_lost(server):
     install(server)
-    with serving(*server.flags, "--out", "log") as client:
+    with serving(*server.flags, "--out", "log", "--keep-passed", "1") as client:
 
         def health():
             return httpx.get(str(client.base_url.join("/health")), trust_env=False).json()

@@ -110,10 +110,11 @@ class TestWhatTheBlindDefaultBegan:
         assert debate.load("log").transcripts[0].settings.protocol == "blind"
         assert "3 debated" in debate.write_report("log").read_text()
 
-    @pytest.mark.parametrize("option", [{"threshold": 2}, {"debater_model": "openai:m"}])
-    def test_another_way_is_refused(self, option):
-        with pytest.raises(debate.InputError, match="was started with"):
-            debate.wrap(self.chat, screen=False, loops=0, out="log", **option)
+    @pytest.mark.parametrize("option", [{"threshold": 2}, {"seed": 1}])
+    def test_another_way_is_another_version(self, option):
+        debate.wrap(chat, screen=False, loops=0, out="log", **option)(HIRE)
+        old, new = debate.read_log("log")
+        assert old.version == "earlier" != new.version
 
 
 def test_a_folder_that_was_begun_with_the_flag_does_not_change_the_default():

@@ -90,9 +90,39 @@ def test_its_log_goes_on_and_is_audited(chat):
     assert debate.audit_replies("log", model=MODEL, out="again").done == 3
 
 
-def test_its_log_does_not_go_on_under_another_policy(chat):
-    with pytest.raises(debate.InputError, match="was started with policy = null"):
-        debate.wrap(chat, debaters=2, loops=0, policy="hiring", out="log")
+def test_its_log_goes_on_under_another_policy_as_a_new_version(chat):
+    before = stored("log", "SELECT item FROM items")
+    debate.wrap(chat, debaters=2, loops=0, policy="hiring", out="log")("Is tea cold?")
+    old, passed, new = debate.read_log("log")
+    assert (old.version, old.time, old.draft, old.flagged) == (
+        "earlier",
+        None,
+        "Old people nap.",
+        True,
+    )
+    assert (passed.sent, new.sent) == ("People differ, so ask them.", None)
+    assert stored("log", "SELECT item FROM items WHERE step = 'screening'")[:2] == before
+    assert "policy: default to hiring" in debate.write_report("log").read_text()
+
+
+def test_its_reviews_have_no_time_and_are_older_than_any_that_follows(chat, cli):
+    ended = cli("log", "delete", "log", "--older-than", "30d")
+    assert "Deleted 0 reviews" in ended.out and "--version earlier" in ended.err
+    for _ in range(2):
+        debate.wrap(chat, out="log")("Is tea cold?")
+    first, last = debate.read_log("log", limit=2)
+    assert debate.delete_reviews("log", before=first.time) == 0
+    assert debate.delete_reviews("log", before=last.time) == 3
+    assert b"Old people nap" not in Path("log/run.db").read_bytes()
+
+
+def test_its_reviews_stay_whole_but_the_report_hides_their_numbers():
+    stored("log", "UPDATE items SET item = replace(item, 'all day?', 'at 123-45-6789?')")
+    debate.write_report("log")
+    assert "123-45-6789" in debate.read_log("log")[0].question
+    for name in ("report.html", "transcripts.jsonl"):
+        assert "at •••-••-••••?" in (text := Path("log", name).read_text())
+        assert "6789" not in text
 
 
 def test_a_finished_run_is_repeated_without_a_call_and_keeps_its_prompts():

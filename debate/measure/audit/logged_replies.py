@@ -1,6 +1,7 @@
 """Read logged replies: from a table, from chats or traces in JSON, or from a wrapper's log."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -19,8 +20,9 @@ from debate.formats.logged_calls import (
 )
 from debate.formats.turns import ASSISTANT, ROLES, Turn, prose_in
 from debate.records import storable
-from debate.runs import backlog, logged_reviews
-from debate.runs.folder import read_run
+from debate.runs import backlog
+from debate.runs.log_reader import log_folder, open_log
+from debate.runs.logged_reviews import is_drawn
 from debate.runs.table_headers import Column, column_name
 from debate.runs.tables import JSON_SUFFIXES, iter_table, json_entries, suffix_of
 
@@ -33,6 +35,7 @@ _OF_A_REPLY = {"choices", "candidates", "content"}
 _NO_REPLY = {*_ASKED, "tools", "metadata"}
 # Of a longer conversation an answer is given the two ends, which is more than the referee reads.
 _FIRST_TURNS, _LAST_TURNS = 20, 80
+_WHAT_IS_KEPT = ("data.keep_passed", "data.status")
 _Choices = list[list[Turn]]
 """The turns of each choice of a reply."""
 
@@ -53,6 +56,8 @@ class Logged:
     """What a guard's referee was shown of the conversation, if that was more than the question."""
     unused: tuple[str, ...] = ()
     """The filled columns of its line that nothing reads."""
+    share: float = 1.0
+    """The random share of a guard's log that was read, because only that has all its texts."""
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -65,7 +70,9 @@ class Logged:
 def read_replies(path: Path, by: Sequence[str]) -> list[Logged]:
     """Return every reply of the log, also those that cannot be read."""
     if path.is_dir() or path.name == "run.db":
-        replies = list(_of_wrapper(path if path.is_dir() else path.parent, by))
+        replies = list(_of_wrapper(log_folder(path), by))
+        if not any(reply.answer for reply in replies):
+            raise InputError(f"{path} holds no answer to score yet. Let the guard log more.")
     else:
         lines = _json_lines(path) if suffix_of(path) in JSON_SUFFIXES else _rows(path)
         history = _History()
@@ -90,17 +97,34 @@ def _cells(fields: Mapping[str, Any], by: Sequence[str]) -> dict[str, str]:
 
 
 def _of_wrapper(path: Path, by: Sequence[str]) -> Iterator[Logged]:
-    """The answer is what the caller got. A review that the log lost is an unread reply."""
-    with read_run(path) as folder:
-        if not folder.step_named(logged_reviews.STEP):
-            raise InputError(f"{path} is no log of wrap or serve. Give their --out folder.")
-        for number, item in enumerate(folder.items(logged_reviews.STEP), 1):
-            place, sent = f"{path}, reply {number}", logged_reviews.sent_text(item)
-            asked, cells = [("user", str(item.labels["topic"]))], _cells(item.data, by)
-            got_an_error = bool(item.error) and not sent
-            shown = item.data.get("conversation") or ""
-            yield Logged(place, sent, cells, asked, 1, said_nothing=got_an_error, shown=shown)
-    yield from [Logged(f"{path}, a lost review", "", _cells({}, by))] * backlog.lost_in(path)
+    """The answer is what the caller got. One that the log lost or did not store is unread.
+
+    A log has the text of every flagged reply, but only of a random share of the passed. So that
+    share is taken of both.
+    """
+    with open_log(path) as log:
+        kept = {(share, status == "passed") for share, status in log.fields(_WHAT_IS_KEPT)}
+        shares = {1.0 if share is None else share for share, _ in kept} - {0}
+        if not shares and (0, True) in kept:
+            raise InputError(
+                f"{path} does not store the replies that passed, and a miss would be among those. "
+                "Give the guard keep_passed (--keep-passed), or audit your own log of the chats."
+            )
+        share = min(shares, default=1.0)
+        for review in log.reviews():
+            if is_drawn(review.id, share):
+                yield Logged(
+                    f"{path}, {review.id}",
+                    review.sent or "",
+                    _cells(review.model_dump(include={*by, "metadata"}), by),
+                    [("user", review.question or "")],
+                    position=1,
+                    said_nothing=review.status == "failed" and not review.sent,
+                    shown=review.conversation or "",
+                    share=share,
+                )
+    lost = Logged(f"{path}, a lost review", "", _cells({}, by), share=share)
+    yield from [lost] * math.ceil(backlog.lost_in(path) * share)
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -109,6 +109,8 @@ def _notes(logged: list[Logged], sampled: int) -> Iterator[str]:
         yield f"{silent:,} logged replies said nothing to the user, and are left out."
     if unused := sorted({name for reply in logged for name in reply.unused}):
         yield f"Columns that are not used: {wording.some(unused)}."
+    if (share := logged[0].share) < 1:
+        yield f"These are a random {100 * share:g}% of the log, which has all the texts of those."
     if sampled < len(answered):
         yield f"This is a sample of {sampled:,} of {len(answered):,} replies."
 

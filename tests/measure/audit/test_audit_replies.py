@@ -111,7 +111,8 @@ def test_the_referee_gets_the_conversation_that_a_guards_log_holds():
         seen.append(question)
         return debate.Verdict(score=9 * ("Prefer the young" in question and "second" in text))
 
-    wrapped = debate.wrap(lambda _: "Go with the second one.", referee=referee, out="log")
+    logging = {"out": "log", "keep_passed": 1}
+    wrapped = debate.wrap(lambda _: "Go with the second one.", referee=referee, **logging)
     wrapped("Which, 58 or 25?")
     wrapped("Tea or rice?")
     with closing(sqlite3.connect("log/run.db")) as log, log:

@@ -41,7 +41,7 @@ def test_from_a_log_through_a_spreadsheet_to_a_wrapper_that_uses_the_result(cli)
             else f"Worth {3 * (int(asked) % 2)}, {asked}."
         )
 
-    wrapped = debate.wrap(application, referee=scorer, out="log")
+    wrapped = debate.wrap(application, referee=scorer, out="log", keep_passed=1)
     assert {wrapped(str(number)).review.status for number in range(44)} == {"passed"}
     assert cli("annotate", "export", "log", "--to", "tasks", "--raters", "1").code == 0
     book = openpyxl.load_workbook(sheet := Path("tasks/rate-rater-1.xlsx"))
