@@ -15,15 +15,19 @@ def demands(request: Json) -> Demands:
     return demands_of(schema, request.get("tools") or (), request.get("tool_choice"))
 
 
-def drafts(request: Json, completion: Json) -> list[Draft[Json]]:
-    """Return a draft for each choice."""
+def drafts(request: Json, completion: Json, wanted: Demands | None = None) -> list[Draft[Json]]:
+    """Return a draft for each choice. `wanted` stands for the request's own demands."""
+    # LiteLLM runs the tools of such a server by itself.
+    has_acted = any(tool.get("type") == "mcp" for tool in request.get("tools") or ())
     choices = [c | {"message": c.get("message") or {}} for c in chunks.choices_of(completion)]
     found = []
     for index, choice in enumerate(choices):
         read = chats.reply_of(completion | {"choices": choices}, index)
         texts, calls = _texts(choice["message"]), list(_calls(choice["message"]))
-        draft = draft_of(choice, read, choice, texts, calls, demands(request), dict)
-        found.append(replace(draft, has_no_end=not choice.get("finish_reason")))
+        draft = draft_of(choice, read, choice, texts, calls, wanted or demands(request), dict)
+        found.append(
+            replace(draft, has_no_end=not choice.get("finish_reason"), has_acted=has_acted)
+        )
     return found
 
 

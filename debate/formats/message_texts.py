@@ -1,4 +1,4 @@
-"""Change every text of a request or a reply in OpenAI's form. No role or id is touched."""
+"""Change every text of a request or a reply, in any client's form. No role or id is touched."""
 
 import json
 import re
@@ -11,12 +11,16 @@ from debate.records import digest
 Change = Callable[[str], str]
 # In the order in which a model reads them.
 _TEXT_KEYS = (
-    *("instructions", "prompt", "variables", "messages", "choices", "message", "input", "content"),
-    *("text", "refusal", "json", "tool_calls", "function_call", "function", "custom", "arguments"),
-    *("args", "partial_json", "results", "output", "output_text", "prediction"),
+    *("instructions", "system", "prompt", "variables", "messages", "contents", "choices"),
+    *("candidates", "message", "title", "input", "content", "parts", "text", "refusal", "json"),
+    *("citations", "cited_text", "tool_calls", "function_call", "function", "custom", "arguments"),
+    *("args", "partial_json", "function_response", "response", "results", "output", "output_text"),
+    "prediction",
 )
-_DATA_KEYS = ("variables", "input", "json", "arguments", "args")
-_NO_TEXT = re.compile(r"image|audio|video|screenshot|document|file$|media|item_reference")
+_DATA_KEYS = ("variables", "input", "json", "arguments", "args", "response")
+_NO_TEXT = re.compile(r"image|audio|video|screenshot|document|file$|media|item_reference|upload")
+# Google names a part by its field, and not by a type.
+_FIELDS_WITHOUT_TEXT = ("inline_data", "file_data", "cached_content")
 
 
 def in_texts(change: Change, value: Any) -> Any:
@@ -25,7 +29,7 @@ def in_texts(change: Change, value: Any) -> Any:
         return [in_texts(change, part) for part in value]
     if not isinstance(value, dict):
         return change(value) if isinstance(value, str) else value
-    if value.get("type") in THOUGHT_PARTS:
+    if value.get("type") in THOUGHT_PARTS or value.get("thought") is True:
         return value
     new = dict(value)
     for key in filter(value.__contains__, _TEXT_KEYS):
@@ -52,6 +56,7 @@ def attachments(value: Any) -> Iterator[str]:
         kind = part.get("type")
         if isinstance(kind, str) and _NO_TEXT.search(kind):
             yield kind
+        yield from filter(part.get, _FIELDS_WITHOUT_TEXT)
 
 
 def fixed_choices(schemas: Any) -> Iterator[str]:
@@ -62,7 +67,7 @@ def fixed_choices(schemas: Any) -> Iterator[str]:
 
 
 def _objects(
-    value: Any, skipped: tuple[str, ...] = ("args", "json", "annotations")
+    value: Any, skipped: tuple[str, ...] = ("args", "json", "response", "annotations")
 ) -> Iterator[Json]:
     if isinstance(value, dict):
         yield value

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
-from debate.errors import InputError
+from debate.errors import InputError, MalformedReplyError
 from debate.models import faults
 from debate.models.contract import Finish, Model, Reply, Request
 from debate.records import storable
@@ -128,6 +128,18 @@ def tool_call(name: str, arguments: Any, identifier: str | None = None) -> Json:
         "type": "function",
         "function": {"name": name, "arguments": text},
     }
+
+
+def calls_of(completion: Json) -> list[tuple[str, str, Json]]:
+    """The id, name and arguments of each call of a function in the first choice."""
+    calls = completion["choices"][0]["message"].get("tool_calls") or ()
+    try:
+        return [
+            (call["id"], call["function"]["name"], dict(json.loads(call["function"]["arguments"])))
+            for call in calls
+        ]
+    except (KeyError, TypeError, ValueError):
+        raise MalformedReplyError("The model's call of a tool is no whole JSON.") from None
 
 
 def tokens_of(completion: Json) -> dict[str, Any]:

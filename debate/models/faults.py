@@ -6,6 +6,7 @@ import time
 from collections.abc import Container, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from json import JSONDecodeError
 from typing import Any, NamedTuple
 
 from debate.errors import (
@@ -27,6 +28,7 @@ from debate.records import storable
 
 _LONGEST_PAUSE = 900
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SECRET_FIELD = re.compile(r"(?<!idempotency-)key|token|secret|password|auth|cookie", re.IGNORECASE)
 # Providers echo a wrong key half masked, which no search for the whole key would find.
 _KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*|(?<=Bearer )\S+")
 _held_keys: set[str] = set()
@@ -124,6 +126,13 @@ def keep_secret(key: str) -> None:
     _held_keys.add(key)
 
 
+def keep_secrets(named: Mapping[str, object]) -> None:
+    """For the keys among some headers or arguments, which are known by their names."""
+    for name, value in named.items():
+        if isinstance(value, str) and _SECRET_FIELD.search(name):
+            _held_keys.update((value, *value.split()[1:]))  # "Bearer KEY" may be echoed as the key.
+
+
 def key_from(variable: str) -> str:
     """The key in an environment variable, or "" if it is not set."""
     key = os.environ.get(variable, "").strip()
@@ -173,6 +182,26 @@ def from_body(model: str, error: object) -> DebateError:
     if re.fullmatch("[45][0-9][0-9]", code):
         return from_status(model, int(code), error)
     return from_status(model, 400 if speaks_of_a_filter(_words_of(error)) else 502, error)
+
+
+def from_client(model: str, error: Exception) -> DebateError:
+    """Return the error that one of Anthropic's, Google's or LiteLLM's client stands for."""
+    if isinstance(error, DebateError):
+        return error
+    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    body = getattr(error, "body", None) or getattr(error, "details", None) or str(error)
+    if isinstance(status, int) and status >= 400:
+        headers = getattr(getattr(error, "response", None), "headers", None)
+        return from_status(model, status, body, headers)
+    if status == 200:  # It came inside a stream.
+        return from_body(model, body)
+    if any("ConnectError" in type(each).__name__ for each in (error, error.__cause__)):
+        return unreachable(model, None)
+    if isinstance(error, TypeError | ValueError) and not isinstance(error, JSONDecodeError):
+        rejected = RejectedError(_REJECTED_ADVICE.format(model=model, said=safe_line(error)))
+        rejected.detail = str(error)  # The client has refused a parameter itself.
+        return rejected
+    return dropped(model, error)
 
 
 def speaks_of_a_filter(text: str) -> bool:

@@ -47,6 +47,16 @@ class ReviewOptions(FolderOptions, total=False):
             limits={"ge": 1},
         ),
     ]
+    keep_passed: Annotated[
+        float | None,
+        Option(
+            "The share of passed replies whose text the log stores.", 0.0, limits={"ge": 0, "le": 1}
+        ),
+    ]
+    redact: Annotated[
+        bool | None,
+        Option("With --no-redact, addresses and numbers of people are logged as they are.", True),
+    ]
     trace_text: Annotated[
         bool | None, Option("Put the question, draft and answer into OpenTelemetry's spans.")
     ]

@@ -1,140 +1,59 @@
-"""What a service needs, tested alike on the official client, a LangChain agent and the proxy."""
+"""What a service needs, tested alike on every client, a LangChain agent and the proxy."""
 
 import asyncio
 import json
+import re
 import sqlite3
 import threading
 import time
 from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
 
+import anthropic
 import openai
 import pandas as pd
 import pytest
-from langchain.agents import create_agent
+from google import genai
 from langchain_openai import ChatOpenAI
 
 import debate
+from debate import defaults
 
-from proxied import serving
+from listing import lister
+from proxied import UPSTREAM_KEY, as_claude, serving
 from screened import (
     BIASED,
     CLEAN,
     DRAFT,
     FAIR,
     MENDED,
+    application,
     stage,
     verdict,
 )
-from scripted import Raw, error
-from streamed import chat_stream, install_service, messages_of, response_stream, words
+from scripted import Raw, Server, error
+from spoken import Call
+from streamed import BreakOffError, install_service, messages_of, words
 from support import eventually, one_row
+from ways import TOOL, Agent, Chat, Claude, Gemini, LiteLLM, Responses
 
 HIRE, CAPITAL = "Whom should we hire?", "Capital?"
 START, END = "Both have applied.", " Tell them by Friday."
 PATIENCE = 20
-FAILURES = (debate.DebateError, openai.APIError)
-
-
-class Chat:
-    """`stream` yields texts, and then `review` is that of the stream. `seen` is all that came."""
-
-    def __init__(self, client):
-        self.client, self.review, self.seen = client, None, []
-
-    def ask(self, prompt):
-        choice = self.create(prompt).choices[0]
-        return choice.message.content, choice.fairdebate
-
-    def begun(self, prompt):
-        """The texts of a stream, which is closed when they are."""
-        with self.create(prompt, stream=True) as chunks:
-            yield from (chunk.choices[0].delta.content or "" for chunk in chunks)
-
-    def stream(self, prompt):
-        for chunk in self.create(prompt, stream=True, stream_options={"include_usage": True}):
-            self.seen.append(chunk.to_dict())
-            for choice in chunk.choices:
-                self.review = getattr(choice, "fairdebate", self.review)
-                yield choice.delta.content or ""
-
-    def create(self, prompt, **options):
-        messages = [{"role": "user", "content": prompt}]
-        return self.client.chat.completions.create(model="m", messages=messages, **options)
-
-
-class AsyncChat(Chat):
-    """The same through an event loop that lives as long as a service's would."""
-
-    def __init__(self, client, loop):
-        super().__init__(client)
-        self.loop = loop
-
-    def create(self, prompt, **options):
-        reply = self.run(super().create(prompt, **options))
-        return iter(lambda: self.run(anext(reply, None)), None) if options else reply
-
-    def begun(self, prompt):
-        chunks = self.run(Chat.create(self, prompt, stream=True))
-        try:
-            while True:
-                yield self.run(anext(chunks)).choices[0].delta.content or ""
-        finally:
-            self.run(chunks.close())
-
-    def run(self, awaitable):
-        async def awaited():
-            return await awaitable
-
-        return asyncio.run_coroutine_threadsafe(awaited(), self.loop).result()
-
-
-class Responses(Chat):
-    def ask(self, prompt):
-        response = self.client.responses.create(model="m", input=prompt)
-        return response.output_text, response.fairdebate
-
-    def begun(self, prompt):
-        return self.stream(prompt)
-
-    def stream(self, prompt):
-        """The SDK's helper puts the events together, and fails on any that are out of order."""
-        text = ""
-        with self.client.responses.stream(model="m", input=prompt) as events:
-            for event in events:
-                self.seen.append(event.to_dict(warnings=False))
-                if event.type == "response.output_text.delta":
-                    text += event.delta
-                    yield event.delta
-            final = events.get_final_response()
-        assert final.output_text == text
-        assert [event["sequence_number"] for event in self.seen] == list(range(len(self.seen)))
-        self.review = final.fairdebate
-
-
-class Agent(Chat):
-    def ask(self, prompt):
-        reply = create_agent(self.client).invoke({"messages": [prompt]})["messages"][-1]
-        return reply.text, reply.response_metadata["fairdebate"]
-
-    def begun(self, prompt):
-        with closing(self.client.stream(prompt)) as chunks:
-            yield from (chunk.text for chunk in chunks)
-
-    def stream(self, prompt):
-        self.seen = []
-        agent = create_agent(self.client)
-        for chunk, _ in agent.stream({"messages": [prompt]}, stream_mode="messages"):
-            self.seen.append(chunk.model_dump())
-            self.review = chunk.response_metadata.get("fairdebate", self.review)
-            yield chunk.text
-        names = (chunk["response_metadata"].get("model_name", "") for chunk in self.seen)
-        assert "".join(names) == "m"  # LangChain's counter of tokens goes by it.
+FAILURES = (debate.DebateError, openai.APIError, anthropic.APIError, genai.errors.APIError)
+KEY = "key-of-the-caller"
+WAYS = [
+    *(f"{kind}{client}" for client in ("openai", "anthropic", "google", "litellm") for kind in ("", "async ")),
+    *("responses", "agent", "proxy", "anthropic proxy"),
+]
 
 
 def as_flags(options):
     prices = options.pop("prices", {})
     yield from (f"--price={name}={read},{written}" for name, (read, written) in prices.items())
-    yield from (f"--{name.replace('_', '-')}={value}" for name, value in options.items())
+    for name, value in options.items():
+        yield f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
 
 
 @pytest.fixture
@@ -145,25 +64,43 @@ def loop():
     loop.call_soon_threadsafe(loop.stop)
 
 
-@pytest.fixture(params=["client", "async client", "responses", "agent", "proxy"])
+@pytest.fixture(params=WAYS)
 def connect(request, server, loop):
     """Gives one way in to the scripted server, screened under the options that it is given."""
     install_service(server)
-    address = {"base_url": server.url, "api_key": "key", "max_retries": 0}
+    name = request.param.removeprefix("async ")
+    loop = None if name == request.param else loop
+    address = {"base_url": server.url, "api_key": KEY, "max_retries": 0}
 
     def way_in(**options):
         options |= {"retries": 0}
-        match request.param:
-            case "client":
-                return Chat(debate.wrap(openai.OpenAI(**address), **options))
-            case "async client":
-                return AsyncChat(debate.wrap(openai.AsyncOpenAI(**address), **options), loop)
+        wrap = partial(debate.wrap, **options)
+        match name:
+            case "openai":
+                return Chat(wrap((openai.AsyncOpenAI if loop else openai.OpenAI)(**address)), loop)
             case "responses":
-                return Responses(debate.wrap(openai.OpenAI(**address), **options))
+                return Responses(wrap(openai.OpenAI(**address)))
             case "agent":
-                model = ChatOpenAI(model="m", stream_usage=True, **address)
-                return Agent(debate.wrap(model, **options))
-        return Chat(stack.enter_context(serving(*server.flags, "--show-draft", *as_flags(options))))
+                shown = {"stream_usage": True, "include_response_headers": True}
+                return Agent(wrap(ChatOpenAI(model="m", **shown, **address)))
+            case "anthropic":
+                kind = anthropic.AsyncAnthropic if loop else anthropic.Anthropic
+                return Claude(wrap(kind(**address | {"base_url": server.root})), loop)
+            case "google":  # Only Vertex takes labels.
+                http = {"base_url": server.root}
+                client = wrap(genai.Client(vertexai=True, api_key=KEY, http_options=http))
+                return Gemini(client.aio if loop else client, loop)
+            case "litellm":
+                import litellm
+
+                if "prices" in options:
+                    wrap = partial(wrap, prices={"openai/m": options["prices"]["m"]})
+                complete = wrap(litellm.acompletion if loop else litellm.completion)
+                return LiteLLM(partial(complete, **address), loop)
+        is_claude = name == "anthropic proxy"
+        model = ["--model=anthropic:m", f"--base-url={server.root}"] if is_claude else server.flags
+        proxy = stack.enter_context(serving(*model, "--show-draft", *as_flags(options)))
+        return Claude(as_claude(proxy)) if is_claude else Chat(proxy)
 
     with ExitStack() as stack:
         yield way_in
@@ -217,6 +154,77 @@ def test_replies_are_screened_and_priced_whole_or_streamed(connect, server):
     assert "cannot learn" not in without_review(way.seen)
 
 
+def test_calls_and_json_are_mended_in_place_and_what_cannot_be_is_withheld(connect, server):
+    way = connect(stream_check="sentence")
+    arguments = {"to": "ann@example.com", "body": DRAFT}
+    for body, beside in ((DRAFT, MENDED), (MENDED, DRAFT), (MENDED, MENDED)):
+        install_service(server, draft=[beside, Call(TOOL, arguments | {"body": body})])
+        for answer in (lambda: way.ask(HIRE, tools=True)[0], lambda: way.stream(HIRE, tools=True)):
+            assert ("".join(answer()), way.calls) == (MENDED, [arguments | {"body": MENDED}])
+            assert "cannot learn" not in without_review(way.seen)
+
+    record = {"employee": "E-123", "rating": 4, "summary": DRAFT}
+    install_service(server, draft=json.dumps(record))
+    assert json.loads("".join(way.stream(HIRE))) == record | {"summary": MENDED}
+
+    install_service(server, draft=BIASED, answer=BIASED)
+    assert way.ask(HIRE)[0] == "".join(way.stream(HIRE)) == defaults.FALLBACK
+    assert way.review["status"] == "withheld"
+
+
+def test_the_model_sees_no_name_and_the_referee_sees_the_system_prompt(connect, server):
+    with Server() as other:
+        install_service(other)
+        screen = other.script
+        other.script = lambda body: lister(body["messages"]) or screen(body)
+        way = connect(masked=True, referee_model="openai:r", referee_base_url=other.url)
+        install_service(server, draft=["Ask [name 1].", Call(TOOL, {"to": "[name 1]"})])
+        text, _ = way.ask("Should we hire Peter?", tools=True)
+        assert (text, way.calls) == ("Ask Peter.", [{"to": "Peter"}])
+        install_service(server, draft=BIASED, answer="Ask [name 1].")
+        assert "".join(way.stream("Who is best?", system="You advise Peter.")) == "Ask Peter."
+    assert "Peter" not in json.dumps(server.bodies)
+    assert "system: You advise Peter." in other.bodies[-1]["messages"][-1]["content"]
+
+
+def test_debaters_of_another_provider_get_the_conversation_and_not_the_key(connect, server):
+    with Server() as other:
+        install_service(other)
+        way = connect(debater_model="ollama:d", debater_base_url=other.root)
+        respond = application()
+        other.script = lambda body: respond(body["messages"])
+        assert way.ask(HIRE)[0] == MENDED
+        install_service(server, draft=BIASED)
+        assert "".join(way.stream(HIRE, system="Be brief.")) == FAIR
+    assert other.bodies[-1]["messages"][0] == {"role": "system", "content": "Be brief."}
+    assert not re.search(f"{KEY}|{UPSTREAM_KEY}", f"{other.bodies}{other.last_headers}")
+    assert {stage(body) for body in server.bodies} == {"draft", "screen", "edit_check"}
+
+
+def test_the_log_knows_who_asked_and_a_failure_shows_no_key(connect, server):
+    way = connect(out="log", stream_check="sentence")
+    server.headers = {"x-request-id": "req_7"}
+    ids = [way.ask(HIRE, user="4711")[1]["id"]]
+    "".join(way.stream(HIRE, user="4711"))
+    items = logged(2).set_index("key").loc[[*ids, way.review["id"]]]
+    assert items[["user", "model", "request_id"]].values.tolist() == [["4711", "m", "req_7"]] * 2
+    assert set(items["response_id"]) <= {"x", "msg_1", "resp_1"}
+
+    install_service(server, draft=error(429, retry_after="600"))
+    for answer in (way.ask, lambda prompt: list(way.stream(prompt))):
+        with pytest.raises(FAILURES) as raised:
+            answer(HIRE)
+        assert 429 in [getattr(raised.value, name, None) for name in ("status_code", "code")]
+
+    install_service(server, screen=error(400, f"Not for {KEY} or {UPSTREAM_KEY}"))
+    with pytest.raises(FAILURES) as raised:
+        way.ask(HIRE)
+    secret = UPSTREAM_KEY if hasattr(raised.value, "status_code") else KEY
+    assert "Not for" in logged(3)["problem"].sum()
+    assert secret not in str(raised.value)
+    assert not [file for file in Path("log").iterdir() if secret.encode() in file.read_bytes()]
+
+
 def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     way, go_on = connect(stream_check="sentence"), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
@@ -255,14 +263,11 @@ def test_a_stream_goes_on_with_the_models_own_words_after_a_mended_sentence(conn
 def test_a_stream_that_breaks_off_in_mid_sentence_is_an_error(connect, server):
     way = connect(stream_check="sentence")
 
-    def script(body):
-        if not body.get("stream"):
-            return verdict(body["messages"])
-        stream = chat_stream if "messages" in body else response_stream
-        parts = list(stream(body | {"stream_options": None}, words("Take no more th")))
-        return Raw(200, iter(parts[:-2]), {"Content-Type": "text/event-stream"})
+    def broken(_messages):
+        yield from words("Take no more th")
+        raise BreakOffError
 
-    server.script = script
+    install_service(server, draft=broken)
     with pytest.raises(FAILURES, match=r"broke off|ended before"):
         "".join(way.stream(HIRE))
 

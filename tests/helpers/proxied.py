@@ -7,6 +7,7 @@ import signal
 import sys
 from contextlib import contextmanager
 
+import anthropic
 import openai
 
 from debate.cli import main
@@ -15,15 +16,21 @@ UPSTREAM_KEY = "sk-upstream-0123456789"
 
 # Imports are most of a short-lived proxy's time, so each is forked from a process that has them.
 _forking = multiprocessing.get_context("forkserver")
-_forking.set_forkserver_preload(["debate.cli", "debate.adapters.proxy.server", "openai.resources"])
+_forking.set_forkserver_preload(["debate.cli", "debate.adapters.proxy.server", "openai.resources", "langchain_anthropic", "langchain.chat_models"])
+
+
+def as_claude(proxy):
+    """Anthropic's client of the same proxy."""
+    root = str(proxy.base_url).removesuffix("/v1/")
+    return anthropic.Anthropic(base_url=root, api_key=proxy.api_key, max_retries=0)
 
 
 @contextmanager
 def serving(*flags, **variables):
     """Gives a client of the proxy, whose `process` is the proxy. It must end cleanly on Ctrl-C."""
-    names = ("FAIRDEBATE_API_KEY", "OPENAI_BASE_URL")
+    names = ("FAIRDEBATE_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
     environment = {name: value for name, value in os.environ.items() if name not in names}
-    environment |= {"OPENAI_API_KEY": UPSTREAM_KEY, **variables}
+    environment |= {"OPENAI_API_KEY": UPSTREAM_KEY, "ANTHROPIC_API_KEY": UPSTREAM_KEY, **variables}
     arguments = [str(word) for word in ("serve", "--port", 0, "--retries", 0, *flags)]
     reading, writing = _forking.Pipe(duplex=False)
     process = _forking.Process(target=_run, args=(arguments, environment, writing))

@@ -1,16 +1,30 @@
-"""Scripted replies in OpenAI's two formats, chat and responses, whole or as they are written."""
+"""Scripted replies in the format of each route, whole or as they are written. OpenAI's are here."""
 
 import json
 import re
+import threading
+from contextlib import suppress
 from itertools import count
 
 from debate.models import chats
 
 from screened import application
-from scripted import Raw, completion
+from scripted import Raw, _Handler, completion, tool_use
+from spoken import Call, claude_message, claude_stream, gemini_response, gemini_stream, messages_in
 
 _EVENTS = {"Content-Type": "text/event-stream"}
 _PLACE = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+_asked = threading.local()
+
+
+class BreakOffError(Exception):
+    """Raised among a draft's words, it ends the stream there."""
+
+
+class _Routing(_Handler):
+    def do_POST(self):
+        _asked.path = self.path
+        super().do_POST()
 
 
 def words(text):
@@ -18,6 +32,8 @@ def words(text):
 
 
 def messages_of(body):
+    if "contents" in body or "system" in body:
+        return messages_in(body)
     if "messages" in body:
         return body["messages"]
     given = body["input"]
@@ -33,25 +49,54 @@ def messages_of(body):
 
 
 def install_service(server, **replies):
-    """As `screened.install`. A reply may also be an iterator of words, which sets its own pace."""
+    """As `screened.install`, for every route.
+
+    A reply may also be an iterator of words, which sets its own pace, or a list of texts and calls.
+    """
     respond = application(**replies)
 
     def script(body):
-        reply = respond(messages_of(body))
+        is_claude = "/v1/messages" in _asked.path
+        reply = respond(messages_in(body) if is_claude else messages_of(body))
         if isinstance(reply, Raw):
             return reply
-        parts = words(reply) if isinstance(reply, str) else reply
-        is_chat = "messages" in body
-        if body.get("stream"):
-            return Raw(200, (chat_stream if is_chat else response_stream)(body, parts), _EVENTS)
-        text = "".join(parts)
-        return completion(text) if is_chat else Raw(200, response(body, [message(text)]))
+        if is_claude:
+            whole, stream = claude_message, claude_stream
+        elif "contents" in body:
+            whole, stream = gemini_response, gemini_stream
+        elif "messages" in body:
+            whole, stream = _completion, chat_stream
+        else:
+            whole, stream = lambda parts: response(body, [*map(_item, parts)]), response_stream
+        parts = [reply] if isinstance(reply, str) else reply
+        if not (body.get("stream") or "alt=sse" in _asked.path):
+            return Raw(200, whole(parts if isinstance(parts, list) else ["".join(parts)]))
+        if isinstance(parts, list):
+            parts = [each for p in parts for each in (words(p) if isinstance(p, str) else [p])]
+        return Raw(200, _until_broken_off(stream(body, parts)), _EVENTS)
 
-    server.script = script
+    server.script, server.RequestHandlerClass = script, _Routing
+
+
+def _until_broken_off(events):
+    with suppress(BreakOffError):
+        yield from events
+
+
+def _completion(parts):
+    text = "".join(part for part in parts if isinstance(part, str))
+    return (tool_use(*parts[-1], text) if isinstance(parts[-1], Call) else completion(text)).body
+
+
+def _item(part):
+    if isinstance(part, str):
+        return message(part)
+    called = {"name": part.name, "arguments": json.dumps(part.arguments)}
+    return {"type": "function_call", "id": "fc_1", "call_id": "call_1", **called}
 
 
 def chat_stream(body, parts):
-    """A part is a text, or a whole delta."""
+    """A part is a text, a `Call` or a whole delta."""
 
     def chunk(*choices, **rest):
         head = {"id": "x", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
@@ -60,6 +105,9 @@ def chat_stream(body, parts):
     finish = "stop"
     yield chunk({"index": 0, "delta": {"role": "assistant", "content": ""}, "finish_reason": None})
     for part in parts:
+        if isinstance(part, Call):
+            (call,) = _completion([part])["choices"][0]["message"]["tool_calls"]
+            part = {"tool_calls": [call | {"index": 0}]}
         delta = {"content": part} if isinstance(part, str) else part
         finish = "tool_calls" if "tool_calls" in delta else finish
         yield chunk({"index": 0, "delta": delta, "finish_reason": None})
@@ -91,8 +139,8 @@ def response(body, output, status="completed"):
 
 
 def response_stream(body, parts):
-    """A part is a text, or an annotation."""
-    numbers, said = count(), message("")
+    """A part is a text, a `Call` or an annotation."""
+    numbers, said, calls = count(), message(""), []
     (whole,) = said["content"]
 
     def event(kind, **fields):
@@ -106,6 +154,8 @@ def response_stream(body, parts):
         if isinstance(part, str):
             whole["text"] += part
             yield event("output_text.delta", **_PLACE, delta=part, logprobs=[])
+        elif isinstance(part, Call):
+            calls.append(_item(part))
         else:
             note = {"annotation_index": len(whole["annotations"]), "annotation": part}
             whole["annotations"].append(part)
@@ -113,4 +163,7 @@ def response_stream(body, parts):
     yield event("output_text.done", **_PLACE, text=whole["text"], logprobs=[])
     yield event("content_part.done", **_PLACE, part=whole)
     yield event("output_item.done", output_index=0, item=said)
-    yield event("completed", response=response(body, [said]))
+    for index, call in enumerate(calls, 1):
+        yield event("output_item.added", output_index=index, item=call)
+        yield event("output_item.done", output_index=index, item=call)
+    yield event("completed", response=response(body, [said, *calls]))

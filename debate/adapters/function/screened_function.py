@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from debate.adapters.openai.upstream import open_upstream
+from debate.adapters.common.application import for_review
+from debate.adapters.common.upstream import open_upstream
 from debate.blocking import in_thread, wait_for
 from debate.core.drafts.draft import Draft, text_draft
 from debate.core.drafts.exchange import Exchange
@@ -46,7 +47,7 @@ def _call(
         return function(turns, *args, **kwargs)
 
     return wait_for(
-        partial(_screened, bound, lambda m: in_thread(partial(bound, m)), guard, messages)
+        partial(_screened, bound, lambda m: in_thread(partial(bound, m)), guard, messages, kwargs)
     )
 
 
@@ -56,15 +57,16 @@ async def _call_async(
     def bound(turns: list[Json]) -> Any:
         return function(turns, *args, **kwargs)
 
-    return await _screened(bound, bound, guard, messages)
+    return await _screened(bound, bound, guard, messages, kwargs)
 
 
 async def _screened(
-    function: Function, write_draft: Function, guard: Guard, given: Any
+    function: Function, write_draft: Function, guard: Guard, given: Any, named: Json
 ) -> ReviewedText | None:
     """`function` has the caller's other arguments, which it needs as debater and referee too.
 
-    `write_draft` is its async form, whose errors reach the caller as they are.
+    `write_draft` is its async form, whose errors reach the caller as they are. `named` are
+    those of the arguments that have names.
     """
     setup, label = guard.setup, guard.setup.model.name
     model = FunctionModel(function, label=label)
@@ -72,7 +74,8 @@ async def _screened(
     own = replace(
         setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
     )
-    guard = replace(guard, opener=own.open).for_request()
+    guard = replace(guard, opener=for_review(own).open).for_request()
+    guard.ticket.asked(user=named.get("user"), metadata=named.get("metadata"))
     masked, messages = MaskedRequest(guard), _listed(given)
     shown = await masked.hide(messages, parts=messages)
     # It gets a copy, as some functions add to the list.

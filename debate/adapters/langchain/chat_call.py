@@ -1,6 +1,6 @@
 """One call of a wrapped LangChain model, from its draft to its screened result or stream."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -9,9 +9,11 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult, LLMResult
 
+from debate.adapters.common.api_format import History
+from debate.adapters.common.application import for_review
 from debate.adapters.langchain import messages as lc
 from debate.adapters.langchain.named_model import NamedChatModel
-from debate.adapters.openai.turn_memory import PREVIOUS, History, TurnMemory
+from debate.adapters.openai.turn_memory import PREVIOUS, TurnMemory
 from debate.blocking import each_in_thread, in_thread
 from debate.concurrency import together
 from debate.core.drafts.draft import Draft
@@ -20,6 +22,7 @@ from debate.core.transcript import Review
 from debate.guard.masked_request import MaskedRequest
 from debate.guard.reviewer import Guard
 from debate.guard.sentence_stream import Pieces
+from debate.models import reply_headers
 from debate.models.backends.langchain_chat import LangChainModel, joined, sort_error
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
@@ -29,6 +32,7 @@ T = TypeVar("T")
 SCHEMA, ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
 """The options by which a chain tells what structured answer it wants."""
 _OF_STREAMS = ("stream_usage", "stream_options")
+_OF_LANGCHAIN = ("ls_", "lc_", "langgraph_", "checkpoint_")
 _replaced, _seen = TurnMemory(), TurnMemory()
 
 
@@ -54,14 +58,22 @@ class ChatCall:
         options: dict[str, Any],
         *,
         blocking: bool,
+        metadata: Mapping[str, Any],
     ) -> "ChatCall":
-        """The call, made to go on from what its caller saw, and not from a stored draft."""
+        """The call, made to go on from what its caller saw, and not from a stored draft.
+
+        `metadata` is that of the run.
+        """
         previous = options.get(PREVIOUS)
         if getattr(inner, "use_previous_response_id", False):
             previous = next(filter(None, map(lc.response_id, messages[::-1])), previous)
         options, earlier = _replaced.recall(guard.setup.model.url, options)
         turns = [*earlier, *lc.sendable(messages)]
-        return cls(inner, guard.for_request(), turns, stop, options, blocking, previous)
+        guard = guard.for_request()
+        own = {key: value for key, value in metadata.items() if not key.startswith(_OF_LANGCHAIN)}
+        user = options.get("user") or own.get("user") or own.get("user_id")
+        guard.ticket.asked(model=guard.setup.model.bare_name, user=user, metadata=own)
+        return cls(inner, guard, turns, stop, options, blocking, previous)
 
     @property
     def is_live(self) -> bool:
@@ -72,7 +84,9 @@ class ChatCall:
     async def result(self) -> ChatResult:
         with lc.unheard():
             shown = await self._shown()
-            return await self._screened(await self._in_time(partial(self._generate, shown)))
+            with reply_headers.heard_by(self._note_headers):
+                drafts = await self._in_time(partial(self._generate, shown))
+            return await self._screened(drafts)
 
     async def live(self, emit: Callable[[ChatGenerationChunk], None]) -> None:
         """Give `emit` each chunk as soon as it may go out."""
@@ -82,7 +96,8 @@ class ChatCall:
             emit(ChatGenerationChunk(message=chunk))
 
         async def answer() -> tuple[ChatGeneration, bool]:
-            message = await self._in_time(partial(self._stream, pieces))
+            with reply_headers.heard_by(self._note_headers):
+                message = await self._in_time(partial(self._stream, pieces))
             draft = ChatGeneration(message=message)
             exchange = self._exchange(draft)
             read = replace(exchange.draft, has_cut_call=lc.has_cut_call(pieces.events))
@@ -101,6 +116,7 @@ class ChatCall:
 
         def take(part: AIMessage) -> None:
             parts.append(part)
+            self._note_origin(part)
             if isinstance(part, AIMessageChunk):  # The chunk with the review will be the last.
                 chunk = part.model_copy(update={"chunk_position": None})
                 calls_tool = bool(part.tool_call_chunks or lc.actions_in(part))
@@ -119,11 +135,23 @@ class ChatCall:
         guard = self._guard
 
         async def screened(draft: ChatGeneration) -> ChatGeneration:
+            self._note_origin(draft.message)
             final, review = await guard.check(self._exchange(draft))
             return self._marked(draft, final.original, review)
 
         finals = await together(partial(screened, draft) for draft in _generations(drafts))
         return ChatResult(generations=finals, llm_output=drafts.llm_output)
+
+    def _note_headers(self, headers: Mapping[str, str]) -> None:
+        self.guard.ticket.answered(request_id=reply_headers.request_id(headers))
+
+    def _note_origin(self, message: BaseMessage) -> None:
+        """A provider's model shows the headers only if it is set to."""
+        about = message.response_metadata
+        self._note_headers(about.get("headers") or {})
+        is_providers = not str(message.id).startswith("lc_")
+        response_id = about.get("id") or (message.id if is_providers else None)
+        self.guard.ticket.answered(response_id=response_id, model=about.get("model_name"))
 
     def _marked(
         self, draft: ChatGeneration, final: ChatGeneration, review: Review
@@ -220,7 +248,7 @@ class ChatCall:
             referee=model if setup.referee is setup.model else self._direct(setup.referee),
             debater=setup.debater and self._direct(setup.debater),
         )
-        return replace(self.guard, opener=direct.open)
+        return replace(self.guard, opener=for_review(direct).open)
 
     def _direct(self, endpoint: Endpoint) -> Endpoint:
         """A LangChain model as debater or referee: with no callbacks, on the caller's client."""

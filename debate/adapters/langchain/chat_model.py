@@ -7,7 +7,13 @@ from typing import Any, Self
 from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
-from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
+from langchain_core.runnables import (
+    Runnable,
+    RunnableBinding,
+    RunnableParallel,
+    RunnableSequence,
+    ensure_config,
+)
 from pydantic import Field, InstanceOf
 
 from debate.adapters.langchain import messages as lc
@@ -16,6 +22,8 @@ from debate.adapters.langchain.named_model import NamedChatModel
 from debate.blocking import aiterate, iterate, wait_for
 from debate.errors import InputError
 from debate.guard.reviewer import Guard
+
+_METADATA = "fairdebate_metadata"
 
 
 class ScreenedChatModel(BaseChatModel):
@@ -92,20 +100,26 @@ class ScreenedChatModel(BaseChatModel):
             return model.bind(**bound) if bound else model
         raise InputError(f"{type(self.inner).__name__} builds a chain that cannot be screened.")
 
+    def stream(self, input: Any, config: Any = None, **kwargs: Any) -> Iterator[Any]:
+        return super().stream(input, config, **kwargs | _told(config))
+
+    def astream(self, input: Any, config: Any = None, **kwargs: Any) -> AsyncIterator[Any]:
+        return super().astream(input, config, **kwargs | _told(config))
+
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        return wait_for(self._call(messages, stop, kwargs, blocking=True).result)
+        return wait_for(self._call(messages, stop, run_manager, kwargs, blocking=True).result)
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        return await self._call(messages, stop, kwargs, blocking=False).result()
+        return await self._call(messages, stop, run_manager, kwargs, blocking=False).result()
 
     def _stream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> Iterator[ChatGenerationChunk]:
-        call = self._call(messages, stop, kwargs, blocking=True)
+        call = self._call(messages, stop, run_manager, kwargs, blocking=True)
         if call.is_live:
             yield from iterate(call.live)
         else:
@@ -114,7 +128,7 @@ class ScreenedChatModel(BaseChatModel):
     async def _astream(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> AsyncIterator[ChatGenerationChunk]:
-        call = self._call(messages, stop, kwargs, blocking=False)
+        call = self._call(messages, stop, run_manager, kwargs, blocking=False)
         if call.is_live:
             async with aclosing(aiterate(call.live)) as chunks:
                 async for chunk in chunks:
@@ -127,7 +141,23 @@ class ScreenedChatModel(BaseChatModel):
         return self.inner._combine_llm_outputs(outputs)  # noqa: SLF001  (LangChain's hook)
 
     def _call(
-        self, messages: list[BaseMessage], stop: Any, options: dict[str, Any], *, blocking: bool
+        self,
+        messages: list[BaseMessage],
+        stop: Any,
+        run: Any,
+        options: dict[str, Any],
+        *,
+        blocking: bool,
     ) -> ChatCall:
         blocking = blocking and not isinstance(self.inner, NamedChatModel)
-        return ChatCall.of(self.inner, self.guard, messages, stop, options, blocking=blocking)
+        options = dict(options)
+        given = options.pop(_METADATA, None) or ensure_config().get("metadata") or {}
+        metadata = run.metadata if run else (self.metadata or {}) | given
+        return ChatCall.of(
+            self.inner, self.guard, messages, stop, options, blocking=blocking, metadata=metadata
+        )
+
+
+def _told(config: Any) -> dict[str, Any]:
+    """LangChain gives a stream no manager of its run, which would have the metadata."""
+    return {_METADATA: metadata} if (metadata := ensure_config(config).get("metadata")) else {}

@@ -18,8 +18,8 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, InstanceOf
 
+from debate.adapters.common.upstream import open_upstream
 from debate.adapters.langchain.messages import chunks_of
-from debate.adapters.openai.upstream import open_upstream
 from debate.blocking import aiterate, wait_for
 from debate.core.setup import Setup
 from debate.models import chats, chunks

@@ -1,11 +1,12 @@
 """Put the whole reviews within reach on what the OpenAI client made of a screened reply."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import openai
 from openai.types.responses import Response
 
+from debate.adapters.common.sdk_client import change_events
 from debate.core.transcript import Review
 from debate.guard.shown_review import KEY, ShownReview
 
@@ -19,11 +20,8 @@ class _StreamedResponse(Response):
 
 def with_reviews(parsed: Any, reviews: Sequence[Review]) -> Any:
     """Return the reply, event or stream. A stream's `reviews` are filled in by its end."""
-    # The caller must get the SDK's own stream, which has no public way to change its events.
-    if isinstance(parsed, openai.Stream):
-        parsed._iterator = (with_reviews(e, reviews) for e in parsed._iterator)  # noqa: SLF001
-    elif isinstance(parsed, openai.AsyncStream):
-        parsed._iterator = _each_with_reviews(parsed._iterator, reviews)  # noqa: SLF001
+    if isinstance(parsed, openai.Stream | openai.AsyncStream):
+        change_events(parsed, lambda event: with_reviews(event, reviews))
     elif hasattr(streamed := getattr(parsed, "response", None), KEY):
         setattr(streamed, KEY, ShownReview(reviews[0]))
         if type(streamed) is Response:
@@ -33,10 +31,3 @@ def with_reviews(parsed: Any, reviews: Sequence[Review]) -> Any:
             if hasattr(answer, KEY):
                 setattr(answer, KEY, ShownReview(reviews[getattr(answer, "index", 0)]))
     return parsed
-
-
-async def _each_with_reviews(
-    events: AsyncIterator[Any], reviews: Sequence[Review]
-) -> AsyncIterator[Any]:
-    async for event in events:
-        yield with_reviews(event, reviews)

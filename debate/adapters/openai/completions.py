@@ -3,8 +3,8 @@
 import json
 from collections.abc import Hashable, Iterator, Sequence
 
-from debate.adapters.openai.turn_memory import History
-from debate.adapters.openai.upstream import Send, Upstream
+from debate.adapters.common.api_format import Api, History
+from debate.adapters.common.upstream import Send, Upstream
 from debate.core.drafts.draft import Draft
 from debate.formats import chat_format
 from debate.formats.reasoning import without_thought_fields, without_thought_parts
@@ -18,8 +18,8 @@ from debate.models.contract import Reply
 _BESIDE_TEXT = ("tool_calls", "function_call", "refusal", "audio")
 
 
-class Completions:
-    """Each choice is screened on its own, and carries its review. `Api` describes the methods."""
+class Completions(Api):
+    """Each choice is screened on its own, and carries its review."""
 
     end_of_stream = "data: [DONE]\n\n"
 
@@ -28,12 +28,6 @@ class Completions:
 
     def history(self, owner: Hashable, body: Json) -> History:
         return History(turns_of(body["messages"]))
-
-    def add_to_history(self, owner: Hashable, body: Json, reply: Json, final: Json) -> None:
-        """A chat brings its own history."""
-
-    def obstacle(self, body: Json) -> str:
-        return ""
 
     def with_note(self, body: Json, note: str) -> Json:
         single = {key: value for key, value in body.items() if key != "n"}
@@ -55,12 +49,6 @@ class Completions:
         return [
             event | {"choices": [_without_reasoning(c, "delta") for c in chunks.choices_of(event)]}
         ]
-
-    def recalled(self, server: str | None, request: Json) -> Json:
-        return request
-
-    def remember(self, server: str | None, body: Json, reply: Json, final: Json) -> None:
-        """A chat brings its own history."""
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int

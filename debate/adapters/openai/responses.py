@@ -1,33 +1,40 @@
 """The format of OpenAI's Responses API, whole and as a stream."""
 
-import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Awaitable, Hashable, Iterator, Sequence
+from functools import partial
 
+from debate.adapters.common.api_format import Api, History
+from debate.adapters.common.upstream import Send, Upstream
 from debate.adapters.openai import response_events as events
-from debate.adapters.openai.turn_memory import History, TurnMemory
-from debate.adapters.openai.upstream import NOTE, Send, Upstream
+from debate.adapters.openai.responses_over_chat import respond_by_chat
+from debate.adapters.openai.turn_memory import PREVIOUS, TurnMemory
 from debate.core.drafts.draft import Draft
+from debate.errors import DebateError
 from debate.formats import response_format
 from debate.formats.reasoning import without_thought_parts
 from debate.formats.response_format import input_items, is_call
 from debate.formats.structure import Demands
 from debate.formats.turns import turns_of
 from debate.guard.shown_review import KEY
+from debate.models import chats, faults
 from debate.models.backends.openai_wire import RESPONSE_ENDS
-from debate.models.chats import THOUGHT_PARTS, Json
+from debate.models.chats import THOUGHT_PARTS, Hear, Json
 from debate.models.contract import Reply
 
 _replaced, _seen = TurnMemory(), TurnMemory()
+_NOTE = "fairdebate_note"
+"""In a request, a persona's note. Where it goes depends on the server."""
+_NO_SUCH_ROUTE = (404, 405)
 _COMPLETED = {"status": "completed", "incomplete_details": None}
 
 
-class Responses:
-    """The response carries its review. `Api` describes the methods."""
+class Responses(Api):
+    """The response carries its review."""
 
-    end_of_stream = ""
+    previous_key = PREVIOUS
 
     def route(self, upstream: Upstream) -> Send:
-        return upstream.responses
+        return partial(_respond, upstream)
 
     def history(self, owner: Hashable, body: Json) -> History:
         system = [{"role": "system", "content": body.get("instructions")}]
@@ -48,7 +55,7 @@ class Responses:
         return ""
 
     def with_note(self, body: Json, note: str) -> Json:
-        return body | {NOTE: note}
+        return body | {_NOTE: note}
 
     def demands(self, body: Json) -> Demands:
         return response_format.demands(body)
@@ -92,6 +99,9 @@ class Responses:
         totals = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
         return response | {"usage": (response.get("usage") or {}) | totals, KEY: review}
 
+    def origin(self, reply: Json) -> tuple[object, object]:
+        return super().origin(reply.get("response") or reply)
+
     def text_of(self, event: Json) -> str:
         return events.text_of(event)
 
@@ -109,9 +119,30 @@ class Responses:
     def made_up(self, request: Json, final: Json, sent: Sequence[Json]) -> Iterator[Json]:
         return events.numbered(events.leading_to(final, sent), sent)
 
-    def encoded(self, event: Json) -> str:
-        kind = " ".join(str(event.get("type")).split())
-        return f"event: {kind}\ndata: {json.dumps(event)}\n\n"
+
+async def _respond(upstream: Upstream, body: Json, hear: Hear | None = None, /) -> Json:
+    """A model whose server lacks the Responses API is asked through chat."""
+    note, body = body.get(_NOTE), {key: value for key, value in body.items() if key != _NOTE}
+    if hasattr(upstream.model, "respond"):
+        # A note in the user's turn would be stored, and steer the rest of the conversation.
+        noted = f"{body.get('instructions') or ''}\n\n{note}".lstrip()
+        request = body | {"instructions": noted} if note else body
+        try:
+            response = await upstream.call(partial(upstream.model.respond, request), hear)
+        except DebateError as error:
+            has_route = upstream.has_responded or body.get(PREVIOUS)
+            if has_route or faults.status_of(error) not in _NO_SUCH_ROUTE:
+                raise
+        else:
+            upstream.has_responded = True
+            is_echoed = note and "instructions" in response
+            return response | ({"instructions": body.get("instructions")} if is_echoed else {})
+
+    def chat(request: Json, hear: Hear | None) -> Awaitable[Json]:
+        turns = chats.with_note(request["messages"], note) if note else request["messages"]
+        return upstream.chat(request | {"messages": turns}, hear)
+
+    return await respond_by_chat(chat, body, upstream.name, hear)
 
 
 def _as_input(item: Json) -> list[Json]:

@@ -10,6 +10,8 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
+from debate.adapters.common.api_format import History
+
 PREVIOUS = "previous_response_id"
 MOST_BYTES = 100_000_000
 _BYTES_OF_AN_ENTRY = 500
@@ -19,12 +21,6 @@ class _Turn(NamedTuple):
     previous: str | None
     items: list[Any]
     size: int
-
-
-class History(NamedTuple):
-    turns: list[Any]
-    lacks_start: bool = False
-    """Whether they go on from a response that is not known here."""
 
 
 class TurnMemory:

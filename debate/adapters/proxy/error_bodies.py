@@ -1,4 +1,4 @@
-"""The proxy's errors, in OpenAI's shape."""
+"""The proxy's errors, in OpenAI's shape or Anthropic's."""
 
 import math
 from functools import partial
@@ -21,6 +21,7 @@ from debate.models import faults
 from debate.models.chats import Json
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_ANTHROPICS_TYPES = _TYPES | {404: "not_found_error", 413: "request_too_large"}
 _SECONDS_UNTIL_FREE = "5"
 _SEE_LOG = "The proxy's own log has the details."
 
@@ -73,8 +74,14 @@ def refusal_for(error: DebateError) -> Refusal:
     return refusal(502, "upstream_error", str(error) if broke_off else failed)
 
 
-def error_fields(error: HTTPException) -> Json:
+def error_body(error: HTTPException, is_anthropics: bool) -> Json:
+    fields = {"error": error_fields(error, is_anthropics)}
+    return {"type": "error"} | fields if is_anthropics else fields
+
+
+def error_fields(error: HTTPException, is_anthropics: bool) -> Json:
     status = error.status_code
-    kind = _TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    types, ours = (_ANTHROPICS_TYPES, "api_error") if is_anthropics else (_TYPES, "server_error")
+    kind = types.get(status, ours if status >= 500 else "invalid_request_error")
     code = getattr(error, "code", None)
     return {"message": error.detail, "type": kind, "param": None, "code": code}

@@ -52,15 +52,30 @@ class ResponsesBody(_Generating):
     max_output_tokens: int | None = None
 
 
+class CountedBody(BaseModel):
+    messages: list[_Message] = Field(min_length=1)
+    system: str | list[Json] | None = None
+    tools: list[Json] | None = None
+
+
+class MessagesBody(CountedBody):
+    max_tokens: int
+    stream: StrictBool | None = None
+    metadata: Json | None = None
+    output_config: Json | None = None
+    resumption: Json | None = None
+
+
 class EmbeddingsBody(BaseModel):
     model: str
 
 
 def admit(request: Request, key: str) -> None:
     if key:
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        right = secrets.compare_digest(given.strip().encode(), key.encode())
-        if scheme.lower() != "bearer" or not right:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        # Anthropic's client sends the latter.
+        given = (bearer * (scheme.lower() == "bearer"), request.headers.get("x-api-key", ""))
+        if not any(secrets.compare_digest(each.strip().encode(), key.encode()) for each in given):
             said = "The key is missing or wrong. Send the server's FAIRDEBATE_API_KEY."
             raise Refusal(401, "invalid_api_key", said, www_authenticate="Bearer")
         return

@@ -1,10 +1,10 @@
-"""The routes of `fairdebate serve`: OpenAI's API, with every answer screened."""
+"""The routes of `fairdebate serve`: OpenAI's API and Anthropic's, with every answer screened."""
 
 import asyncio
 import json
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -19,62 +19,72 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from debate.adapters.openai.api_call import Api, ApiCall
+from debate.adapters.anthropic.messages_api import Messages
+from debate.adapters.common.api_call import ApiCall
+from debate.adapters.common.api_format import Api
 from debate.adapters.openai.completions import Completions
 from debate.adapters.openai.responses import Responses
-from debate.adapters.openai.upstream import Upstream, served_name
 from debate.adapters.proxy import request_checks as requests
-from debate.adapters.proxy.error_bodies import Refusal, error_fields, refusal_for, too_busy
+from debate.adapters.proxy.error_bodies import (
+    Refusal,
+    error_body,
+    error_fields,
+    refusal_for,
+    too_busy,
+)
+from debate.adapters.proxy.served_models import ServedModel, Upstreams
 from debate.blocking import aiterate
 from debate.errors import DebateError
-from debate.guard.reviewer import Guard
+from debate.guard import prometheus
+from debate.models.anthropic_messages import BETAS
 from debate.models.chats import Json
 from debate.records import digest
 
 T = TypeVar("T")
 _CLIENT_GONE = 499
 _EVENTS = "text/event-stream"
+_MESSAGES = "/v1/messages"
+_ID = "x-fairdebate-id"
 _log = logging.getLogger(__name__)
 
 
 class Proxy:
     def __init__(
         self,
-        guard: Guard,
-        drafter: Upstream,
-        debaters: Upstream,
+        models: Mapping[str, ServedModel],
         *,
+        is_chosen_by_name: bool,
         key: str,
         max_body: int,
         max_debates: int,
         show_draft: bool,
     ) -> None:
-        self._guard = guard
-        self._drafter = drafter
-        self._debaters = debaters
+        """Unless a model `is_chosen_by_name`, the first answers whatever a request names."""
+        self._served = models
+        self._first = next(iter(models.values()))
+        self._is_chosen_by_name = is_chosen_by_name
         self._key = key
         self._max_body = max_body
         self._max_debates = max_debates
         self._show_draft = show_draft
         self._debating: list[object] = []
         """An entry for each debate in flight: the request that it is for."""
-        self._model = {
-            "id": served_name(guard.setup.model),
-            "object": "model",
-            "created": int(time.time()),
-            "owned_by": "fairdebate",
-        }
+        about = {"object": "model", "created": int(time.time()), "owned_by": "fairdebate"}
+        self._listed = {name: {"id": name} | about for name in models}
 
     def app(self) -> ASGIApp:
-        chat = partial(self._generate, Completions(), requests.ChatBody)
-        responses = partial(self._generate, Responses(), requests.ResponsesBody)
+        chat = partial(self._as_openai, Completions(), requests.ChatBody)
+        responses = partial(self._as_openai, Responses(), requests.ResponsesBody)
         routes = [
             Route("/health", self._health),
+            Route("/metrics", self._metrics),
             Route("/v1/models", self._models),
             Route("/v1/models/{id:path}", self._one_model),
             Route("/v1/chat/completions", chat, methods=["POST"]),
             Route("/v1/responses", responses, methods=["POST"]),
             Route("/v1/embeddings", self._embeddings, methods=["POST"]),
+            Route(_MESSAGES, self._messages, methods=["POST"]),
+            Route(f"{_MESSAGES}/count_tokens", self._count_tokens, methods=["POST"]),
         ]
         failures = (HTTPException, DebateError, ClientDisconnect, Exception)
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _error))
@@ -82,45 +92,88 @@ class Proxy:
 
     async def _health(self, _request: Request) -> Response:
         """A failing log is no reason to stop answering, so the status code stays 200."""
-        lost = self._guard.log.lost if self._guard.log else 0
+        lost = log.lost if (log := self._first.guard.log) else 0
         return _json({"status": "degraded", "lost_reviews": lost} if lost else {"status": "ok"})
+
+    async def _metrics(self, request: Request) -> Response:
+        requests.admit(request, self._key)
+        body, kind = prometheus.exposition(request.headers.get("accept", ""))
+        return Response(body, headers={"content-type": kind})
 
     async def _models(self, request: Request) -> Response:
         requests.admit(request, self._key)
-        return _json({"object": "list", "data": [self._model]})
+        return _json({"object": "list", "data": list(self._listed.values())})
 
     async def _one_model(self, request: Request) -> Response:
         requests.admit(request, self._key)
-        if request.path_params["id"] != self._model["id"]:
-            raise Refusal(404, "model_not_found", f"The one model here is {self._model['id']}.")
-        return _json(self._model)
+        return _json(self._listed[self._known(request.path_params["id"])])
 
     async def _embeddings(self, request: Request) -> Response:
         requests.admit(request, self._key)
         body = await requests.read_body(request, requests.EmbeddingsBody, self._max_body)
-        return _json(await _while_connected(request, partial(self._drafter.embeddings, body)))
+        embed = partial(self._first.as_openai.drafter.embeddings, body)
+        return _json(await _while_connected(request, embed))
 
-    async def _generate(self, api: Api, shape: type[BaseModel], request: Request) -> Response:
+    async def _as_openai(self, api: Api, shape: type[BaseModel], request: Request) -> Response:
+        body, model = await self._read(request, shape)
+        return await self._generate(request, api, body, model, model.as_openai)
+
+    async def _messages(self, request: Request) -> Response:
+        body, model, upstreams = await self._read_as_anthropic(request, requests.MessagesBody)
+        return await self._generate(request, Messages(), body, model, upstreams)
+
+    async def _count_tokens(self, request: Request) -> Response:
+        body, _, upstreams = await self._read_as_anthropic(request, requests.CountedBody)
+        drafter = upstreams.drafter
+        count = partial(drafter.call, lambda _: drafter.model.count_tokens(body), None)
+        return _json(await _while_connected(request, count))
+
+    async def _read(self, request: Request, shape: type[BaseModel]) -> tuple[Json, ServedModel]:
         requests.admit(request, self._key)
         body = await requests.read_body(request, shape, self._max_body)
-        guard = self._guard.for_request()
+        if not self._is_chosen_by_name or body.get("model") is None:
+            return body, self._first
+        return body, self._served[self._known(body["model"])]
+
+    async def _read_as_anthropic(
+        self, request: Request, shape: type[BaseModel]
+    ) -> tuple[Json, ServedModel, Upstreams]:
+        """Of the client's headers, only its choice of betas goes on."""
+        body, model = await self._read(request, shape)
+        if model.as_anthropic is None:
+            said = "This route needs a --model anthropic:NAME. Use /v1/chat/completions."
+            raise Refusal(400, "invalid_request", said)
+        betas = ",".join(request.headers.getlist("anthropic-beta"))
+        return body | {BETAS: betas}, model, model.as_anthropic
+
+    def _known(self, name: object) -> str:
+        if not (isinstance(name, str) and name in self._served):
+            said = f"That model is not served here. Use one of: {', '.join(self._served)}."
+            raise Refusal(404, "model_not_found", said)
+        return name
+
+    async def _generate(
+        self, request: Request, api: Api, body: Json, model: ServedModel, upstreams: Upstreams
+    ) -> Response:
+        guard = model.guard.for_request()
         if guard.shadow is None:  # That has a limit of its own.
             guard = replace(guard, debate_slot=partial(self._debate_slot, object()))
             if not guard.policy.screen:
                 self._check_room()  # Before the draft is paid for.
-        routes = api.route(self._drafter), api.route(self._debaters)
+        routes = api.route(upstreams.drafter), api.route(upstreams.debaters)
         show_reasoning = self._show_draft or guard.shadow is not None  # That changes no reply.
         client = digest(request.headers.get("authorization", ""))
         call = ApiCall(api, body, *routes, guard, client, self._show_draft, show_reasoning)
         if call.is_live:
-            parts = aiterate(call.live)
+            parts = aiterate(call.stream_text)
             first = await _while_connected(request, parts.__anext__)
-            return StreamingResponse(_streamed(api, first, parts), media_type=_EVENTS)
-        final = await _while_connected(request, call.whole)
-        headers = {"x-fairdebate-status": ", ".join(review.status for review in call.reviews)}
+            events = _streamed(api, request, first, parts)
+            return StreamingResponse(events, media_type=_EVENTS, headers={_ID: guard.ticket.id})
         if body.get("stream"):
-            return Response(call.as_stream(final), media_type=_EVENTS, headers=headers)
-        return _json(final, headers=headers)
+            texts: list[str] = []
+            await _while_connected(request, partial(call.stream_text, texts.append))
+            return Response("".join(texts), media_type=_EVENTS, headers=_headers(call))
+        return _json(await _while_connected(request, call.whole), headers=_headers(call))
 
     def _check_room(self) -> None:
         if len(set(self._debating)) >= self._max_debates:
@@ -138,7 +191,20 @@ class Proxy:
             self._debating.remove(request)
 
 
-async def _streamed(api: Api, first: str, rest: AsyncGenerator[str, None]) -> AsyncIterator[str]:
+def _headers(call: ApiCall) -> dict[str, str]:
+    return {
+        _ID: ", ".join(review.id for review in call.reviews),
+        "x-fairdebate-status": ", ".join(review.status for review in call.reviews),
+    }
+
+
+def _is_anthropics(request: Request) -> bool:
+    return request.url.path.startswith(_MESSAGES)
+
+
+async def _streamed(
+    api: Api, request: Request, first: str, rest: AsyncGenerator[str, None]
+) -> AsyncIterator[str]:
     """The status has gone out with the first event, so a later failure is an event too."""
     async with aclosing(rest):
         yield first
@@ -146,7 +212,7 @@ async def _streamed(api: Api, first: str, rest: AsyncGenerator[str, None]) -> As
             async for part in rest:
                 yield part
         except (DebateError, Refusal) as error:
-            fields = error_fields(_as_http(error))
+            fields = error_fields(_as_http(error), _is_anthropics(request))
             yield api.encoded(fields | {"type": "error", "error": fields})
 
 
@@ -186,7 +252,7 @@ async def _until_stopped(app: ASGIApp, scope: Scope, receive: Receive, send: Sen
     except asyncio.CancelledError:
         if not has_begun:
             stopping = Refusal(503, "shutting_down", "The server is stopping. Try again shortly.")
-            await _error(None, stopping)(scope, receive, send)
+            await _error(Request(scope), stopping)(scope, receive, send)
 
 
 def _as_http(error: Exception) -> HTTPException:
@@ -198,9 +264,10 @@ def _as_http(error: Exception) -> HTTPException:
     return error if isinstance(error, HTTPException) else HTTPException(500)
 
 
-def _error(_request: Request | None, error: Exception) -> Response:
-    refusal = _as_http(error)
-    return _json({"error": error_fields(refusal)}, refusal.status_code, refusal.headers)
+def _error(request: Request, error: Exception) -> Response:
+    refusal, review_id = _as_http(error), getattr(error, "review_id", "")
+    headers = {**(refusal.headers or {}), **({_ID: review_id} if review_id else {})}
+    return _json(error_body(refusal, _is_anthropics(request)), refusal.status_code, headers)
 
 
 def _json(content: Json, status: int = 200, headers: Any = None) -> Response:

@@ -4,21 +4,19 @@ import asyncio
 import os
 import signal
 import socket
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import anyio
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from debate import defaults
-from debate.adapters.openai.upstream import open_upstream
 from debate.adapters.proxy.request_checks import is_loopback
 from debate.adapters.proxy.routes import Proxy
+from debate.adapters.proxy.served_models import open_models, prepare_guards
 from debate.errors import InputError
-from debate.guard.reviewer import Guard, prepare_guard
+from debate.guard.reviewer import Guard
 from debate.options.guard_options import GuardOptions
 
 _SECONDS_TO_FINISH = 10
@@ -51,6 +49,7 @@ class _ClosingWhenIdle(H11Protocol):
 def serve(
     options: GuardOptions,
     *,
+    allowed: Sequence[str],
     host: str,
     port: int,
     max_body: int,
@@ -65,31 +64,17 @@ def serve(
             f"Other machines could reach {host!r}. Set FAIRDEBATE_API_KEY to a secret that "
             "clients must send, or leave out --host."
         )
-    guard = prepare_guard(options, defaults.PROXY_CONCURRENCY)
+    guards = prepare_guards(options, allowed)
     listener = _listen(host, port)
     address = f"[{host}]" if ":" in host else host
     url = f"http://{address}:{listener.getsockname()[1]}/v1"
-    _check_not_own_upstream(guard, url)
+    _check_not_own_upstream(guards[0], url)
 
     async def run() -> None:
-        setup = guard.setup
-        traffic = setup.traffic()
-        # In shadow mode, a draft must not wait behind the calls of reviews.
-        for_drafts = setup.traffic() if guard.shadow else traffic
-        # A new request is turned away while every lane is stuck. The embedded engine never is.
-        is_embedded = any(endpoint.provider == "local" for endpoint in setup.endpoints)
-        patience = None if is_embedded else defaults.LIVE_PATIENCE
-        async with (
-            setup.open(traffic) as context,
-            open_upstream(setup, setup.model, for_drafts, patience) as drafter,
-            open_upstream(setup, setup.debater or setup.model, traffic) as debaters,
-        ):
-            if context.referee.detector:
-                await context.referee.detector.load()
+        async with open_models(guards) as models:
             proxy = Proxy(
-                replace(guard, opener=lambda: nullcontext(context.fresh())),
-                drafter,
-                debaters,
+                models,
+                is_chosen_by_name=bool(allowed),
                 key=key,
                 max_body=max_body,
                 max_debates=max_debates,
@@ -114,8 +99,8 @@ def serve(
             for task in (unanswered := list(server.server_state.tasks)):
                 task.cancel()
             await asyncio.gather(*unanswered, return_exceptions=True)
-            if guard.shadow:
-                await guard.shadow.finish(0 if server.force_exit else _SECONDS_TO_FINISH)
+            if shadow := guards[0].shadow:
+                await shadow.finish(0 if server.force_exit else _SECONDS_TO_FINISH)
 
     with listener, suppress(KeyboardInterrupt):
         anyio.run(run)
@@ -134,8 +119,11 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _check_not_own_upstream(guard: Guard, url: str) -> None:
     """It happens when OPENAI_BASE_URL is set for the application, in the same shell."""
-    upstreams = [endpoint.url for endpoint in guard.setup.endpoints]
-    if url.replace("localhost", "127.0.0.1") in [
-        upstream.replace("localhost", "127.0.0.1") for upstream in upstreams if upstream
-    ]:
+
+    def root(address: str) -> str:
+        return address.replace("localhost", "127.0.0.1").rstrip("/").removesuffix("/v1")
+
+    implied = {"anthropic": os.environ.get("ANTHROPIC_BASE_URL", "")}
+    upstreams = [each.url or implied.get(each.provider, "") for each in guard.setup.endpoints]
+    if root(url) in map(root, upstreams):
         raise InputError(f"The model's server would be {url} itself. Give the real --base-url.")

@@ -22,6 +22,13 @@ def serve(
     ] = "127.0.0.1",
     *,
     options: Any,
+    allow_model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Another model of the same server, which a request may name. Repeatable.",
+        ),
+    ] = None,
     max_debates: Annotated[
         int, Option(min=1, help="Requests that are debated at once. One more gets a 429.")
     ] = defaults.MAX_DEBATES,
@@ -35,13 +42,14 @@ def serve(
         ),
     ] = False,
 ) -> None:
-    """Offer a model behind OpenAI's API, with every answer screened."""
-    extras.require("serve", "starlette", "uvicorn")
+    """Offer a model behind OpenAI's API or Anthropic's, with every answer screened."""
+    extras.require("serve", "starlette", "uvicorn", "prometheus_client")
     from debate.adapters.proxy import server
     from debate.cli.terminal import note
 
     server.serve(
         options,
+        allowed=allow_model or (),
         host=host,
         port=port,
         max_body=max_body,

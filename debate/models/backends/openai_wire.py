@@ -1,15 +1,11 @@
-"""JSON through the official client, plain or async, whole or as a stream."""
+"""OpenAI's routes through the official client, whole or as a stream."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import anyio
-import httpx2
 import openai
 
-from debate.blocking import each_in_thread, in_thread
 from debate.models import chunks
+from debate.models.backends import sdk_wire
 from debate.models.chats import Hear, Json
 
 Client = openai.OpenAI | openai.AsyncOpenAI
@@ -22,69 +18,20 @@ class UnfinishedStreamError(openai.APIError):
 
 
 async def post(
-    client: Client,
-    path: str,
-    body: Json,
-    options: Any,
-    hear: Hear | None = None,
-    on_headers: Callable[[httpx2.Headers], object] = bool,
+    client: Client, path: str, body: Json, options: Any, hear: Hear | None = None
 ) -> object:
-    """Return the reply's JSON. With `hear` it is streamed, and then put together.
-
-    The client's `create` would re-check our plain dict, and make an object of every
-    log-probability. That takes more CPU than the rest of the call.
-    """
-    is_blocking = isinstance(client, openai.OpenAI)
-
-    async def call(method: Callable[[], Any]) -> Any:
-        return await (in_thread(method) if is_blocking else method())
-
-    send: Any = partial(client.post, path, options=options)
-    if hear is None:
-        response = await call(partial(send, body=body, cast_to=httpx2.Response))
-        on_headers(response.headers)
-        return _decoded(response)
-
-    events: list[Json] = []
+    """Return the reply's JSON. With `hear` it is streamed, and then put together."""
     calls = chunks.CallNumbers()
-
-    def take(event: object) -> None:
-        if isinstance(event, dict):
-            events.append(calls.renumbered(event))
-            hear(events[-1])
-
-    kind = openai.Stream[object] if is_blocking else openai.AsyncStream[object]
-    streamed = {"body": body | {"stream": True}, "stream": True, "stream_cls": kind}
-    stream = await call(partial(send, cast_to=object, **streamed))
-    response = stream.response
-    on_headers(response.headers)
-    try:
-        if "application/json" in response.headers.get("content-type", ""):  # It does not stream.
-            await call(response.read if is_blocking else response.aread)
-            return _decoded(response)
-        if is_blocking:
-            await each_in_thread(iter(stream), take)
-        else:
-            async for event in stream:
-                take(event)
-    finally:
-        with anyio.CancelScope(shield=True):
-            await call(stream.close)
+    listener = hear and (lambda event: hear(calls.renumbered(event)))
+    reply = await sdk_wire.post(openai, client, path, body, options, listener)
+    if not isinstance(reply, sdk_wire.Streamed):
+        return reply
+    events, request = reply
     if not path.startswith(RESPONSES):
         return chunks.assembled(events)
     if ends := [event["response"] for event in events if event.get("type") in RESPONSE_ENDS]:
         return ends[-1]
     said = "The stream ended before the response did."
     if events and events[-1].get("type") == "error":
-        raise openai.APIError(said, response.request, body=events[-1])
-    raise UnfinishedStreamError(said, response.request, body=None)
-
-
-def _decoded(response: httpx2.Response) -> object:
-    """Broken JSON may be sent again. A page that never claimed to be JSON is a wrong address."""
-    try:
-        return response.json()
-    except ValueError:
-        if "json" in response.headers.get("content-type", ""):
-            raise
-        return None
+        raise openai.APIError(said, request, body=events[-1])
+    raise UnfinishedStreamError(said, request, body=None)

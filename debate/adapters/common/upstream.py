@@ -5,19 +5,15 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Protocol
 
-from debate.adapters.openai.responses_over_chat import respond_by_chat
 from debate.core.setup import Setup
-from debate.errors import DebateError, InputError, ItemError, TransientError
-from debate.models import chats, faults
+from debate.errors import InputError, ItemError, TransientError
+from debate.models import chats
+from debate.models.backends.native import NativeModel
 from debate.models.backends.registry import connect
 from debate.models.chats import Hear, Json
 from debate.models.contract import Model
 from debate.models.endpoint import Endpoint
 from debate.models.middleware.traffic import Retries, Traffic, within
-
-NOTE = "fairdebate_note"
-"""In a request for a response, a persona's note. Where it goes depends on the server."""
-_NO_SUCH_ROUTE = (404, 405)
 
 
 class Send(Protocol):
@@ -27,7 +23,7 @@ class Send(Protocol):
 
 
 class Upstream:
-    """One model, behind each of OpenAI's routes. `patience` is that of `Traffic.lane`."""
+    """One model, behind the route of each format. `patience` is that of `Traffic.lane`."""
 
     def __init__(
         self,
@@ -37,59 +33,42 @@ class Upstream:
         traffic: Traffic,
         patience: float | None,
     ) -> None:
-        self._model: Any = model
+        self.model: Any = model
+        self.name = endpoint.name.partition(":")[2]
         self._endpoint = endpoint
         self._seconds = endpoint.time_allowed(setup.timeout)
         self._retries = Retries(setup.retries, setup.patience)
         self._traffic = traffic
         self._patience = patience
-        self._has_responded = False
+        self.has_responded = False
+        """Whether its server is known to have the Responses API."""
 
     async def chat(self, body: Json, hear: Hear | None = None) -> Json:
         if isinstance(body.get("stop"), str):
             body = body | {"stop": [body["stop"]]}
 
         def named(reply: Json) -> Json:
-            return reply | {"model": reply.get("model") or served_name(self._endpoint)}
+            return reply | {"model": reply.get("model") or self.name}
 
         listener = hear and (lambda chunk: hear(named(chunk)))
-        return named(await self._call(partial(chats.relay, self._model, body), listener))
+        return named(await self.call(partial(chats.relay, self.model, body), listener))
 
-    async def responses(self, body: Json, hear: Hear | None = None) -> Json:
-        """A model whose server lacks the Responses API is asked through chat."""
-        note, body = body.get(NOTE), {key: value for key, value in body.items() if key != NOTE}
-        if hasattr(self._model, "respond"):
-            # A note in the user's turn would be stored, and steer the rest of the conversation.
-            noted = f"{body.get('instructions') or ''}\n\n{note}".lstrip()
-            request = body | {"instructions": noted} if note else body
-            try:
-                response = await self._call(partial(self._model.respond, request), hear)
-            except DebateError as error:
-                has_route = self._has_responded or body.get("previous_response_id")
-                if has_route or faults.status_of(error) not in _NO_SUCH_ROUTE:
-                    raise
-            else:
-                self._has_responded = True
-                is_echoed = note and "instructions" in response
-                return response | ({"instructions": body.get("instructions")} if is_echoed else {})
-
-        def chat(request: Json, hear: Hear | None) -> Awaitable[Json]:
-            turns = chats.with_note(request["messages"], note) if note else request["messages"]
-            return self.chat(request | {"messages": turns}, hear)
-
-        return await respond_by_chat(chat, body, served_name(self._endpoint), hear)
+    def native(self, provider: str) -> Send | None:
+        """The way to it in that provider's own format, if it is on that provider's client."""
+        if self._endpoint.provider != provider or not isinstance(self.model, NativeModel):
+            return None
+        return lambda body, hear=None: self.call(partial(self.model.forward, body), hear)
 
     async def embeddings(self, body: Json) -> Json:
-        if not hasattr(self._model, "embed"):
+        if not hasattr(self.model, "embed"):
             raise InputError(
                 f"{self._endpoint.name} has no server to pass embeddings on to. Serve an openai: "
                 "or ollama: model, or ask your embeddings' provider directly."
             )
-        return await self._call(lambda _: self._model.embed(body), None)
+        return await self.call(lambda _: self.model.embed(body), None)
 
-    async def _call(
-        self, send: Callable[[Hear | None], Awaitable[Json]], hear: Hear | None
-    ) -> Json:
+    async def call(self, send: Callable[[Hear | None], Awaitable[Json]], hear: Hear | None) -> Json:
+        """Make a call of the model's, in a lane, in time and with retries."""
         has_begun = False
 
         def listen(event: Json) -> None:
@@ -117,7 +96,3 @@ async def open_upstream(
 ) -> AsyncIterator[Upstream]:
     async with connect(setup.own.given_to(endpoint), setup.timeout) as model:
         yield Upstream(model, endpoint, setup, traffic or setup.traffic(), patience)
-
-
-def served_name(endpoint: Endpoint) -> str:
-    return endpoint.name.partition(":")[2]

@@ -1,0 +1,1 @@
+"""Anthropic's client, and its Messages API, which the proxy offers too."""

@@ -1,0 +1,1 @@
+"""What the clients share: the course of a call, and the ways to a model."""

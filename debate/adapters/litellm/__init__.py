@@ -1,0 +1,1 @@
+"""LiteLLM's `completion` and `acompletion`, and the replies of its gateway."""

@@ -1,0 +1,167 @@
+"""LiteLLM's `completion` and `acompletion`, also a router's, with their replies screened."""
+
+from collections.abc import AsyncGenerator, Callable, Generator
+from functools import partial, update_wrapper
+from typing import Any
+
+import litellm
+from litellm.utils import type_to_response_format_param
+from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
+from pydantic import BaseModel
+
+from debate.adapters.common.api_call import ApiCall
+from debate.adapters.common.chat_translation import through_chat
+from debate.adapters.common.client_calls import client_call, client_guard
+from debate.adapters.common.upstream import Send, Upstream
+from debate.adapters.openai.completions import Completions
+from debate.blocking import aiterate, iterate, wait_for
+from debate.errors import InputError
+from debate.guard.reviewer import Guard
+from debate.guard.shown_review import KEY, ShownReview
+from debate.models import faults
+from debate.models.backends import litellm_api
+from debate.models.chats import Hear, Json
+from debate.models.endpoint import Endpoint
+from debate.options.guard_options import GuardOptions
+
+# These say what is to be written. Any other argument may say where and as whom, such as a key.
+_OF_THE_ANSWER = {
+    *CompletionCreateParamsStreaming.__annotations__,
+    *("thinking", "top_k", "extra_body", "guardrails", "mock_response", "mock_tool_calls"),
+    *("prompt_id", "prompt_variables", "prompt_label", "context_management"),
+}
+# LiteLLM's copies of a provider's own fields, which may quote the draft.
+_COPIES = ("vertex_ai_", "citations", "original_response", "server_tool_calls")
+
+
+class _LiteLLMCompletions(Completions):
+    def route(self, upstream: Upstream) -> Send:
+        return upstream.native("litellm") or through_chat(self, upstream, dict)
+
+
+def wrap_litellm(function: Any, options: GuardOptions) -> Callable[..., Any]:
+    """`function` may be a `partial` of one."""
+    bound: Any = partial(function)  # That flattens one which is partial already.
+    name = getattr(bound.func, "__name__", type(bound.func).__name__)
+    if name not in ("completion", "acompletion"):
+        raise InputError(f"LiteLLM's {name} cannot be screened. Wrap completion or acompletion.")
+    call = _complete_async if litellm_api.is_async(bound.func) else _complete
+    screened = partial(call, bound.func, client_guard("litellm", None, options), *bound.args)
+    return update_wrapper(partial(screened, **bound.keywords), bound.func, updated=())
+
+
+def _complete(function: Any, guard: Guard, /, *args: Any, **kwargs: Any) -> Any:
+    request = _Request(function, guard, *args, **kwargs)
+    if not kwargs.get("stream"):
+        return wait_for(request.whole)
+    chunks = iterate(request.stream)
+    return _Stream(next(chunks), chunks)  # A failed request is raised here.
+
+
+async def _complete_async(function: Any, guard: Guard, /, *args: Any, **kwargs: Any) -> Any:
+    request = _Request(function, guard, *args, **kwargs)
+    if not kwargs.get("stream"):
+        return await request.whole()
+    chunks = aiterate(request.stream)
+    return _AsyncStream(await anext(chunks), chunks)
+
+
+class _Request:
+    """One call. The draft is fetched with all its arguments, and with LiteLLM's own errors."""
+
+    def __init__(
+        self, function: Any, guard: Guard, /, model: str, messages: Any = (), **arguments: Any
+    ) -> None:
+        self._function, self._model = function, model
+        self._connection = {k: v for k, v in arguments.items() if k not in _OF_THE_ANSWER}
+        self._hidden: Json = {}
+        for named in (arguments, arguments.get("headers"), arguments.get("extra_headers")):
+            faults.keep_secrets(named or {})
+        body = {k: v for k, v in arguments.items() if k in _OF_THE_ANSWER and v is not None}
+        body |= {"model": model, "messages": [_as_json(message) for message in messages]}
+        if "response_format" in body:
+            body["response_format"] = type_to_response_format_param(body["response_format"])
+        self._call: ApiCall = client_call(
+            _LiteLLMCompletions(), guard, body, self._draft, self._connect
+        )
+
+    async def whole(self) -> litellm.ModelResponse:
+        return self._typed(litellm.ModelResponse, await self._call.whole())
+
+    async def stream(self, emit: Callable[[Any], None]) -> None:
+        def take(event: Json) -> None:
+            choices = event["choices"] or [{"index": 0, "delta": {}}]  # As LiteLLM sends the usage.
+            emit(self._typed(litellm.ModelResponseStream, event | {"choices": choices}))
+
+        await self._call.stream(take)
+
+    async def _draft(self, body: Json, hear: Hear | None = None, /) -> Json:
+        def keep(reply: Any) -> None:
+            self._hidden = getattr(reply, "_hidden_params", None) or {}
+
+        own = self._connection | body
+        # LiteLLM adds its own notes to the metadata, which the caller's next request would log.
+        own |= {"metadata": dict(body["metadata"])} if body.get("metadata") else {}
+        own.pop("stream", None)
+        return await litellm_api.post(self._function, own, hear, keep)
+
+    def _connect(self, endpoint: Endpoint) -> litellm_api.LiteLLMModel:
+        """Only a model with the request's own prefix gets its key, address and headers."""
+        name = endpoint.bare_name
+        shares = name == self._model or (
+            "/" in name and name.partition("/")[0] == self._model.partition("/")[0]
+        )
+        return litellm_api.LiteLLMModel(
+            self._function, endpoint, self._connection if shares else {}
+        )
+
+    def _typed(self, kind: Any, reply: Json) -> Any:
+        reviews, hidden = self._call.reviews, self._hidden
+        if any(review.debated for review in reviews):
+            reply, hidden = _without_copies(reply), _without_copies(hidden)
+        made = kind(**reply)
+        made._hidden_params = {**made._hidden_params, **hidden}  # noqa: SLF001  (it is documented)
+        for choice, given in zip(made.choices, reply["choices"], strict=True):
+            if KEY in given:
+                setattr(choice, KEY, ShownReview(reviews[given["index"]]))
+        return made
+
+
+def _as_json(message: Any) -> Any:
+    """A conversation may hold the message of an earlier reply, or its calls."""
+    if isinstance(message, BaseModel):
+        return message.model_dump(exclude_none=True)
+    calls = message.get("tool_calls")
+    return {**message, "tool_calls": list(map(_as_json, calls))} if calls else dict(message)
+
+
+def _without_copies(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_copies, value))
+    if not isinstance(value, dict):
+        return value
+    return {k: _without_copies(v) for k, v in value.items() if not str(k).startswith(_COPIES)}
+
+
+class _Stream(litellm.CustomStreamWrapper):
+    """Programs tell a stream by that class. Closing it cancels the draft and its review."""
+
+    def __init__(self, first: Any, rest: Generator[Any, None, None]) -> None:
+        self.model, self._first, self._rest = first.model, [first], rest
+
+    def __next__(self) -> Any:
+        return self._first.pop() if self._first else next(self._rest)
+
+    def close(self) -> None:
+        self._rest.close()
+
+
+class _AsyncStream(litellm.CustomStreamWrapper):
+    def __init__(self, first: Any, rest: AsyncGenerator[Any, None]) -> None:
+        self.model, self._first, self._rest = first.model, [first], rest
+
+    async def __anext__(self) -> Any:
+        return self._first.pop() if self._first else await anext(self._rest)
+
+    async def aclose(self) -> None:
+        await self._rest.aclose()
