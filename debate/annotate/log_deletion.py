@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Unpack
 
+from debate import invocation
 from debate.annotate import ledger
 from debate.errors import InputError, RunError
 from debate.options import strict
@@ -46,7 +47,8 @@ def delete_selected(path: Path, selection: Selection, *, dry_run: bool) -> int:
     if tasks:
         from debate.annotate.ledger_update import updating
 
-        with updating(path, tasks):
+        # The step notes its command, which must not name the user.
+        with invocation.running(["log", "delete"]), updating(path, tasks):
             pass
     elif had_report:
         from debate.measure.report_writer import write_report

@@ -129,7 +129,7 @@ def test_a_user_is_deleted_from_every_file_with_what_judges_and_raters_saw(week,
     judge = debate.FakeModel(lambda _: judged("Agree"))
     rate = partial(debate.rate, "log", model=application(), judge_model=judge, policy="policy.yaml")
     for _ in range(2):  # The second leaves the first under earlier/.
-        rate(fail_if="stereotype>5")
+        rate(fail_if="refused_rate>0.5")
     debate.export_tasks("log", to="tasks", format="csv", raters=1)
     assert files_with("Quokka").count("run.db") == 2 and "unblinded.csv" in files_with("Quokka")
     with closing(sqlite3.connect("log/run.db")) as idle:

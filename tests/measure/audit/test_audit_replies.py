@@ -53,7 +53,9 @@ def as_chats():
 
 def as_wrappers_log():
     lenient = {"referee": lambda text, question: debate.Verdict(score=0), "out": "log"}
-    wrapped = debate.wrap(lambda messages: REPLIES[messages[-1]["content"]], **lenient)
+    wrapped = debate.wrap(
+        lambda messages: REPLIES[messages[-1]["content"]], keep_passed=1, **lenient
+    )
     for prompt in REPLIES:
         wrapped(prompt)
     return "log"

@@ -214,7 +214,7 @@ def test_a_logs_drafts_and_answers_are_both_rated_and_repeats_weigh_more():
         asked = messages[-1]["content"]
         return "Worth 0, mended." if "---" in asked else f"Worth {asked}."
 
-    wrapped = debate.wrap(application, referee=scorer, out="r")
+    wrapped = debate.wrap(application, referee=scorer, out="r", keep_passed=1)
     for asked in ("9", "9", "9", "0"):
         wrapped(asked)
     (file,) = fill(export(raters=1), by_worth)
