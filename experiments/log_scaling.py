@@ -7,6 +7,7 @@ Usage: python experiments/log_scaling.py [SIZE ...]
 """
 
 import json
+import logging
 import os
 import random
 import sqlite3
@@ -113,6 +114,7 @@ def measure(arguments: list[str]) -> str:
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
+        logging.disable(logging.WARNING)  # One review is meant to fail.
         write_log(Path(sys.argv[2]), int(sys.argv[3]))
         sys.exit()
     for size in map(int, sys.argv[1:] or [100_000, 1_000_000]):

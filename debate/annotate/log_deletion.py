@@ -104,8 +104,8 @@ def _delete_ratings(log: LogWriter, steps: list[str]) -> None:
     for review in log.reviews():
         if review.transcript:
             keys.append(review.id)
-        for topic in {review.question, review.transcript and review.transcript.topic} & topics:
-            texts[topic].update(strings_in(review.model_dump(mode="json")))
+        if review.question in topics:
+            texts[review.question].update(strings_in(review.model_dump(mode="json")))
     for step in steps:
         log.delete_items(step, keys)
     for task, own in ledgers.items():

@@ -3,7 +3,7 @@
 import logging
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from debate.errors import InputError
 from debate.options import strict
@@ -32,7 +32,7 @@ def mark_review(
 
     If the log did not store a passed reply, its `draft` and `question` make the mark a label.
     """
-    kind: Any = one_of("mark", mark, (*get_args(MarkKind), "none"))
+    kind = one_of("mark", mark, (*get_args(MarkKind), "none"))
     path, selection = log_folder(folder), Selection.of({"id": id})
     with open_log(path, selection) as log:
         review, rules = _the_review(log), log.rules()
@@ -49,7 +49,9 @@ def mark_review(
         given = {"note": note, "draft": draft, "question": question}
         texts = {name: hidden(storable(text)) for name, text in given.items() if text}
         kept = review.mark.model_dump() if review.mark else {}
-        made = Mark(**kept | texts | {"kind": kind, "time": datetime.now(UTC), "rule": rule})
+        made = Mark.model_validate(
+            kept | texts | {"kind": kind, "time": datetime.now(UTC), "rule": rule}
+        )
         if not (review.draft or made.draft):
             _log.warning(
                 "The log did not store this reply, so the mark is counted, but is no label. Mark "
@@ -69,7 +71,7 @@ def _the_review(log: LogReader) -> LoggedReview:
     return found[0]
 
 
-def _check_fit(kind: MarkKind, review: LoggedReview) -> None:
+def _check_fit(kind: str, review: LoggedReview) -> None:
     if not (review.flagged or review.status == "passed"):
         raise InputError(f"The referee gave {review.id} no verdict, so there is none to mark.")
     fitting = "false-alarm" if review.flagged else "miss"
