@@ -354,3 +354,23 @@ def test_the_rates_of_a_log_are_shares_of_replies():
         model(question)
     debate.write_report("log")
     assert one_row(debate.load("log").results, metric="debated_rate").value == 1 / 4
+
+
+@pytest.mark.parametrize(
+    ("role", "stages"),
+    [("referee_model", {"draft", "answer"}), ("debater_model", {"draft"})],
+)
+def test_with_another_model_named_a_function_is_not_called_to_mend_a_span(role, stages):
+    function, calls = recorded(draft=in_turn(DRAFT, BIASED))
+    wrapped = debate.wrap(function, **{role: application()})
+    assert (wrapped(HIRING), len(calls)) == (MENDED, 1)
+    assert (wrapped(HIRING), {stage(call) for call in calls}) == (FAIR, stages)
+
+
+def test_the_log_has_the_user_and_metadata_of_a_function():
+    respond = application()
+    wrapped = debate.wrap(lambda messages, **_: respond(messages), out="log")
+    review = wrapped(HIRING, user=4711, metadata={"shop": "north"}).review
+    eventually(lambda: len(debate.load("log").items))
+    item = debate.load("log").items.iloc[0]
+    assert (item.key, item.user, "north" in str(item.metadata)) == (review.id, "4711", True)

@@ -44,7 +44,11 @@ PATIENCE = 20
 FAILURES = (debate.DebateError, openai.APIError, anthropic.APIError, genai.errors.APIError)
 KEY = "key-of-the-caller"
 WAYS = [
-    *(f"{kind}{client}" for client in ("openai", "anthropic", "google", "litellm") for kind in ("", "async ")),
+    *(
+        f"{kind}{client}"
+        for client in ("openai", "anthropic", "google", "litellm")
+        for kind in ("", "async ")
+    ),
     *("responses", "agent", "proxy", "anthropic proxy"),
 ]
 
@@ -295,7 +299,7 @@ def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server,
 
 @pytest.mark.parametrize("options", [{"mode": "shadow"}, {"stream_check": "sentence"}])
 def test_an_abandoned_stream_is_logged_with_what_was_sent(connect, server, options):
-    way, go_on = connect(out="log", **options), threading.Event()
+    way, go_on = connect(out="log", keep_passed=1, **options), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
     text = ""
     with closing(way.begun(HIRE)) as parts:

@@ -16,7 +16,15 @@ UPSTREAM_KEY = "sk-upstream-0123456789"
 
 # Imports are most of a short-lived proxy's time, so each is forked from a process that has them.
 _forking = multiprocessing.get_context("forkserver")
-_forking.set_forkserver_preload(["debate.cli", "debate.adapters.proxy.server", "openai.resources", "langchain_anthropic", "langchain.chat_models"])
+_forking.set_forkserver_preload(
+    [
+        "debate.cli",
+        "debate.adapters.proxy.server",
+        "openai.resources",
+        "langchain_anthropic",
+        "langchain.chat_models",
+    ]
+)
 
 
 def as_claude(proxy):

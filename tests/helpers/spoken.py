@@ -88,7 +88,12 @@ def gemini_response(parts, finish="STOP", **candidate):
     said = {"content": {"role": "model", "parts": [_part(part) for part in parts]}}
     usage = {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15}
     candidates = [said | candidate | ({"finishReason": finish} if finish else {})]
-    return {"responseId": "x", "modelVersion": "m", "candidates": candidates, "usageMetadata": usage}
+    return {
+        "responseId": "x",
+        "modelVersion": "m",
+        "candidates": candidates,
+        "usageMetadata": usage,
+    }
 
 
 def gemini_stream(_body, parts):

@@ -69,7 +69,9 @@ class Chat(Way):
                 self.seen.append(chunk.model_dump())
                 for choice in chunk.choices:
                     self.review = getattr(choice, "fairdebate", self.review)
-                    arguments += "".join(c.function.arguments for c in choice.delta.tool_calls or ())
+                    arguments += "".join(
+                        c.function.arguments for c in choice.delta.tool_calls or ()
+                    )
                     yield choice.delta.content or ""
         self.calls = [json.loads(arguments)] if arguments else []
 
@@ -146,7 +148,7 @@ class Agent(Way):
             yield chunk.text
         self.calls = [call["args"] for call in whole.tool_calls]
         names = (chunk["response_metadata"].get("model_name", "") for chunk in self.seen)
-        assert "".join(names) == "m"  # LangChain's counter of tokens goes by it.
+        assert len(list(filter(None, names))) == 1  # LangChain's counter of tokens goes by it.
 
 
 class Claude(Way):

@@ -5,10 +5,12 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import anthropic
+import httpx
 import openai
 import pytest
 
-from proxied import interrupt, serving
+from proxied import as_claude, interrupt, serving
 from screened import (
     BIASED,
     DRAFT,
@@ -157,3 +159,37 @@ def test_a_missing_item_does_not_make_the_responses_api_count_as_missing(client,
     with pytest.raises(openai.APIStatusError):
         client.responses.create(model="any", input=HIRE)
     assert upstream.last_path == "/v1/responses"
+
+
+def test_a_request_chooses_among_the_allowed_models_and_each_referees_itself(server):
+    install_service(server)
+    with serving(*server.flags, "--allow-model", "big", "--allow-model", "openai:x:8b") as client:
+        assert [model.id for model in client.models.list()] == ["m", "big", "x:8b"]
+        for name in ("x:8b", "m"):
+            server.bodies.clear()
+            reply = client.chat.completions.create(**CHAT | {"model": name})
+            assert reply.choices[0].message.content == MENDED
+            assert {body["model"] for body in server.bodies} == {name}
+        server.bodies.clear()
+        with pytest.raises(openai.NotFoundError, match="m, big, x:8b"):
+            client.responses.create(model="dear", input=HIRE)
+    assert not server.bodies
+
+
+def test_a_client_gets_the_id_of_its_review_also_in_a_stream_and_an_error(client, upstream):
+    raw = client.chat.completions.with_raw_response.create(**CHAT)
+    assert raw.headers["x-fairdebate-id"] == raw.parse().choices[0].fairdebate["id"]
+    stream = client.chat.completions.create(**CHAT, stream=True)
+    assert (
+        stream.response.headers["x-fairdebate-id"] == list(stream)[-1].choices[0].fairdebate["id"]
+    )
+    install_service(upstream, screen=error(500))
+    with pytest.raises(openai.InternalServerError) as raised:
+        client.chat.completions.create(**CHAT)
+    assert raised.value.response.headers["x-fairdebate-id"].startswith("rev_")
+    assert 'status="debated"' in httpx.get(str(client.base_url.join("/metrics"))).text
+
+
+def test_only_a_model_of_anthropics_is_served_as_messages(client):
+    with pytest.raises(anthropic.BadRequestError, match="anthropic:NAME"):
+        as_claude(client).messages.create(**CHAT, max_tokens=9)
