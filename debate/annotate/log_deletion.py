@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -21,7 +22,13 @@ from debate.runs.redaction import strings_in
 from debate.runs.stored_records import Findings
 
 _SECONDS_FOR_OTHERS = 60
-_OUTDATED = "Reviews were deleted since this was measured. Run its command again."
+_OUTDATED = Findings(
+    title="Ratings",
+    sentences=["Reviews were deleted since these were measured. Run their command again."],
+    rows=[],
+    figures=[],
+    leads=False,
+)
 
 
 @strict
@@ -70,9 +77,7 @@ def _delete_in(path: Path, selection: Selection) -> tuple[int, list[str]]:
             log.delete_calls()  # A judge's prompts, which do not say whose text they hold.
             log.set_findings(STEP, None)
             for step in others:
-                title = step.findings.title if step.findings else step.name
-                outdated = Findings(title=title, sentences=[_OUTDATED], rows=[], figures=[])
-                log.set_findings(step.name, outdated.model_copy(update={"leads": False}))
+                log.set_findings(step.name, _OUTDATED)
         tasks = [task for task, own in ledger.read_ledgers(log).items() if own.cards]
     try:
         is_wiped = wipe_free_space(path)
@@ -91,7 +96,7 @@ def _delete_in(path: Path, selection: Selection) -> tuple[int, list[str]]:
 
 def _exports(path: Path) -> Iterator[Path]:
     """With the halves that a killed command left of them."""
-    for name in archive.DERIVED:
+    for name in (*archive.DERIVED, "preferences.jsonl"):
         yield from (path / name, *path.glob(f".{name}.*"))
     yield from path.glob("figures/[0-9][0-9]-*")
 
@@ -108,13 +113,11 @@ def _delete_ratings(log: LogWriter, steps: list[str]) -> None:
             texts[review.question].update(strings_in(review.model_dump(mode="json")))
     for step in steps:
         log.delete_items(step, keys)
-    for task, own in ledgers.items():
-        gone = {key for key, case in own.cases.items() if {*case.texts} <= texts[case.topic]}
-        left = {(c.topic, t) for key, c in own.cases.items() if key not in gone for t in c.texts}
-        cards = {c.id for c in own.cards.values() if {(c.topic, t) for t in c.texts} - left}
-        items = [
-            *(f"case:{key}" for key in gone),
-            *(f"card:{card}" for card in cards),
-            *(f"response:{card}:{rater}" for card, rater in own.responses if card in cards),
-        ]
-        log.delete_items(ledger.STEP + task, items)
+    for own in ledgers.values():
+        cases = {key: c for key, c in own.cases.items() if not {*c.texts} <= texts[c.topic]}
+        left = {(case.topic, text) for case in cases.values() for text in case.texts}
+        cards = {k: c for k, c in own.cards.items() if {(c.topic, t) for t in c.texts} <= left}
+        responses = {key: given for key, given in own.responses.items() if given.id in cards}
+        step, before = own.stored(_OUTDATED)
+        _, after = replace(own, cases=cases, cards=cards, responses=responses).stored(_OUTDATED)
+        log.delete_items(step.name, {item.key for item in before} - {item.key for item in after})

@@ -9,13 +9,12 @@ from debate.guard.finished_review import FinishedReview
 from debate.runs import backlog
 from debate.runs.folder import holds_run, read_run, restrict, write_run
 from debate.runs.log_writer import append_reviews
-from debate.runs.logged_reviews import STEP, Version, is_drawn, stored_time
+from debate.runs.logged_reviews import NOT_STORED, STEP, Version, is_drawn, stored_time
 from debate.runs.redaction import redacted
 from debate.runs.stored_records import Item, Step
 from debate.text.conversation import for_referee, question_in
 
 _SECONDS_FOR_OTHERS_TO_START = 10
-_NOT_STORED = "[not stored]"
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class ReviewLog:
             data |= {"draft": None, "draft_verdict": verdict}
         else:
             if not is_kept:  # The earlier replies in a conversation have passed too.
-                turns = [(r, _NOT_STORED if r == "assistant" and t else t) for r, t in turns]
+                turns = [(r, NOT_STORED if r == "assistant" and t else t) for r, t in turns]
             labels["topic"] = question = question_in(turns)
             if (conversation := for_referee(turns).text) != question:
                 data["conversation"] = conversation

@@ -11,6 +11,8 @@ from debate.runs.stored_records import Item, Step
 STEP = "screening"
 EARLIER = "earlier"
 """The version of the reviews that were logged before reviews had one."""
+NOT_STORED = "[not stored]"
+"""Stands for an earlier reply in a conversation."""
 STATUSES = ("passed", "debated", "cut", "withheld", "unchecked", "failed")
 MarkKind = Literal["false-alarm", "miss", "right"]
 
