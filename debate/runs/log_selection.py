@@ -108,7 +108,7 @@ class Selection:
         """Such as "user 4711, since Tue 2026-03-10 00:00:00 +01:00"."""
         values = (f"{name} {' or '.join(words)}" for name, words in self.values.items())
         times = (f"{name} {typed_times.shown(time)}" for name, time in self.times.items())
-        return ", ".join([*values, *times])
+        return "times " * (not self.values) + ", ".join([*values, *times])
 
 
 def one_of(name: str, said: str, choices: Collection[str]) -> str:
