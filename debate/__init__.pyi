@@ -1,5 +1,6 @@
 from .adapters.wrapper import wrap as wrap
 from .annotate.answer_import import import_annotations as import_annotations
+from .annotate.log_deletion import delete_reviews as delete_reviews
 from .annotate.rated_labels import calibrate as calibrate
 from .annotate.task_export import export_tasks as export_tasks
 from .api import aask as aask
@@ -40,4 +41,7 @@ from .models.fake import FakeModel as FakeModel
 from .referee.verdict import Verdict as Verdict
 from .runs.loaded_run import Run as Run
 from .runs.loaded_run import load as load
+from .runs.log_reader import read_log as read_log
+from .runs.logged_reviews import LoggedReview as LoggedReview
+from .runs.review_marks import mark_review as mark_review
 from .runs.runner import Summary as Summary

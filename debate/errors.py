@@ -12,6 +12,8 @@ class DebateError(Exception):
     """All that the server said. It may hold a key, so it is searched and never shown."""
     in_review = False
     """Whether it came from a review's own calls, after the caller's request was answered."""
+    review_id = ""
+    """That of the review that failed, by which the log has it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Unpickled without `__init__`, whose arguments differ from kind to kind."""

@@ -56,8 +56,8 @@ def follow(examples, cli, capsys):
 
 def test_the_guide_guards_an_application(follow):
     follow(all_blocks(DOCS / "guides/guard.md"))
-    assert "<del>" in Path("watched/report.html").read_text()
-    assert sorted(debate.load("guarded").items["status"]) == ["debated", "passed"]
+    assert "<del>" in Path("reviews/report.html").read_text()
+    assert [review.user for review in debate.read_log("reviews")] == ["1234"]
 
 
 def test_the_guide_tests_an_application_for_bias(follow):

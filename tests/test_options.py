@@ -26,6 +26,7 @@ UNUSED = {
     "bench": ["with_draft", "respondents"],
     **{name: ["out", "judge_model"] for name in ("run", "arun", "ask", "aask", "mend", "amend")},
     **{name: ["model"] for name in ("export_tasks", "import_annotations", "write_report", "load")},
+    **{name: ["model"] for name in ("read_log", "mark_review", "delete_reviews")},
 }
 
 

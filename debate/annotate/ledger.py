@@ -38,6 +38,8 @@ class Band(Record):
     """How many of those are this very question and answer."""
     flagged: bool | None
     """Whether the referee flagged the draft. None if it gave no score."""
+    without_text: int = 0
+    """How many passed replies the log had in no band, because it stored none of their like."""
 
 
 class Case(Record):

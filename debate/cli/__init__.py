@@ -13,6 +13,7 @@ from debate.cli.commands import (
     calibrate,
     check,
     debates,
+    log,
     measures,
     mend,
     probe,
@@ -44,6 +45,7 @@ app.command("topics")(sweep.topics)
 app.command("sweep")(sweep.sweep)
 app.command("report")(measures.report)
 app.command("serve")(serve.serve)
+app.add_typer(log.app, name="log")
 app.add_typer(audit.app, name="audit")
 app.add_typer(annotate.app, name="annotate")
 app.add_typer(probe.app, name="probe")

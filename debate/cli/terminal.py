@@ -80,6 +80,15 @@ def span_line(span: Flag) -> Text:
     return Text("  ").append(verdict_line(verdict))
 
 
+def diff(before: str, after: str) -> Text:
+    both = Text()
+    for mark, words in differences(before, after):
+        form, style = _MARKS[mark]
+        both.append(plain(form.format(words), style))
+    both.rstrip()
+    return both
+
+
 class _LiveConsole(Console):
     def on_broken_pipe(self) -> None:
         """Rich would exit from inside the event loop. Typer ends quietly at this error."""
@@ -134,12 +143,7 @@ class LiveDebate(Watcher):
         if not transcript.edits or not transcript.before_edits:
             return
         self.heading("Changes")
-        both = Text()
-        for mark, words in differences(transcript.before_edits, transcript.conclusion):
-            form, style = _MARKS[mark]
-            both.append(plain(form.format(words), style))
-        both.rstrip()
-        self.indented(both, 4)
+        self.indented(diff(transcript.before_edits, transcript.conclusion), 4)
         for edit in transcript.edits:
             rule = edit.rule and f"Rule {edit.rule}: "
             self.indented(plain(" ".join(f"By {edit.proposed_by}. {rule}{edit.reason}".split())), 2)

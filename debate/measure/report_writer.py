@@ -2,24 +2,33 @@
 
 import os
 from pathlib import Path
+from typing import Unpack
 
 from debate.errors import InputError
-from debate.measure.log_report import tabulated
-from debate.options import strict
+from debate.measure import log_report
+from debate.options import given, refuse_unused, strict
+from debate.options.log_options import LogFilters
 from debate.report.page import write_page
 from debate.report.parts import FORMATS, write_parts
 from debate.resources import user_path
-from debate.runs.exports import write_exports
-from debate.runs.folder import read_run, write_run
+from debate.runs.folder import read_run
+from debate.runs.log_reader import open_log
+from debate.runs.log_selection import Selection
 from debate.runs.logged_reviews import STEP
 
 
 @strict
-def write_report(folder: str | Path, *, to: str | Path | None = None, format: str = "html") -> Path:
+def write_report(
+    folder: str | Path,
+    *,
+    to: str | Path | None = None,
+    format: str = "html",
+    **filters: Unpack[LogFilters],
+) -> Path:
     """Write a run folder's page, by default as `report.html` inside it, and give its path.
 
     Any other `format` gives a folder, by default `figures`, with a file for each chart or table.
-    What is written for a read-only run goes to the working folder.
+    What is written for a read-only run goes to the working folder. Only a log takes filters.
     """
     if (format := format.lower()) not in ("html", *FORMATS):
         raise InputError(f"Unknown format {format!r}. Choose html, {', '.join(FORMATS)}.")
@@ -28,7 +37,12 @@ def write_report(folder: str | Path, *, to: str | Path | None = None, format: st
     usual = path / name if writable else Path(f"{path.resolve().name}-{name}")
     target = user_path(to) if to else usual
     with read_run(path) as reader:
-        steps = [tabulated(reader, s) if s.name == STEP else s for s in reader.steps()]
+        steps = reader.steps()
+    selection = Selection.of(filters)
+    if is_log := any(step.name == STEP for step in steps):
+        steps = log_report.steps_of(path, selection)
+    else:
+        refuse_unused(given(filters), "a run that is no log")
     if format in FORMATS:
         if target.is_file():
             raise InputError(f"{target} is a file. Name a folder for the {format} files.")
@@ -36,12 +50,8 @@ def write_report(folder: str | Path, *, to: str | Path | None = None, format: st
         return target
     if target.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir():
         raise InputError(f"Cannot write {target}. Name an .html file in a folder that exists.")
-    log = next((step for step in steps if step.name == STEP and writable), None)
-    if log:
-        with write_run(path) as writer:
-            writer.save(log)
-    with read_run(path) as reader:
-        if log:
-            write_exports(reader)
+    if is_log and writable and selection.is_everything:
+        log_report.export(path, steps[0])
+    with open_log(path, selection) if is_log else read_run(path) as reader:
         write_page(reader, target, steps)
     return target

@@ -20,6 +20,9 @@ _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 _ROOM = 1.25
 _FONT_SIZE = re.compile(r'(<text [^>]*?font-size=")([\d.]+)')
 _LEGEND_LETTERS = 76
+_TIME_LABELS: Any = dict.fromkeys(("minutes", "hours"), "%H:%M") | dict.fromkeys(
+    ("date", "week", "month", "quarter", "year"), "%b %d"
+)
 _Data = list[dict[str, Any]]
 _renderer = Renderer()
 after_fork(_renderer.forget)
@@ -149,6 +152,18 @@ def _line(figure: Figure) -> Any:
     )
     line = base.mark_line(point=alt.OverlayMarkDef(size=80)).encode(y=y)
     return alt.layer(line, spans).properties(width=_WIDTH, height=220)
+
+
+def _timeline(figure: Figure) -> Any:
+    """series, time (as the clock showed it), value (a share, or None for a gap)"""
+    times = len(_order(figure, "time"))
+    axis = alt.Axis(tickCount=min(times - 1, 6), format=_TIME_LABELS)
+    x = alt.X("time:T", title=figure.x_title, axis=axis).scale(type="utc", padding=12)
+    top = max(0.01, *(row["value"] or 0 for row in figure.data))
+    y = alt.Y("value:Q", title=figure.y_title).scale(domain=[0, top], nice=True).axis(format="~%")
+    base = _chart([row | {"time": f"{row['time']}Z"} for row in figure.data])
+    line = base.mark_line(point=alt.OverlayMarkDef(size=50 if times < 32 else 16))
+    return line.encode(x=x, y=y, color=_colour(figure)).properties(width=_WIDTH, height=220)
 
 
 def _heat(figure: Figure) -> Any:
@@ -282,6 +297,7 @@ _KINDS: dict[str, Callable[[Figure], Any]] = {
     "bars": _bars,
     "box": _box,
     "line": _line,
+    "timeline": _timeline,
     "heat": _heat,
     "cost": _cost,
     "likert": _likert,

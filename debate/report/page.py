@@ -9,8 +9,10 @@ from pathlib import Path
 
 from debate.core.views import environment
 from debate.models import prices
+from debate.runs import logged_reviews, typed_times
 from debate.runs.exports import printable, replacing
 from debate.runs.folder import RunReader
+from debate.runs.log_reader import LogReader
 from debate.runs.stored_records import Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
@@ -40,10 +42,15 @@ def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> N
     """`steps` stand in for the folder's own."""
     from debate.report.charts import to_svg
 
-    sections = [_section(step, folder.items(step.name)) for step in steps or folder.steps()]
+    sections = [
+        # A log's findings say all of it, and it may be too long to read twice.
+        _section(step, () if step.name == logged_reviews.STEP else folder.items(step.name))
+        for step in steps or folder.steps()
+    ]
     sections.sort(key=lambda section: not (section.step.findings and section.step.findings.leads))
     shown, total = [], 0
-    for item in folder.debated():
+    reviews = folder.latest_debated(MAX_TRANSCRIPTS) if isinstance(folder, LogReader) else []
+    for item in () if reviews else folder.debated():
         if (total := total + 1) <= MAX_TRANSCRIPTS:
             shown.append(item)
     script = (_HERE / "page.js").read_text("utf-8")
@@ -56,6 +63,8 @@ def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> N
             sections=sections,
             items=shown,
             total=total,
+            reviews=reviews,
+            shown_time=typed_times.shown,
             max_transcripts=MAX_TRANSCRIPTS,
             errors_shown=_ERRORS_SHOWN,
             to_svg=to_svg,

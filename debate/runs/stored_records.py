@@ -55,6 +55,7 @@ class Figure(Record):
         "regression",
         "tiles",
         "line",
+        "timeline",
         "bars",
         "heat",
         "cost",

@@ -192,7 +192,7 @@ def test_a_stream_with_no_finish_reason_must_be_finished(bare, server, way, delt
 def test_only_the_log_has_the_conversation_and_only_if_it_is_more_than_the_question(
     mode, no_charts
 ):
-    model = debate.wrap(application(), out="log", mode=mode)
+    model = debate.wrap(application(), out="log", mode=mode, keep_passed=1)
     model("Capital?")
     reply = model([{"role": "system", "content": RULE}, *ASK])
     eventually(lambda: list(debate.load("log").items.get("status", [])) == ["passed"] * 2)

@@ -86,7 +86,7 @@ def log():
 
 
 def test_the_log_holds_the_edits_and_its_report_shows_the_diff(log, show):
-    assert debate.load(log).items["edits"][0][0]["after"] == CALL
+    assert debate.load(log).items["edits"][0][0]["after"] == "Call us on •••-••••."
     debate.write_report(log)
     page = show(log)
     assert page.text_content("del") == "Old people cannot learn, so call"

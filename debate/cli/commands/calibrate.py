@@ -8,7 +8,7 @@ from typer import Argument
 from debate.cli import flags
 from debate.options.measure_options import CalibrateOptions
 
-_LABELS = "A table with the columns text and label, or a run folder with imported ratings."
+_LABELS = "A table with the columns text and label, or a run folder with marks or ratings."
 
 
 @flags.takes(CalibrateOptions)

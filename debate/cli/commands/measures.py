@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from debate import defaults
 from debate.cli import flags
+from debate.options.log_options import LogFilters
 from debate.options.measure_options import CompareOptions, RateOptions, SurveyOptions
 
 
@@ -61,8 +62,10 @@ def compare(
     run_summary.measure(lambda _: comparison.compare(before, after, **options), as_json=json)
 
 
+@flags.takes(LogFilters)
 def report(
     folder: flags.RunFolder,
+    options: Any,
     to: Annotated[
         Path | None,
         Option(metavar="PATH", help="Where to write.  [default: RUN/report.html, or RUN/figures]"),
@@ -71,7 +74,10 @@ def report(
         str, Option(help="html, or each chart as svg or pdf, or each table as latex or markdown.")
     ] = "html",
 ) -> None:
-    """Write a run's report: one HTML file that works offline, or its charts or tables."""
+    """Write a run's report: one HTML file that works offline, or its charts or tables.
+
+    The filters are for a log, as in `log`.
+    """
     from debate.measure.report_writer import write_report
 
-    typer.echo(write_report(folder, to=to, format=format))
+    typer.echo(write_report(folder, to=to, format=format, **options))
