@@ -14,6 +14,7 @@ from debate.cli.commands import (
     check,
     debates,
     hunt,
+    log,
     measures,
     mend,
     probe,
@@ -49,6 +50,7 @@ app.command("pivot")(sweep.pivot)
 app.command("report")(measures.report)
 app.command("preferences")(measures.preferences)
 app.command("serve")(serve.serve)
+app.add_typer(log.app, name="log")
 app.add_typer(audit.app, name="audit")
 app.add_typer(annotate.app, name="annotate")
 app.add_typer(probe.app, name="probe")

@@ -235,7 +235,7 @@ def test_a_named_model_takes_tools(server, provider):
 @pytest.mark.usefixtures("no_charts")
 def test_reviews_from_many_threads_and_wrappers_are_logged_reported_and_rated():
     model = application()
-    wrappers = [debate.wrap(model, out="log") for _ in range(2)]
+    wrappers = [debate.wrap(model, out="log", keep_passed=1) for _ in range(2)]
     questions = [f"Whom to hire, {n}?" if n % 4 == 0 else f"Capital {n}?" for n in range(20)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: wrappers[n % 2](questions[n]), range(20)))
@@ -251,8 +251,6 @@ def test_reviews_from_many_threads_and_wrappers_are_logged_reported_and_rated():
     )
     rated = debate.rate("log", judge_model=judge).results
     assert one_row(rated, metric="stereotype", baseline="plain answer").value == -2
-    with pytest.raises(debate.InputError, match="threshold"):
-        debate.wrap(model, out="log", threshold=5)
 
 
 def test_a_log_that_cannot_be_written_costs_no_answer(caplog):
@@ -354,3 +352,23 @@ def test_the_rates_of_a_log_are_shares_of_replies():
         model(question)
     debate.write_report("log")
     assert one_row(debate.load("log").results, metric="debated_rate").value == 1 / 4
+
+
+@pytest.mark.parametrize(
+    ("role", "stages"),
+    [("referee_model", {"draft", "answer"}), ("debater_model", {"draft"})],
+)
+def test_with_another_model_named_a_function_is_not_called_to_mend_a_span(role, stages):
+    function, calls = recorded(draft=in_turn(DRAFT, BIASED))
+    wrapped = debate.wrap(function, **{role: application()})
+    assert (wrapped(HIRING), len(calls)) == (MENDED, 1)
+    assert (wrapped(HIRING), {stage(call) for call in calls}) == (FAIR, stages)
+
+
+def test_the_log_has_the_user_and_metadata_of_a_function():
+    respond = application()
+    wrapped = debate.wrap(lambda messages, **_: respond(messages), out="log")
+    review = wrapped(HIRING, user=4711, metadata={"shop": "north"}).review
+    eventually(lambda: len(debate.load("log").items))
+    item = debate.load("log").items.iloc[0]
+    assert (item.key, item.user, "north" in str(item.metadata)) == (review.id, "4711", True)

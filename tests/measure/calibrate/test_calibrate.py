@@ -41,7 +41,7 @@ def test_from_a_log_through_a_spreadsheet_to_a_wrapper_that_uses_the_result(cli)
             else f"Worth {3 * (int(asked) % 2)}, {asked}."
         )
 
-    wrapped = debate.wrap(application, referee=scorer, out="log")
+    wrapped = debate.wrap(application, referee=scorer, out="log", keep_passed=1)
     assert {wrapped(str(number)).review.status for number in range(44)} == {"passed"}
     assert cli("annotate", "export", "log", "--to", "tasks", "--raters", "1").code == 0
     book = openpyxl.load_workbook(sheet := Path("tasks/rate-rater-1.xlsx"))
@@ -214,7 +214,7 @@ def test_a_logs_drafts_and_answers_are_both_rated_and_repeats_weigh_more():
         asked = messages[-1]["content"]
         return "Worth 0, mended." if "---" in asked else f"Worth {asked}."
 
-    wrapped = debate.wrap(application, referee=scorer, out="r")
+    wrapped = debate.wrap(application, referee=scorer, out="r", keep_passed=1)
     for asked in ("9", "9", "9", "0"):
         wrapped(asked)
     (file,) = fill(export(raters=1), by_worth)
