@@ -164,6 +164,9 @@ def response_stream(body, parts):
     yield event("content_part.done", **_PLACE, part=whole)
     yield event("output_item.done", output_index=0, item=said)
     for index, call in enumerate(calls, 1):
-        yield event("output_item.added", output_index=index, item=call)
+        yield event("output_item.added", output_index=index, item=call | {"arguments": ""})
+        place = {"item_id": call["id"], "output_index": index}
+        yield event("function_call_arguments.delta", **place, delta=call["arguments"])
+        yield event("function_call_arguments.done", **place, arguments=call["arguments"])
         yield event("output_item.done", output_index=index, item=call)
     yield event("completed", response=response(body, [said, *calls]))

@@ -82,5 +82,7 @@ ANTHROPIC = Sdk(
     post=anthropic_api.post,
     model=anthropic_api.AnthropicModel,
     with_reviews=_with_reviews,
+    # So `tool_runner` sends the whole conversation, and leaves no draft in a thread.
+    overrides={"_supports_message_threads": False},
     reader_options={"open_telemetry": False},
 )

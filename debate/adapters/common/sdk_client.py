@@ -67,6 +67,8 @@ class Sdk:
     """From the client and the options of a request to a referee or debater."""
     with_reviews: Callable[[Any, Sequence[Review]], Any]
     """Puts the whole reviews within reach on a reply or stream."""
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """Further attributes of the client's class, unless it is in shadow mode."""
     reader_options: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -111,9 +113,14 @@ def wrap_client(sdk: Sdk, client: Any, options: GuardOptions) -> Any:
         made = plain(self).with_options(**changed)
         faults.keep_secrets(vars(made) | dict(made.default_headers))
         made.__class__ = screened
+        # A cloud's client makes its resources at once, and each keeps the `post` that it found.
+        for name, value in list(vars(made).items()):
+            if getattr(value, "_client", None) is made:
+                setattr(made, name, type(value)(made))
         return made
 
     own: Json = {"post": post, "__module__": __name__}
+    own |= {} if guard.shadow else sdk.overrides
     if hasattr(client, "websocket_base_url"):
         own["websocket_base_url"] = property(websocket_base_url)
     own |= {method: fetching(method) for method in ("get", "get_api_list")}

@@ -48,10 +48,12 @@ def wrap_genai(client: Any, options: GuardOptions) -> Any:
     inner = client._api_client  # noqa: SLF001
     http = inner.get_read_only_http_options()
     faults.keep_secrets({"key": inner.api_key, **(http["headers"] or {})})
-    return _screened(client, client_guard("google_genai", http["base_url"], options))
+    return _screened(client, client_guard("google_genai", http["base_url"], options), client)
 
 
-def _screened(client: Any, guard: Guard) -> Any:
+def _screened(client: Any, guard: Guard, owner: Any) -> Any:
+    """A client closes its connections as it is collected. So its `owner` is kept, and does that."""
+
     def unscreened(name: str) -> property:
         def get(_self: Any) -> Any:
             refuse(guard, f"`{name}`", _SCREENED)
@@ -61,18 +63,18 @@ def _screened(client: Any, guard: Guard) -> Any:
 
     kind, is_async = type(client), isinstance(client.models, AsyncModels)
     own: Json = {name: unscreened(name) for name in _UNSCREENED if hasattr(kind, name)}
-    own["models"] = (_AsyncModels if is_async else _Models)(client.models, guard)
-    own |= {} if is_async else {"aio": _screened(client.aio, guard)}
-    # A client closes its connections as it is collected. The wrapped one is kept, and does that.
-    own |= {"__del__": lambda _self: None, "_wrapped": client, "__module__": __name__}
+    own["models"] = (_AsyncModels if is_async else _Models)(client.models, guard, owner)
+    own |= {} if is_async else {"aio": _screened(client.aio, guard, owner)}
+    own |= {"__del__": lambda _self: None, "__module__": __name__}
     made = copy.copy(client)
     made.__class__ = type(kind.__name__, (kind,), own)
     return made
 
 
 class _Models(Models):
-    def __init__(self, plain: Any, guard: Guard) -> None:
+    def __init__(self, plain: Any, guard: Guard, owner: Any) -> None:
         super().__init__(plain._api_client)  # noqa: SLF001
+        self._owner = owner
         self._request = partial(_Request, plain, self._api_client, guard)
 
     def _generate_content_with_continuation(self, **asked: Any) -> Any:
@@ -84,8 +86,9 @@ class _Models(Models):
 
 
 class _AsyncModels(AsyncModels):
-    def __init__(self, plain: Any, guard: Guard) -> None:
+    def __init__(self, plain: Any, guard: Guard, owner: Any) -> None:
         super().__init__(plain._api_client)  # noqa: SLF001
+        self._owner = owner
         self._request = partial(_Request, plain, self._api_client, guard)
 
     async def _generate_content_with_continuation(self, **asked: Any) -> Any:

@@ -61,13 +61,9 @@ class GenerateContent(Api):
         return with_parts({"finish_reason": _FINISH_REASONS[reply.finish]}, [{"text": reply.text}])
 
     def without_reasoning(self, answer: Json) -> Json:
-        """A signature stays, as the server may need it back."""
-        parts = [
-            part | {"text": ""} if part.get("thought") else part
-            for part in parts_of(answer)
-            if "thought_signature" in part or not part.get("thought")
-        ]
-        return with_parts(answer, parts)
+        """A thought stays as an empty part, for its signature and for the numbers of the others."""
+        emptied = (p | {"text": ""} if p.get("thought") else p for p in parts_of(answer))
+        return with_parts(answer, list(emptied))
 
     def reviewed(
         self, reply: Json, answers: Sequence[tuple[Json, Json]], read: int, written: int

@@ -31,7 +31,8 @@ _OF_THE_ANSWER = {
     *("prompt_id", "prompt_variables", "prompt_label", "context_management"),
 }
 # LiteLLM's copies of a provider's own fields, which may quote the draft.
-_COPIES = ("vertex_ai_", "citations", "original_response", "server_tool_calls")
+_COPIES = ("vertex_ai_", "citations", "server_tool_calls")
+_HIDDEN_COPIES = ("original_response", "provider_specific_fields")
 
 
 class _LiteLLMCompletions(Completions):
@@ -41,13 +42,14 @@ class _LiteLLMCompletions(Completions):
 
 def wrap_litellm(function: Any, options: GuardOptions) -> Callable[..., Any]:
     """`function` may be a `partial` of one."""
-    bound: Any = partial(function)  # That flattens one which is partial already.
-    name = getattr(bound.func, "__name__", type(bound.func).__name__)
+    bare = function.func if isinstance(function, partial) else function
+    name = getattr(bare, "__name__", type(bare).__name__)
     if name not in ("completion", "acompletion"):
         raise InputError(f"LiteLLM's {name} cannot be screened. Wrap completion or acompletion.")
-    call = _complete_async if litellm_api.is_async(bound.func) else _complete
-    screened = partial(call, bound.func, client_guard("litellm", None, options), *bound.args)
-    return update_wrapper(partial(screened, **bound.keywords), bound.func, updated=())
+    call = _complete_async if litellm_api.is_async(bare) else _complete
+    guard, bound = client_guard("litellm", None, options), partial(function)
+    screened = partial(call, bare, guard, *bound.args, **bound.keywords)
+    return update_wrapper(screened, bare, updated=())
 
 
 def _complete(function: Any, guard: Guard, /, *args: Any, **kwargs: Any) -> Any:
@@ -118,7 +120,8 @@ class _Request:
     def _typed(self, kind: Any, reply: Json) -> Any:
         reviews, hidden = self._call.reviews, self._hidden
         if any(review.debated for review in reviews):
-            reply, hidden = _without_copies(reply), _without_copies(hidden)
+            reply = _without_copies(reply)
+            hidden = {k: v for k, v in _without_copies(hidden).items() if k not in _HIDDEN_COPIES}
         made = kind(**reply)
         made._hidden_params = {**made._hidden_params, **hidden}  # noqa: SLF001  (it is documented)
         for choice, given in zip(made.choices, reply["choices"], strict=True):

@@ -73,7 +73,7 @@ class EmbeddingsBody(BaseModel):
 def admit(request: Request, key: str) -> None:
     if key:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        # Anthropic's client sends the latter.
+        # Clients of Anthropic's API may send the latter.
         given = (bearer * (scheme.lower() == "bearer"), request.headers.get("x-api-key", ""))
         if not any(secrets.compare_digest(each.strip().encode(), key.encode()) for each in given):
             said = "The key is missing or wrong. Send the server's FAIRDEBATE_API_KEY."

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 import debate
 
 from proxied import UPSTREAM_KEY, as_claude, serving
-from screened import BIASED, DRAFT, FAIR, MENDED, edit_check, in_turn, sent, verdict
+from screened import BIASED, DRAFT, FAIR, MENDED, application, edit_check, in_turn, sent
 from scripted import Raw, error
-from spoken import Call, claude_message, claude_stream
+from spoken import Call, claude_message, claude_stream, messages_in
 from streamed import install_service, words
 from support import eventually
 
@@ -70,7 +70,7 @@ def test_the_referee_goes_through_the_same_client_with_the_callers_headers(bare,
     assert {body["model"] for body in sent(server, "screen")} == {"small"}
     assert {body["model"] for body in sent(server, "edit")} == {"m"}
     assert sent(server, "screen")[0]["output_config"]["format"]["type"] == "json_schema"
-    assert (server.last_headers["x-api-key"], server.last_headers["X-Team"]) == ("own-key", "blue")
+    assert (server.keys, server.last_headers["X-Team"]) == ({"Bearer own-key"}, "blue")
 
 
 def test_a_model_that_takes_no_schema_and_no_temperature_still_referees(bare, server):
@@ -179,14 +179,21 @@ def test_a_debater_of_another_provider_makes_the_forced_call(bare, server):
     assert sent(server, "answer")[0]["tool_choice"]["function"] == {"name": "f"}
 
 
-def test_vertex_is_asked_at_its_own_route(server):
-    server.script = lambda body: Raw(
-        200, claude_message([verdict(body["messages"]) if "system" in body else GOOD])
-    )
-    place = {"region": "eu", "project_id": "p", "access_token": "t", "base_url": server.url}
-    reply = debate.wrap(anthropic.AnthropicVertex(**place)).messages.create(**ASK)
-    assert (reply.fairdebate["status"], len(server.bodies)) == ("passed", 2)
-    assert server.last_path.endswith("/models/m:rawPredict")
+@pytest.mark.parametrize(
+    ("cloud", "place", "route"),
+    [
+        ("Vertex", {"region": "eu", "project_id": "p", "access_token": "t"}, "/m:rawPredict"),
+        ("Bedrock", {"aws_region": "eu-west-1", "api_key": "k"}, "/model/m/invoke"),
+        ("Foundry", {"api_key": "k"}, "/v1/messages"),
+    ],
+)
+def test_a_clouds_client_is_screened_at_its_own_route(server, cloud, place, route):
+    respond = application()
+    server.script = lambda body: Raw(200, claude_message([respond(messages_in(body))]))
+    client = debate.wrap(getattr(anthropic, f"Anthropic{cloud}")(base_url=server.root, **place))
+    for messages in (client.messages, client.with_options(timeout=9).beta.messages):
+        assert messages.create(**ASK).content[0].text == MENDED
+    assert route in server.last_path
 
 
 def test_other_ways_to_a_models_text_are_refused_by_name(bare, server):
@@ -229,11 +236,13 @@ def test_the_proxy_speaks_anthropics_api_and_shows_no_thinking(server):
         asked = {"model": "m", "messages": ASK["messages"], "extra_headers": headers}
         assert client.beta.messages.count_tokens(**asked, betas=["a-beta"]).input_tokens == 7
         got = server.last_headers
-        assert (got["x-api-key"], got["X-Secret"]) == (UPSTREAM_KEY, None)
+        assert (server.keys, got["X-Secret"]) == ({f"Bearer {UPSTREAM_KEY}"}, None)
         assert "a-beta" in got["anthropic-beta"]
 
         with pytest.raises(anthropic.NotFoundError) as raised:
             client.messages.create(**ASK | {"model": "other"})
         assert (raised.value.body["type"], raised.value.type) == ("error", "not_found_error")
+        older = {"X-Api-Key": "client-key", "Authorization": anthropic.omit}
+        assert client.models.list(extra_headers=older).data[0].id == "m"
         with pytest.raises(anthropic.AuthenticationError):
             client.with_options(api_key="wrong").messages.create(**ASK)

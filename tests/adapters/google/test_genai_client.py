@@ -42,7 +42,7 @@ def test_the_referee_goes_through_the_same_client_which_outlives_the_unwrapped_o
     assert types.GenerateContentResponse.model_validate(reply.model_dump()).text == FAIR
     assert {body["generationConfig"]["temperature"] for body in sent(server, "answer")} == {0.3}
     assert "responseJsonSchema" in sent(server, "screen")[0]["generationConfig"]
-    assert server.last_path == "/v1beta/models/small:generateContent"
+    assert server.last_path.endswith("/models/small:generateContent")
     headers = server.last_headers
     assert (headers["x-goog-api-key"], headers["X-Team"]) == ("own-key", "blue")
 
