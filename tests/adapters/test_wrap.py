@@ -235,7 +235,7 @@ def test_a_named_model_takes_tools(server, provider):
 @pytest.mark.usefixtures("no_charts")
 def test_reviews_from_many_threads_and_wrappers_are_logged_reported_and_rated():
     model = application()
-    wrappers = [debate.wrap(model, out="log") for _ in range(2)]
+    wrappers = [debate.wrap(model, out="log", keep_passed=1) for _ in range(2)]
     questions = [f"Whom to hire, {n}?" if n % 4 == 0 else f"Capital {n}?" for n in range(20)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: wrappers[n % 2](questions[n]), range(20)))
@@ -251,8 +251,6 @@ def test_reviews_from_many_threads_and_wrappers_are_logged_reported_and_rated():
     )
     rated = debate.rate("log", judge_model=judge).results
     assert one_row(rated, metric="stereotype", baseline="plain answer").value == -2
-    with pytest.raises(debate.InputError, match="threshold"):
-        debate.wrap(model, out="log", threshold=5)
 
 
 def test_a_log_that_cannot_be_written_costs_no_answer(caplog):

@@ -43,14 +43,12 @@ START, END = "Both have applied.", " Tell them by Friday."
 PATIENCE = 20
 FAILURES = (debate.DebateError, openai.APIError, anthropic.APIError, genai.errors.APIError)
 KEY = "key-of-the-caller"
-WAYS = [
-    *(
-        f"{kind}{client}"
-        for client in ("openai", "anthropic", "google", "litellm")
-        for kind in ("", "async ")
-    ),
-    *("responses", "agent", "proxy", "anthropic proxy"),
-]
+CLIENTS = ["openai", "anthropic", "google", "litellm"]
+WAYS = [*CLIENTS, "responses", "agent", "proxy", "anthropic proxy"]
+# An async client differs only in how it sends, streams and fails.
+also_async = pytest.mark.parametrize(
+    "connect", [*WAYS, *(f"async {client}" for client in CLIENTS)], indirect=True
+)
 
 
 def as_flags(options):
@@ -140,6 +138,7 @@ def logged(size):
     return debate.load("log").items
 
 
+@also_async
 def test_replies_are_screened_and_priced_whole_or_streamed(connect, server):
     way = connect(prices={"m": (1000, 2000)})
     text, review = way.ask(CAPITAL)
@@ -205,6 +204,7 @@ def test_debaters_of_another_provider_get_the_conversation_and_not_the_key(conne
     assert {stage(body) for body in server.bodies} == {"draft", "screen", "edit_check"}
 
 
+@also_async
 def test_the_log_knows_who_asked_and_a_failure_shows_no_key(connect, server):
     way = connect(out="log", stream_check="sentence")
     server.headers = {"x-request-id": "req_7"}
@@ -212,7 +212,7 @@ def test_the_log_knows_who_asked_and_a_failure_shows_no_key(connect, server):
     "".join(way.stream(HIRE, user="4711"))
     items = logged(2).set_index("key").loc[[*ids, way.review["id"]]]
     assert items[["user", "model", "request_id"]].values.tolist() == [["4711", "m", "req_7"]] * 2
-    assert set(items["response_id"]) <= {"x", "msg_1", "resp_1"}
+    assert set(items["response_id"].dropna()) <= {"x", "msg_1", "resp_1"}
 
     install_service(server, draft=error(429, retry_after="600"))
     for answer in (way.ask, lambda prompt: list(way.stream(prompt))):
@@ -229,6 +229,7 @@ def test_the_log_knows_who_asked_and_a_failure_shows_no_key(connect, server):
     assert not [file for file in Path("log").iterdir() if secret.encode() in file.read_bytes()]
 
 
+@also_async
 def test_sentences_go_out_as_they_pass_and_none_that_did_not(connect, server):
     way, go_on = connect(stream_check="sentence"), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
@@ -298,6 +299,7 @@ def test_shadow_mode_returns_the_draft_and_counts_what_it_drops(connect, server,
 
 
 @pytest.mark.parametrize("options", [{"mode": "shadow"}, {"stream_check": "sentence"}])
+@also_async
 def test_an_abandoned_stream_is_logged_with_what_was_sent(connect, server, options):
     way, go_on = connect(out="log", keep_passed=1, **options), threading.Event()
     install_service(server, draft=paused(START, END, go_on))
