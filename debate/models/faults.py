@@ -28,7 +28,9 @@ from debate.records import storable
 
 _LONGEST_PAUSE = 900
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_SECRET_FIELD = re.compile(r"(?<!idempotency-)key|token|secret|password|auth|cookie", re.IGNORECASE)
+_SECRET_FIELD = re.compile(
+    r"(?<!idempotency.)(?<!cache.)key|token|secret|password|auth|cookie", re.I
+)
 # Providers echo a wrong key half masked, which no search for the whole key would find.
 _KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|\S*\*{4,}\S*|(?<=Bearer )\S+")
 _held_keys: set[str] = set()

@@ -31,8 +31,7 @@ _OF_THE_ANSWER = {
     *("prompt_id", "prompt_variables", "prompt_label", "context_management"),
 }
 # LiteLLM's copies of a provider's own fields, which may quote the draft.
-_COPIES = ("vertex_ai_", "citations", "server_tool_calls")
-_HIDDEN_COPIES = ("original_response", "provider_specific_fields")
+_COPIES = ("vertex_ai_", "original_response", "provider_specific_fields")
 
 
 class _LiteLLMCompletions(Completions):
@@ -47,8 +46,8 @@ def wrap_litellm(function: Any, options: GuardOptions) -> Callable[..., Any]:
     if name not in ("completion", "acompletion"):
         raise InputError(f"LiteLLM's {name} cannot be screened. Wrap completion or acompletion.")
     call = _complete_async if litellm_api.is_async(bare) else _complete
-    guard, bound = client_guard("litellm", None, options), partial(function)
-    screened = partial(call, bare, guard, *bound.args, **bound.keywords)
+    args, named = (function.args, function.keywords) if bare is not function else ((), {})
+    screened = partial(call, bare, client_guard("litellm", None, options), *args, **named)
     return update_wrapper(screened, bare, updated=())
 
 
@@ -120,8 +119,8 @@ class _Request:
     def _typed(self, kind: Any, reply: Json) -> Any:
         reviews, hidden = self._call.reviews, self._hidden
         if any(review.debated for review in reviews):
-            reply = _without_copies(reply)
-            hidden = {k: v for k, v in _without_copies(hidden).items() if k not in _HIDDEN_COPIES}
+            choices = list(map(_without_cited_words, reply["choices"]))
+            reply, hidden = _without_copies(reply) | {"choices": choices}, _without_copies(hidden)
         made = kind(**reply)
         made._hidden_params = {**made._hidden_params, **hidden}  # noqa: SLF001  (it is documented)
         for choice, given in zip(made.choices, reply["choices"], strict=True):
@@ -138,12 +137,18 @@ def _as_json(message: Any) -> Any:
     return {**message, "tool_calls": list(map(_as_json, calls))} if calls else dict(message)
 
 
-def _without_copies(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_without_copies, value))
-    if not isinstance(value, dict):
-        return value
-    return {k: _without_copies(v) for k, v in value.items() if not str(k).startswith(_COPIES)}
+def _without_copies(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if not key.startswith(_COPIES)}
+
+
+def _without_cited_words(choice: Json) -> Json:
+    """Anthropic's citations come with the words that they support. Signatures beside them stay."""
+    key = "message" if "message" in choice else "delta"
+    own = choice[key].get("provider_specific_fields") or {}
+    kept = {name: value for name, value in own.items() if not name.startswith("citation")}
+    return (
+        choice if kept == own else choice | {key: choice[key] | {"provider_specific_fields": kept}}
+    )
 
 
 class _Stream(litellm.CustomStreamWrapper):

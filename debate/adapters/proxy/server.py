@@ -49,7 +49,7 @@ class _ClosingWhenIdle(H11Protocol):
 def serve(
     options: GuardOptions,
     *,
-    allowed: Sequence[str],
+    allowed: Sequence[str] = (),
     host: str,
     port: int,
     max_body: int,
@@ -57,7 +57,10 @@ def serve(
     show_draft: bool,
     ready: Callable[[str], None],
 ) -> None:
-    """Runs until it is interrupted. `ready` is told the base URL, once the models are loaded."""
+    """Runs until it is interrupted. `ready` is told the base URL, once the models are loaded.
+
+    `allowed` are further models of the same server, among which a request chooses.
+    """
     key = os.environ.get("FAIRDEBATE_API_KEY", "").strip()
     if not key and not is_loopback(host):
         raise InputError(
