@@ -56,7 +56,8 @@ def install_service(server, **replies):
     respond = application(**replies)
 
     def script(body):
-        is_claude = "/v1/messages" in _asked.path
+        path = getattr(_asked, "path", "")  # A connection may be older than this script.
+        is_claude = "/v1/messages" in path
         reply = respond(messages_in(body) if is_claude else messages_of(body))
         if isinstance(reply, Raw):
             return reply
@@ -69,7 +70,7 @@ def install_service(server, **replies):
         else:
             whole, stream = lambda parts: response(body, [*map(_item, parts)]), response_stream
         parts = [reply] if isinstance(reply, str) else reply
-        if not (body.get("stream") or "alt=sse" in _asked.path):
+        if not (body.get("stream") or "alt=sse" in path):
             return Raw(200, whole(parts if isinstance(parts, list) else ["".join(parts)]))
         if isinstance(parts, list):
             parts = [each for p in parts for each in (words(p) if isinstance(p, str) else [p])]
@@ -85,7 +86,8 @@ def _until_broken_off(events):
 
 def _completion(parts):
     text = "".join(part for part in parts if isinstance(part, str))
-    return (tool_use(*parts[-1], text) if isinstance(parts[-1], Call) else completion(text)).body
+    made = tool_use(*parts[-1], text) if isinstance(parts[-1], Call) else completion(text)
+    return made.body | {"object": "chat.completion", "created": 1}
 
 
 def _item(part):

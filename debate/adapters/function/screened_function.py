@@ -71,10 +71,9 @@ async def _screened(
     setup, label = guard.setup, guard.setup.model.name
     model = FunctionModel(function, label=label)
     bound = replace(setup.model, source=model)
-    own = replace(
-        setup, model=bound, referee=bound if setup.referee is setup.model else setup.referee
-    )
-    guard = replace(guard, opener=for_review(own).open).for_request()
+    referee = bound if setup.referee is setup.model else setup.referee
+    own = replace(for_review(setup), model=bound, referee=referee)
+    guard = replace(guard, opener=own.open).for_request()
     guard.ticket.asked(user=named.get("user"), metadata=named.get("metadata"))
     masked, messages = MaskedRequest(guard), _listed(given)
     shown = await masked.hide(messages, parts=messages)

@@ -5,6 +5,7 @@ import http.client
 import json
 import re
 import threading
+from unittest.mock import ANY
 
 import httpx
 import openai
