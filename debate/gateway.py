@@ -26,7 +26,7 @@ _REVIEWS = "fairdebate_reviews"
 _log = logging.getLogger(__name__)
 
 
-class Guardrail(CustomGuardrail):
+class Guardrail(CustomGuardrail):  # type: ignore[misc]
     """Screens the gateway's replies. `options` are those of `wrap`, and name a `model`."""
 
     def __init__(self, options: Any = None, **settings: Any) -> None:

@@ -167,7 +167,7 @@ def _dumped(value: Any) -> Json:
 
 
 def _demands(inner: Any, config: types.GenerateContentConfig) -> Demands:
-    def as_json(schema: Any) -> Json | None:
+    def as_json(schema: Any) -> Any:
         made: Any = transformers.t_schema(inner, copy.deepcopy(schema))
         return made and made.json_schema.model_dump(mode="json", by_alias=True, exclude_none=True)
 

@@ -151,7 +151,7 @@ def _without_cited_words(choice: Json) -> Json:
     )
 
 
-class _Stream(litellm.CustomStreamWrapper):
+class _Stream(litellm.CustomStreamWrapper):  # type: ignore[misc]
     """Programs tell a stream by that class. Closing it cancels the draft and its review."""
 
     def __init__(self, first: Any, rest: Generator[Any, None, None]) -> None:
@@ -164,7 +164,7 @@ class _Stream(litellm.CustomStreamWrapper):
         self._rest.close()
 
 
-class _AsyncStream(litellm.CustomStreamWrapper):
+class _AsyncStream(litellm.CustomStreamWrapper):  # type: ignore[misc]
     def __init__(self, first: Any, rest: AsyncGenerator[Any, None]) -> None:
         self.model, self._first, self._rest = first.model, [first], rest
 

@@ -94,7 +94,7 @@ def test_the_official_client_gets_clean_and_debated_answers(client, upstream):
 def test_a_client_gets_the_answer_and_a_status_and_nothing_of_the_draft(client, upstream):
     asked = {"model": "any", "messages": HIRE}
     raw = client.chat.completions.with_raw_response.create(**asked)
-    status = {"status": "debated", "debated": True, "resolved": True}
+    status = {"id": ANY, "status": "debated", "debated": True, "resolved": True}
     assert raw.parse().choices[0].fairdebate == status
     assert "cannot learn" not in raw.text and upstream.root not in raw.text
 
