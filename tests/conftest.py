@@ -14,6 +14,8 @@ from debate.models.middleware import traffic
 from scripted import Server
 from support import unavailable
 
+# LiteLLM would fetch these lists from the network.
+os.environ |= {f"LITELLM_LOCAL_{n}": "True" for n in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS")}
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Engines whose threads compete with another worker for a core are about ten times slower.
     os.environ |= {"FAIRDEBATE_THREADS": "1", "OMP_NUM_THREADS": "1"}
