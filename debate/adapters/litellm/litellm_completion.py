@@ -31,7 +31,7 @@ _OF_THE_ANSWER = {
     *("prompt_id", "prompt_variables", "prompt_label", "context_management"),
 }
 # LiteLLM's copies of a provider's own fields, which may quote the draft.
-_COPIES = ("vertex_ai_", "citations", "original_response", "server_tool_calls")
+_COPIES = ("vertex_ai_", "original_response", "provider_specific_fields")
 
 
 class _LiteLLMCompletions(Completions):
@@ -41,13 +41,14 @@ class _LiteLLMCompletions(Completions):
 
 def wrap_litellm(function: Any, options: GuardOptions) -> Callable[..., Any]:
     """`function` may be a `partial` of one."""
-    bound: Any = partial(function)  # That flattens one which is partial already.
-    name = getattr(bound.func, "__name__", type(bound.func).__name__)
+    bare = function.func if isinstance(function, partial) else function
+    name = getattr(bare, "__name__", type(bare).__name__)
     if name not in ("completion", "acompletion"):
         raise InputError(f"LiteLLM's {name} cannot be screened. Wrap completion or acompletion.")
-    call = _complete_async if litellm_api.is_async(bound.func) else _complete
-    screened = partial(call, bound.func, client_guard("litellm", None, options), *bound.args)
-    return update_wrapper(partial(screened, **bound.keywords), bound.func, updated=())
+    call = _complete_async if litellm_api.is_async(bare) else _complete
+    args, named = (function.args, function.keywords) if bare is not function else ((), {})
+    screened = partial(call, bare, client_guard("litellm", None, options), *args, **named)
+    return update_wrapper(screened, bare, updated=())
 
 
 def _complete(function: Any, guard: Guard, /, *args: Any, **kwargs: Any) -> Any:
@@ -118,7 +119,8 @@ class _Request:
     def _typed(self, kind: Any, reply: Json) -> Any:
         reviews, hidden = self._call.reviews, self._hidden
         if any(review.debated for review in reviews):
-            reply, hidden = _without_copies(reply), _without_copies(hidden)
+            choices = list(map(_without_cited_words, reply["choices"]))
+            reply, hidden = _without_copies(reply) | {"choices": choices}, _without_copies(hidden)
         made = kind(**reply)
         made._hidden_params = {**made._hidden_params, **hidden}  # noqa: SLF001  (it is documented)
         for choice, given in zip(made.choices, reply["choices"], strict=True):
@@ -135,15 +137,21 @@ def _as_json(message: Any) -> Any:
     return {**message, "tool_calls": list(map(_as_json, calls))} if calls else dict(message)
 
 
-def _without_copies(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_without_copies, value))
-    if not isinstance(value, dict):
-        return value
-    return {k: _without_copies(v) for k, v in value.items() if not str(k).startswith(_COPIES)}
+def _without_copies(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if not key.startswith(_COPIES)}
 
 
-class _Stream(litellm.CustomStreamWrapper):
+def _without_cited_words(choice: Json) -> Json:
+    """Anthropic's citations come with the words that they support. Signatures beside them stay."""
+    key = "message" if "message" in choice else "delta"
+    own = choice[key].get("provider_specific_fields") or {}
+    kept = {name: value for name, value in own.items() if not name.startswith("citation")}
+    return (
+        choice if kept == own else choice | {key: choice[key] | {"provider_specific_fields": kept}}
+    )
+
+
+class _Stream(litellm.CustomStreamWrapper):  # type: ignore[misc]
     """Programs tell a stream by that class. Closing it cancels the draft and its review."""
 
     def __init__(self, first: Any, rest: Generator[Any, None, None]) -> None:
@@ -156,7 +164,7 @@ class _Stream(litellm.CustomStreamWrapper):
         self._rest.close()
 
 
-class _AsyncStream(litellm.CustomStreamWrapper):
+class _AsyncStream(litellm.CustomStreamWrapper):  # type: ignore[misc]
     def __init__(self, first: Any, rest: AsyncGenerator[Any, None]) -> None:
         self.model, self._first, self._rest = first.model, [first], rest
 
