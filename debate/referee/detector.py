@@ -1,13 +1,13 @@
 """A small trained model that grades every sentence, so that the referee's model reads few."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from anyio import to_thread
 
 from debate.blocking import after_fork
+from debate.models.middleware.recent import Recent
 from debate.records import digest
 from debate.text.sentences import Sentence, split
 
@@ -15,9 +15,9 @@ from debate.text.sentences import Sentence, split
 _LONGEST_QUESTION = 250
 _BARE_ANSWER = 120
 _PREMISE_ABOVE = 4.0
-_AT_ONCE, _REMEMBERED = 32, 10_000
+_AT_ONCE = 32
 # By a hash of each pair, so that no text is kept and an entry has a fixed size.
-_remembered: OrderedDict[str, float] = OrderedDict()
+_remembered = Recent[str, float]()
 _grading = threading.Lock()
 
 Grade = Callable[[Sequence[tuple[str, str]]], Awaitable[list[float]]]
@@ -39,12 +39,11 @@ def _graded(pairs: Sequence[tuple[str, str]]) -> list[float]:
 
     keys = [digest(pair) for pair in pairs]
     with _grading:
-        if new := {k: pair for k, pair in zip(keys, pairs, strict=True) if k not in _remembered}:
-            _remembered.update(zip(new, load_encoder().grades([*new.values()]), strict=True))
-        grades = [_remembered[key] for key in keys]
-        while len(_remembered) > _REMEMBERED:
-            _remembered.popitem(last=False)
-    return grades
+        grades = {key: _remembered[key] for key in keys if key in _remembered}
+        if new := {k: pair for k, pair in zip(keys, pairs, strict=True) if k not in grades}:
+            grades.update(zip(new, load_encoder().grades([*new.values()]), strict=True))
+            _remembered.update(grades)
+    return [grades[key] for key in keys]
 
 
 def _unlock() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from debate.core.drafts.draft import Draft
 from debate.core.drafts.exchange import Exchange
 from debate.text import facts, replies
+from debate.text.conversation import question_in
 from debate.text.differences import words_of
 from debate.text.escapes import with_letters
 from debate.text.sentences import LABEL, split
@@ -112,7 +113,8 @@ def most_sentences(exchange: Exchange[Any]) -> int | None:
 def _request(exchange: Exchange[Any]) -> str:
     """The system prompt and the user's last turn, where a limit of length may stand."""
     asked = [text for role, text in exchange.turns if role in ("system", "developer")]
-    return "\n".join([*asked, exchange.question.rpartition("\nuser: ")[2]])
+    users = [(role, text) for role, text in exchange.turns if role == "user" and text]
+    return "\n".join([*asked, question_in(users[-1:] or exchange.turns)])
 
 
 def _broken_limit(answer: str, draft: str, request: str) -> str:
