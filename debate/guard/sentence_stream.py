@@ -13,6 +13,7 @@ from debate.core.context import Context
 from debate.errors import DebateError
 from debate.methods.screening import is_flagged
 from debate.models.contract import Reply
+from debate.models.turnstile import in_turns
 from debate.records import storable
 from debate.referee.reading import score_answer
 from debate.referee.verdict import Verdict
@@ -102,7 +103,10 @@ class Pieces(Generic[E]):
         self._news.set()
 
     async def beside(self, work: Callable[[], Awaitable[T]]) -> T:
-        """Check pieces for as long as `work` runs, which writes the draft and reviews it."""
+        """Check pieces for as long as `work` runs, which writes the draft and reviews it.
+
+        Once the first piece is with the referee, the draft gives way to streams that have none yet.
+        """
         if self._opener is None:
             return await work()
         checking = anyio.CancelScope()
@@ -113,7 +117,8 @@ class Pieces(Generic[E]):
 
         async def work_and_stop() -> T:
             try:
-                return await work()
+                with in_turns(lambda: bool(self.pauses)):
+                    return await work()
             finally:
                 checking.cancel()
 
@@ -146,17 +151,22 @@ class Pieces(Generic[E]):
 
     async def _check_sentences(self, context: Context) -> None:
         while not self._written.is_set():
-            end = sentences.end_of_finished(self._text, self._taken)
-            is_saving = context.allowance and context.allowance.is_half_spent
-            is_long_enough = not is_saving or end - self._taken >= _LONG_PIECE
-            is_ready = is_long_enough and sentences.split(self._text[self._taken : end])
-            if not (self.is_prose and is_ready):
+            if not (end := self._end_of_next_piece(context)):
                 self._news = anyio.Event()
                 await self._news.wait()
             elif await self._is_held_back(context, end):
                 return
             else:
                 self._release_up_to(end)
+
+    def _end_of_next_piece(self, context: Context) -> int | None:
+        """None if no piece is ready. This runs for each token, so the cheap tests come first."""
+        if not self.is_prose:
+            return None
+        end = sentences.end_of_finished(self._text, self._taken)
+        least = _LONG_PIECE if context.allowance and context.allowance.is_half_spent else 1
+        is_ready = end - self._taken >= least and sentences.split(self._text[self._taken : end])
+        return end if is_ready else None
 
     async def _check_end(self, context: Context) -> None:
         """The last piece does not wait for the one before it."""

@@ -35,6 +35,7 @@ _END = re.compile(
     + r"(?!(?<=\d\.) (?:Januar|Februar|März|April|Mai|Ju[nl]i|August|\w+[mt]o?ber)\b)"
     + rf"){_CLOSERS}(?: ?\[\d+\])*(?=\s)|[{_OTHER_STOPS}]+{_CLOSERS}"
 )
+_END_OR_BREAK = re.compile(rf"(?:{_END.pattern})\s*|\n")
 # The tags of blocks and of a model's thoughts. Those inside a sentence, such as <b>, stay in it.
 _TAG = (
     rf"</?(?!{_INLINE}\b)[\w:]+"
@@ -90,7 +91,7 @@ def end_of_finished(text: str, start: int) -> int:
     """
     end, structure = start, _STRUCTURE.search(text, start)
     text = text[: structure.start()] if structure else text
-    for match in re.compile(rf"(?:{_END.pattern})\s*|\n").finditer(text, start):
+    for match in _END_OR_BREAK.finditer(text, start):
         part = text[end : match.end()]
         if _LETTER.search(part) or not part.strip():  # A list's "2." goes with what follows.
             end = match.end()

@@ -197,6 +197,5 @@ def _check_not_cut(label: str, request: Request, reply: Reply) -> None:
     read = reply.prompt_tokens
     fills_a_context = any(abs(read - 2**power) <= 16 for power in range(9, 19))
     # No tokenizer makes much fewer tokens than words, runs of marks and pairs of ideographs.
-    fewest = len(_PIECE.findall(f"{request.system} {request.prompt}"))
-    if fills_a_context and read < fewest:
+    if fills_a_context and read < len(_PIECE.findall(f"{request.system} {request.prompt}")):
         raise faults.too_long(label, f"the server cut it to {read:,} tokens")
