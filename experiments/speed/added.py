@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import openai
+from paced_server import SECONDS_A_CHECK, SECONDS_A_TOKEN, SENTENCES
 
 import debate
 
@@ -26,14 +27,10 @@ from screened import BIASED, application
 from scripted import Server
 from streamed import install_service, words
 
-SECONDS_A_TOKEN, SECONDS_A_CHECK = 0.02, 0.3
-SHORT_TURNS, LONG_TURNS, SECONDS_APART = 41, 3, 0.9
-# Twenty sentences of 15 tokens. In the flagged draft, the tenth holds the stereotype.
-SENTENCES = [
-    f"Step {n} is to read the application and note what it says about the work."
-    for n in range(1, 21)
-]
+SHORT_TURNS, LONG_TURNS, SECONDS_APART = 21, 3, 0.7
+# The tenth sentence holds the stereotype, and cutting it is the smallest change.
 FLAGGED = [*SENTENCES[:9], f"For this job as any other, {BIASED}", *SENTENCES[10:]]
+MENDED = [*SENTENCES[:9], *SENTENCES[10:]]
 DRAFTS = {"short": SENTENCES[:1], "clean": SENTENCES, "flagged": FLAGGED}
 NEMO = """
 models: [{{type: main, engine: openai, model: m, parameters: {{base_url: "{url}", api_key: key}}}}]
@@ -101,6 +98,14 @@ def nemo(url):
     return LLMRails(RailsConfig.from_content(yaml_content=NEMO.format(url=url)))
 
 
+def is_right(name, kind, text):
+    if kind != "flagged" or "bare" in name or "shadow" in name:
+        return text.split() == " ".join(DRAFTS[kind]).split()
+    if "NeMo" in name:  # It sends a refusal, or in a stream an error, and nothing of the draft.
+        return BIASED not in text and SENTENCES[0] not in text
+    return text == " ".join(MENDED)
+
+
 async def timed(name, way, kind, stream=False, wait=0.0):
     """The seconds until the first text and the last. A wrong text would make a way look fast."""
     await asyncio.sleep(wait)
@@ -109,8 +114,7 @@ async def timed(name, way, kind, stream=False, wait=0.0):
         if part:
             times.append(time.perf_counter() - start)
             text += part
-    is_changed = kind == "flagged" and "bare" not in name and "shadow" not in name
-    if BIASED in text if is_changed else text.split() != " ".join(DRAFTS[kind]).split():
+    if not is_right(name, kind, text):
         sys.exit(f"{name} gave a wrong {kind} reply: {text}")
     return times[0], times[-1]
 
@@ -139,12 +143,12 @@ async def main(url, proxy, log):
         {name: (await timed(name, way, "short"))[1] for name, way in ways.items()}
         for _ in range(SHORT_TURNS)
     ]
-    print("| | Added to a short reply, ms | Clean | Streamed | Flagged | Streamed |")
+    print("| | Added to a short reply | Clean | Clean, streamed | Flagged | Flagged, streamed |")
     print("|---|---|---|---|---|---|")
     for name, way in ways.items():
         added = 1000 * statistics.median(turn[name] - turn["bare client"] for turn in short)
         cells = [cell async for cell in long_replies(name, way)]
-        print(f"| {name} | {added:.1f} | {' | '.join(cells)} |", flush=True)
+        print(f"| {name} | {added:.0f} ms | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
