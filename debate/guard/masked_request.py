@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from debate.errors import MentionError
 from debate.formats.message_texts import Change, attachments, fixed_choices, in_texts
-from debate.guard.recent import Recent
 from debate.guard.reviewer import Guard
+from debate.models.middleware.recent import Recent
 from debate.text.mentions import unlisted
 from debate.text.placeholders import Mask
 

@@ -33,7 +33,6 @@ from debate.errors import (
 )
 from debate.guard import prometheus
 from debate.guard.finished_review import FinishedReview
-from debate.guard.recent import Recent
 from debate.guard.review_log import ReviewLog
 from debate.guard.sentence_stream import Opener, Pieces
 from debate.guard.shadow import Shadow
@@ -44,6 +43,7 @@ from debate.methods.repairs import IfUnresolved
 from debate.methods.screening import Screening
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
+from debate.models.middleware.recent import Recent
 from debate.models.middleware.traffic import Allowance
 from debate.options import checked, refuse_unused, take
 from debate.options.debate_options import UnresolvedOptions

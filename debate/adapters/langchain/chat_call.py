@@ -27,6 +27,7 @@ from debate.models.backends.langchain_chat import LangChainModel, joined, sort_e
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
 from debate.models.middleware.traffic import within
+from debate.models.turnstile import wait_for_turn
 
 T = TypeVar("T")
 SCHEMA, ANSWER_TOOLS = "fairdebate_schema", "fairdebate_answer_tools"
@@ -128,6 +129,7 @@ class ChatCall:
         else:
             async for part in self.inner.astream(self.messages, stop=self.stop, **options):
                 take(part)
+                await wait_for_turn()
         message: AIMessage = joined(parts)
         return message
 

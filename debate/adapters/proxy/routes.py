@@ -33,7 +33,7 @@ from debate.adapters.proxy.error_bodies import (
     too_busy,
 )
 from debate.adapters.proxy.served_models import ServedModel, Upstreams
-from debate.blocking import aiterate
+from debate.blocking import Producer, aiterate
 from debate.errors import DebateError
 from debate.guard import prometheus
 from debate.models.anthropic_messages import BETAS
@@ -165,7 +165,7 @@ class Proxy:
         client = digest(request.headers.get("authorization", ""))
         call = ApiCall(api, body, *routes, guard, client, self._show_draft, show_reasoning)
         if call.is_live:
-            parts = aiterate(call.stream_text)
+            parts = aiterate(partial(_in_batches, call.stream_text))
             first = await _while_connected(request, parts.__anext__)
             events = _streamed(api, request, first, parts)
             return StreamingResponse(events, media_type=_EVENTS, headers={_ID: guard.ticket.id})
@@ -200,6 +200,26 @@ def _headers(call: ApiCall) -> dict[str, str]:
 
 def _is_anthropics(request: Request) -> bool:
     return request.url.path.startswith(_MESSAGES)
+
+
+async def _in_batches(work: Producer[str], emit: Callable[[str], None]) -> None:
+    """Join the events that `work` hands over in one go, so that they take one write."""
+    batch: list[str] = []
+
+    def flush() -> None:
+        if batch:
+            emit("".join(batch))
+            batch.clear()
+
+    def add(event: str) -> None:
+        if not batch:
+            asyncio.get_running_loop().call_soon(flush)
+        batch.append(event)
+
+    try:
+        await work(add)
+    finally:
+        flush()
 
 
 async def _streamed(

@@ -14,6 +14,7 @@ from debate.models.backends.quirks import Body
 from debate.models.chats import Hear, Json
 from debate.models.contract import Reply
 from debate.models.endpoint import Endpoint
+from debate.models.turnstile import wait_for_turn
 
 _CLIENT_SIDE = {"sdk_http_response", "parsed", "automatic_function_calling_history"}
 
@@ -43,6 +44,7 @@ async def post(models: Any, body: Json, hear: Hear | None = None) -> Json:
         async with aclosing(await models.generate_content_stream(**asked)) as stream:
             async for chunk in stream:
                 take(chunk)
+                await wait_for_turn()
     else:
         await each_in_thread(models.generate_content_stream(**asked), take)
     return gemini_contents.assembled(chunks)

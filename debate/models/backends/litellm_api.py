@@ -14,6 +14,7 @@ from debate.models.backends.quirks import Body
 from debate.models.chats import Hear, Json
 from debate.models.contract import Reply, read_logprobs
 from debate.models.endpoint import Endpoint
+from debate.models.turnstile import wait_for_turn
 
 
 def is_async(function: Any) -> bool:
@@ -48,6 +49,7 @@ async def post(
     try:
         async for chunk in reply:
             take(chunk)
+            await wait_for_turn()
     finally:
         with anyio.CancelScope(shield=True):
             await reply.aclose()

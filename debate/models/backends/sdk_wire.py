@@ -11,6 +11,7 @@ import httpx2
 from debate.blocking import each_in_thread, in_thread
 from debate.models import reply_headers
 from debate.models.chats import Hear, Json
+from debate.models.turnstile import wait_for_turn
 
 
 class Streamed(NamedTuple):
@@ -62,6 +63,7 @@ async def post(
         else:
             async for event in stream:
                 take(event)
+                await wait_for_turn()
     finally:
         with anyio.CancelScope(shield=True):
             await call(stream.close)
