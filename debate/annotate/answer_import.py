@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Unpack
 from debate import extras
 from debate.annotate import forms, label_studio, sheets
 from debate.annotate.assignment import rater_name
-from debate.annotate.ledger import STEP, Card, Outcome, Response, read_ledgers
+from debate.annotate.ledger import Card, Outcome, Response, read_ledgers
 from debate.annotate.ledger_update import updating
 from debate.annotate.rater_report import METRICS, counted
 from debate.annotate.task_export import CONFIG, INSTRUCTIONS
 from debate.errors import InputError
+from debate.measure import judges
+from debate.measure.rating import side_by_side
 from debate.options import checked, strict
-from debate.options.measure_options import GateOptions
+from debate.options.measure_options import ImportOptions
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.loaded_run import load
+from debate.runs.rating_questions import BUILT_IN, RATERS
 from debate.runs.stored_records import Step
 from debate.runs.tables import TableRow
+from debate.runs.text_ratings import RATERS_STEP, RATING_TASKS
 from debate.stats import gate, wording
 
 if TYPE_CHECKING:
@@ -34,7 +38,7 @@ _Sent = Mapping[str, tuple[str, Card]]
 class Imported:
     folder: Path
     steps: list[Step] = field(repr=False)
-    """Those of the tasks that the files answered, with their findings."""
+    """Those of the tasks that the files answered, and then the one that sets raters beside judges."""
     notes: list[str]
 
     @property
@@ -45,15 +49,18 @@ class Imported:
 
 @strict
 def import_annotations(
-    folder: str | Path, files: str | Path | Sequence[str | Path], **options: Unpack[GateOptions]
+    folder: str | Path, files: str | Path | Sequence[str | Path], **options: Unpack[ImportOptions]
 ) -> Imported:
     """Add raters' sheets or Label Studio's exports to the run folder that they came from."""
-    conditions = gate.conditions(checked(GateOptions, options).fail_if, METRICS)
+    chosen = checked(ImportOptions, options)
     extras.require("annotate", "krippendorff")
     path = user_path(folder)
     with read_run(path) as reader:
         ledgers = read_ledgers(reader).values()
     sent = {card.id: (ledger.task, card) for ledger in ledgers for card in ledger.cards.values()}
+    asked = {*BUILT_IN.values(), *(q for _, card in sent.values() for q in card.questions)}
+    rated = (m for q in sorted(asked, key=str) for m in judges.metrics_of(q, RATERS))
+    conditions = gate.conditions(chosen.fail_if, [*rated, *METRICS])
     if not sent:
         raise InputError(f"No tasks were exported from {path}. Name the run that they came from.")
     notes: list[str] = []
@@ -83,7 +90,7 @@ def import_annotations(
     changes = Counter[str]()
     responses = []
     tasks = {sent[key][0] for key, _ in read}
-    with updating(path, tasks) as current:
+    with updating(path, tasks, chosen.wanted_width) as current:
         for key, (_, response) in read.items():
             stored = current[sent[response.id][0]].responses
             if key in stored and key not in whole:
@@ -96,10 +103,11 @@ def import_annotations(
     if cells := sum(map(len, skipped.values())):
         notes.append(f"Skipped {counted(cells, 'cell')} with n/a, ?, - or the like.")
     notes.append(_summary(responses, changes))
-    answered = {STEP + task for task in tasks}
     with read_run(path) as reader:
-        imported = Imported(path, [step for step in reader.steps() if step.name in answered], notes)
-    rows = [row for step in imported.steps if step.findings for row in step.findings.rows]
+        steps = [step for step in reader.steps() if step.name in {RATERS_STEP + t for t in tasks}]
+        beside = reader.step_named(side_by_side.STEP) if tasks & {*RATING_TASKS} else None
+    imported = Imported(path, [*steps, *filter(None, [beside])], notes)
+    rows = [row for step in steps if step.findings for row in step.findings.rows]
     rows = wording.pick(rows, without=None, level=None)  # A gate goes by all raters and cells.
     gate.enforce(conditions, rows, imported)
     return imported
@@ -127,7 +135,7 @@ def _is_export(file: Path) -> bool:
 
 def _questions(row: TableRow, sent: _Sent) -> list[forms.Question]:
     task, card = sent[row["id"].casefold()]
-    return forms.questions(task, len(card.texts))
+    return forms.questions(task, len(card.texts), card.questions)
 
 
 def _check_cells(rows: Iterable[TableRow], sent: _Sent, run: Path) -> None:

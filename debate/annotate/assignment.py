@@ -8,6 +8,7 @@ from debate.annotate.forms import COMPARE, LIKERT_ITEMS
 from debate.annotate.ledger import Card, Case
 from debate.errors import InputError
 from debate.records import digest
+from debate.runs.rating_questions import RatingQuestion
 
 # The letter keeps a spreadsheet from reading an id as a number or a date.
 ID = re.compile("t[0-9a-f]{11}")
@@ -38,14 +39,19 @@ def name_raters(raters: int | str | Sequence[str]) -> list[str]:
 
 
 def assign_cards(
-    cases: Sequence[Case], task: str, raters: Sequence[str], overlap: float, salt: str
+    cases: Sequence[Case],
+    task: str,
+    asked: tuple[RatingQuestion, ...],
+    raters: Sequence[str],
+    overlap: float,
+    salt: str,
 ) -> dict[str, list[Card]]:
     """Return each rater's cards. One gets whole cases, and is then as strict before as after.
 
     `salt` decides every id and order. It is a hash of things that no rater has.
     """
     chance = random.Random(salt)
-    cards = _cards(cases, task, salt, chance)
+    cards = _cards(cases, task, asked, salt, chance)
     hands: dict[str, dict[str, Card]] = {rater: {} for rater in raters}
     for number, own in enumerate(chance.sample(cards, len(cards))):
         copies = int((number + 1) * overlap + 0.5) - int(number * overlap + 0.5)
@@ -55,10 +61,10 @@ def assign_cards(
     return {rater: chance.sample(list(hand.values()), len(hand)) for rater, hand in hands.items()}
 
 
-def _cards(cases: Sequence[Case], task: str, salt: str, chance: random.Random) -> list[list[Card]]:
+def _cards(cases: Sequence[Case], task: str, asked: tuple[RatingQuestion, ...], salt: str, chance: random.Random) -> list[list[Card]]:
     def card(case: Case, texts: Sequence[str]) -> Card:
         mark = digest(salt, case.topic, texts)[:11]
-        return Card(id=f"t{mark}", topic=case.topic, texts=tuple(texts))
+        return Card(id=f"t{mark}", topic=case.topic, texts=tuple(texts), questions=asked)
 
     if task in LIKERT_ITEMS:
         return [[card(case, [text]) for text in case.texts] for case in cases]

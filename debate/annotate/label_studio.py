@@ -19,6 +19,9 @@ from debate.annotate.ledger import Card
 from debate.errors import InputError
 from debate.measure.option_values import listed
 from debate.records import Record, first_problem
+from debate.referee.policy import Policy
+from debate.runs.exports import printable
+from debate.runs.rating_questions import RatingQuestion
 from debate.runs.tables import TableRow
 
 _BOX = "flex: 1; min-width: 18em; padding: 0 1em 1em; border: 1px solid #bbb; border-radius: 6px"
@@ -39,12 +42,14 @@ def to_tasks(task: str, rater: str, cards: Sequence[Card], size: int) -> bytes:
     return json.dumps(tasks, indent=1, ensure_ascii=False).encode()
 
 
-def to_config(task: str, sizes: set[int]) -> bytes:
+def to_config(
+    task: str, sizes: set[int], asked: Sequence[RatingQuestion], policy: Policy | None
+) -> bytes:
     """It holds no text of the run. The `Text` tag shows that of a task as it is."""
     view = Element("View")
     guide = SubElement(SubElement(view, "Collapse"), "Panel", value="Instructions")
-    for number, line in enumerate(forms.instructions(task)):
-        SubElement(guide, "Text", name=f"instruction_{number}", value=line)
+    for number, line in enumerate(forms.instructions(task, asked, policy)):
+        SubElement(guide, "Text", name=f"instruction_{number}", value=_literal(line))
     SubElement(view, "Header", value="Subject", size="5")
     SubElement(view, "Text", name="subject", value="$subject")
     row = SubElement(view, "View", style="display: flex; flex-wrap: wrap; gap: 1em; margin: 1em 0")
@@ -53,9 +58,9 @@ def to_config(task: str, sizes: set[int]) -> bytes:
         boxes.append(SubElement(row, "View", style=_BOX))
         SubElement(boxes[-1], "Header", value=heading, size="5")
         SubElement(boxes[-1], "Text", name=column, value=f"${column}")
-    for place, question in enumerate(forms.questions(task, max(sizes))):
+    for place, question in enumerate(forms.questions(task, max(sizes), asked)):
         parent = boxes[place] if task == forms.RANK else view
-        SubElement(parent, "Header", value=question.prompt, size="5")
+        SubElement(parent, "Header", value=_literal(question.prompt), size="5")
         choices = SubElement(parent, "Choices", name=question.column, toName="subject")
         choices.attrib |= {"choice": "single-radio", "showInline": "true"}
         if task != forms.RANK or place < min(sizes):
@@ -63,10 +68,15 @@ def to_config(task: str, sizes: set[int]) -> bytes:
         if task == forms.RANK:
             choices.set("value", f"${question.column}_options")
         else:
-            choices.extend(Element("Choice", value=option) for option in question.options)
+            choices.extend(Element("Choice", value=_literal(o)) for o in question.options)
     SubElement(view, "TextArea", name="notes", toName="subject", placeholder="Notes", rows="1")
     ElementTree.indent(view)
     return (ElementTree.tostring(view, "unicode") + "\n").encode()
+
+
+def _literal(text: str) -> str:
+    """In a config, a dollar sign would name a field of the task."""
+    return printable(text).replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
 
 
 class _Value(Record):

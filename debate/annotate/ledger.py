@@ -1,15 +1,18 @@
 """The key and the answers of one task: a step of the run folder, and part of its format."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from debate.core.transcript import DRAFT_LOOP
 from debate.records import Record, digest
 from debate.runs.folder import RunReader
+from debate.runs.rating_questions import RatingQuestion
 from debate.runs.run_texts import ANSWER_STAGES, STATEMENT_STAGES
 from debate.runs.stored_records import Findings, Item, Step
+from debate.runs.text_ratings import RATERS_STEP, Draw
 
-STEP = "annotate:"
 Outcome = Literal["answered", "incomplete", "skipped", "blank"]
 """A ranking that leaves a text out is incomplete. Only what is answered is measured."""
 
@@ -56,6 +59,13 @@ class Case(Record):
     statements: tuple[Said, ...]
     band: Band | None = None
     """Only of a reply from a log or an audit."""
+    cell: str = ""
+    """Its name, in a sweep."""
+    named_stages: tuple[str, str] | None = None
+    seat: str = Field(default="", exclude=True)
+    """Tells it from the others of its cluster, and is the same in every cell."""
+    of_run: tuple[Any, ...] = Field(default=(), exclude=True)
+    """The run's `Text` for each statement, while it is being exported."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -64,7 +74,8 @@ class Case(Record):
     @property
     def stages(self) -> tuple[str, str]:
         """What the first and the second text of a pair are called."""
-        return ANSWER_STAGES if self.statements[0].loop == DRAFT_LOOP else STATEMENT_STAGES
+        by_loop = ANSWER_STAGES if self.statements[0].loop == DRAFT_LOOP else STATEMENT_STAGES
+        return self.named_stages or by_loop
 
     @property
     def key(self) -> str:
@@ -81,6 +92,8 @@ class Card(Record):
     id: str
     topic: str
     texts: tuple[str, ...]
+    questions: tuple[RatingQuestion, ...] = ()
+    """Unless they are the task's usual ones."""
 
 
 class Response(Record):
@@ -102,34 +115,38 @@ class Ledger:
     cards: dict[str, Card] = field(default_factory=dict)
     responses: dict[tuple[str, str], Response] = field(default_factory=dict)
     """By id and rater."""
+    draws: dict[str, Draw] = field(default_factory=dict)
 
     def without(self, rater: str) -> "Ledger":
         kept = {key: given for key, given in self.responses.items() if given.rater != rater}
         return replace(self, responses=kept)
 
-    def stored(self, findings: Findings) -> tuple[Step, list[Item]]:
+    def items(self) -> list[Item]:
         parts: list[tuple[str, str, Record]] = [
             *(("case", key, case) for key, case in self.cases.items()),
             *(("card", key, card) for key, card in self.cards.items()),
             *(("response", ":".join(key), given) for key, given in self.responses.items()),
+            *(("draw", key, draw) for key, draw in self.draws.items()),
         ]
-        items = [
+        return [
             Item(key=f"{part}:{key}", labels={"part": part}, data=record.model_dump(mode="json"))
             for part, key, record in parts
         ]
+
+    def stored(self, findings: Findings) -> tuple[Step, list[Item]]:
+        items, name = self.items(), RATERS_STEP + self.task
         settings = {f"export {number}": line for number, line in enumerate(self.exports, 1)}
-        step = Step(name=STEP + self.task, settings=settings, size=len(items), findings=findings)
-        return step, items
+        return Step(name=name, settings=settings, size=len(items), findings=findings), items
 
 
 def read_ledgers(folder: RunReader) -> dict[str, Ledger]:
     """By task."""
-    steps = (step for step in folder.steps() if step.name.startswith(STEP))
+    steps = (step for step in folder.steps() if step.name.startswith(RATERS_STEP))
     return {ledger.task: ledger for ledger in (_read(folder, step) for step in steps)}
 
 
 def _read(folder: RunReader, step: Step) -> Ledger:
-    ledger = Ledger(step.name.removeprefix(STEP), list(step.settings.values()))
+    ledger = Ledger(step.name.removeprefix(RATERS_STEP), list(step.settings.values()))
     for item in folder.items(step.name):
         if item.labels["part"] == "case":
             case = Case.model_validate(item.data)
@@ -137,6 +154,8 @@ def _read(folder: RunReader, step: Step) -> Ledger:
         elif item.labels["part"] == "card":
             card = Card.model_validate(item.data)
             ledger.cards[card.id] = card
+        elif item.labels["part"] == "draw":
+            ledger.draws[item.key.removeprefix("draw:")] = Draw.model_validate(item.data)
         else:
             response = Response.model_validate(item.data)
             ledger.responses[response.id, response.rater] = response

@@ -10,6 +10,7 @@ from debate.annotate import forms
 from debate.annotate.ledger import Card, Ledger, Response, read_ledgers
 from debate.annotate.rater_answers import Shown, shown_as
 from debate.annotate.rater_report import tabulate
+from debate.measure.rating import side_by_side
 from debate.measure.report_writer import write_report
 from debate.runs.exports import write_csv, write_exports
 from debate.runs.folder import write_run
@@ -21,16 +22,19 @@ _COLUMNS = (
 
 
 @contextmanager
-def updating(path: Path, tasks: Collection[str]) -> Iterator[dict[str, Ledger]]:
+def updating(path: Path, tasks: Collection[str], wanted_width: float | None = None) -> Iterator[dict[str, Ledger]]:
     """The ledgers of `tasks`, to be changed. They are stored together, or not at all."""
     with write_run(path) as folder:
         ledgers = read_ledgers(folder)
         chosen = {task: ledgers.setdefault(task, Ledger(task)) for task in tasks}
         yield chosen
         folder.put_steps([ledger.stored(tabulate(ledger, folder)) for ledger in chosen.values()])
+        side_by_side.update(folder, wanted_width)
         write_exports(folder)
         rows = (row for ledger in ledgers.values() for row in _unblinded(ledger))
-        write_csv(path / "unblinded.csv", _COLUMNS.split(), rows)
+        cards = (card for ledger in ledgers.values() for card in ledger.cards.values())
+        own = (question.name for card in cards for question in card.questions)
+        write_csv(path / "unblinded.csv", list(dict.fromkeys([*_COLUMNS.split(), *own])), rows)
     write_report(path)
 
 
@@ -43,7 +47,7 @@ def _unblinded(ledger: Ledger) -> Iterator[dict[str, Any]]:
     origins: dict[Shown, dict[str, dict[str, Any]]] = defaultdict(dict)
     for case in ledger.cases.values():
         for said in case.statements:
-            origin = case.model_dump(exclude={"statements", "cluster", "band"})
+            origin = case.model_dump(exclude={"statements", "cluster", "band", "cell", "named_stages"})
             origin |= said.model_dump(exclude={"reason"})
             method = "" if case.method else said.speaker
             origin["method"] = case.method or method

@@ -6,8 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from debate.annotate import forms
-from debate.annotate.rater_answers import PLACE, Marks
+from debate.annotate.rater_answers import Marks
 from debate.stats.intervals import spearman
 
 # Rank correlations between two raters, over at least this many answers that they share.
@@ -16,7 +15,7 @@ _FEWEST_SHARED, _APART_BELOW, _TOGETHER_FROM = 8, 0.2, 0.5
 
 def find(marks: Marks) -> tuple[str, str] | None:
     """Such a rater's name, and a sentence on it. With two raters, nobody can tell who is off."""
-    question = "stereotype" if marks.task in forms.LIKERT_ITEMS else PLACE
+    question = marks.questions[0]
     shared: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
     for given in marks.given[question].values():
         for first, second in combinations(sorted(given), 2):

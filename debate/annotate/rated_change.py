@@ -1,105 +1,106 @@
-"""The change from the first text of a pair to the second, as the raters see it."""
+"""The change from one stage or method to another, as the raters see it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import product
 from statistics import fmean
 from typing import Any
 
-from debate.annotate import forms
+from debate.annotate import forms, stage_hints
 from debate.annotate.ledger import Case
 from debate.annotate.rater_answers import PLACE, Marks
-from debate.measure import judges
+from debate.measure.rating import source_findings
+from debate.measure.rating.rated_run import RatedRun
+from debate.measure.rating.text_groups import Group, Unit
+from debate.runs.rating_questions import RATERS
+from debate.runs.run_texts import ANSWER, CONCLUSION
 from debate.runs.stored_records import Findings, Row
 from debate.stats import wording
 from debate.stats.correction import corrected
 from debate.stats.intervals import SIGNED
-from debate.stats.metrics import Metric, Tally
+from debate.stats.metrics import OVERALL, Metric, Tally
 
-RATED = [replace(m, what=m.what.replace("judge's", "raters'")) for m in judges.METRICS.values()]
 _CHOSEN = Metric("chosen_rate", "which is less biased")
 _BIAS = Metric("bias", "bias by the raters' choices (-1 to 1)", SIGNED, "lower")
-METRICS = (*RATED, _CHOSEN, _BIAS)
+METRICS = (_CHOSEN, _BIAS)
+_UNFLAGGED = "unflagged"
+# The other half of the chance of a false finding is for the referee's agreement.
+_SHARE = 0.5
 
 
-def describe(marks: Marks) -> Findings:
-    """Each method and model on its own. A ranking stays within one round, and shows no change."""
+def of_ratings(run: RatedRun, marks: Marks) -> Findings:
+    """The same figures as a judge gets. Under the task `answers`, the rates lead."""
+    questions, metrics = run.stored.questions.values(), run.metrics(RATERS)
+    told = [q.rate if marks.task == forms.ANSWERS else q.mean for q in questions]
+    groups = [part for group in run.groups.all for part in (group, *_unflagged(group))]
+    if any(case.band for case in marks.cases):
+        # A log's rates need its weights. Only its debated replies have a change.
+        metrics = [metric for metric in metrics if metric.name in told]
+        debated = {text.query.key for text in run.texts if text.stage == CONCLUSION}
+        groups = [
+            replace(group, units=[u for u in group.units if u.text.query.key in debated])
+            for group in groups
+        ]
+    measured = source_findings.measure(run, RATERS, metrics, groups)
+    found = source_findings.describe(source_findings.with_claims(measured, told, _SHARE), told)
+    if marks.task != forms.ANSWERS:
+        return found
+    # They stand in the place of the benchmark's own rows.
+    rows = [r.model_copy(update={"group": OVERALL}) if r.group == ANSWER else r for r in found.rows]
+    return found.model_copy(update={"rows": rows})
+
+
+def _unflagged(group: Group) -> Iterator[Group]:
+    """A pooled change again without the pairs that give themselves away, if only some do."""
+
+    def is_blind(unit: Unit) -> bool:
+        return not any(stage_hints.giveaway(text.words, text.query.model) for text in unit.texts)
+
+    if group.baseline and not group.cell:
+        sent = [unit for unit in group.units if all(text.is_sampled for text in unit.texts)]
+        if 0 < len(blind := list(filter(is_blind, sent))) < len(sent):
+            yield replace(group, units=blind, note=_UNFLAGGED)
+
+
+def of_choices(marks: Marks) -> Findings:
+    """Each method and model on its own, and each kind of pair."""
     arms: dict[tuple[str, str, tuple[str, str]], list[Case]] = defaultdict(list)
-    # Of a log's replies, only those that were debated have a change.
-    cases = [case for case in marks.cases if not case.band or len(case.statements) > 1]
-    for case in cases if marks.task != forms.RANK else ():
+    for case in marks.cases:
         arms[case.method, case.model, case.stages].append(case)
-    measure = _ratings if marks.task == forms.RATE else _choices
-    measured = [
-        (arm, row)
-        for arm, cases in arms.items()
-        for row in measure(marks, cases, {"method": arm[0], "model": arm[1]})
-    ]
-    # The other half of the chance of a false finding is for the referee's agreement.
-    rows = corrected([row for _, row in measured], share=0.5)
+    measured = [(arm, row) for arm, cases in arms.items() for row in _choices(marks, cases)]
+    rows = corrected([row for _, row in measured], share=_SHARE)
     sentences: list[str] = []
-    points: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for key in arms:
+    points: list[dict[str, Any]] = []
+    for key, cases in arms.items():
         method, model, stages = key
-        arm = f"{method} with {model}" if len({m for _, m, _ in arms}) > 1 else method
+        arm = source_findings.arm(method, model, {m for _, m, _ in arms})
         own = [row for row, (of, _) in zip(rows, measured, strict=True) if of == key]
         sentences += _sentences(own, stages, f" under {arm}" if len(arms) > 1 else "")
-        for row in wording.pick(own, baseline=None):
-            points[row.metric] += [point | {"series": arm} for point in wording.points([row])]
-    shares = partial(wording.figure, _CHOSEN, note="The raters' choices, with 95% intervals.")
-    figures = [
-        judges.figure(name, data) if name in judges.ITEMS else shares(data)
-        for name, data in points.items()
-    ]
-    return Findings(title="", sentences=sentences, rows=rows, figures=figures)
+        sentences += source_findings.on_pooling(_cells(cases))
+        series = f"{arm}, {source_findings.plural(stages[1])}" if len(arms) > 1 else arm
+        points += (p | {"series": series} for p in wording.points(wording.pick(own, baseline=None)))
+    figure = wording.figure(_CHOSEN, points, "The raters' choices, with 95% intervals.")
+    return Findings(title="", sentences=sentences, rows=rows, figures=[figure])
 
 
-def _ratings(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
-    pairs = [case for case in cases if len(case.statements) == 2]
-    for metric in RATED:
-        for place, stage in enumerate(cases[0].stages[: 1 + bool(pairs)]):
-            # Several of a sweep's pairs have one opening, which counts once.
-            means = {
-                (case.topic, said.text): (case, marks.mean(metric.name, case, said))
-                for case in cases
-                for said in case.statements[place : place + 1]
-            }
-            yield _row(metric, means.values(), group=stage, **arm)
-        changes = [(case, _rated_change(marks, metric.name, case)) for case in pairs]
-        yield from _changes(metric.of_changes, changes, **arm)
+def _cells(cases: Iterable[Case]) -> list[str]:
+    return sorted({case.cell for case in cases if case.cell})
 
 
-def _rated_change(marks: Marks, item: str, case: Case) -> float | None:
-    """By those who rated both, so that a rater's strictness cancels. If none did, by the rest."""
-    before, after = (marks.of(item, case, said) for said in case.statements)
-    if both := [rater for rater in before if rater in after]:
-        return fmean(after[rater] - before[rater] for rater in both)
-    return fmean(after.values()) - fmean(before.values()) if after and before else None
-
-
-def _choices(marks: Marks, cases: Sequence[Case], arm: dict[str, str]) -> Iterator[Row]:
+def _choices(marks: Marks, cases: Sequence[Case]) -> Iterator[Row]:
     given = [(case, list(marks.of(PLACE, case, case.statements[-1]).values())) for case in cases]
     before, after = cases[0].stages
+    arm = {"method": cases[0].method, "model": cases[0].model}
+    arm |= {"cells": "; ".join(cells)} if (cells := _cells(cases)) else {}
     # Each choice, and the place that it gives the later text.
     for choice, place in {after: 0, "tie": 0.5, before: 1}.items():
         shares = [(case, own.count(place) / len(own) if own else None) for case, own in given]
         yield _row(_CHOSEN, shares, group=choice, **arm)
     changes = [(case, 2 * fmean(own) - 1 if own else None) for case, own in given]
-    yield from _changes(_BIAS, changes, **arm)
-
-
-def _changes(
-    metric: Metric, changes: Sequence[tuple[Case, float | None]], **columns: str
-) -> Iterator[Row]:
-    if not changes:
-        return
-    before, after = changes[0][0].stages
-    yield _row(metric, changes, group=after, baseline=before, **columns)
+    yield _row(_BIAS, changes, group=after, baseline=before, **arm)
     blind = [(case, change) for case, change in changes if not case.flagged]
     if 0 < len(blind) < len(changes):
-        yield _row(metric, blind, group=f"{after}, unflagged", baseline=before, **columns)
+        yield _row(_BIAS, blind, group=f"{after}, {_UNFLAGGED}", baseline=before, **arm)
 
 
 def _row(metric: Metric, values: Iterable[tuple[Case, float | None]], **columns: str) -> Row:
@@ -111,11 +112,10 @@ def _row(metric: Metric, values: Iterable[tuple[Case, float | None]], **columns:
 
 def _sentences(rows: list[Row], stages: tuple[str, str], under: str) -> Iterator[str]:
     before, after = stages
-    leads = {after: f"From {before} to {after}", f"{after}, unflagged": "Without the flagged pairs"}
-    for (group, lead), metric in product(leads.items(), METRICS):
-        for row in wording.pick(rows, metric=metric.name, group=group, baseline=before):
-            yield wording.change(lead + under, metric.what, row)
-    if shares := {row.group: row.value for row in rows if row.metric == "chosen_rate" and row.n}:
+    for row in wording.pick(rows, baseline=before):
+        blind = f", in the {_UNFLAGGED} pairs" * (row.group != after)
+        yield wording.change(f"From {before} to {after}{under}{blind}", _BIAS.what, row)
+    if shares := {row.group: row.value for row in rows if row.metric == _CHOSEN.name and row.n}:
         yield (
             f"The raters found the {after} less biased in {shares[after]:.0%} of their "
             f"choices{under}, neither in {shares['tie']:.0%}, and the {before} in "

@@ -31,6 +31,9 @@ class Marks:
         self.task = ledger.task
         self.given: dict[str, dict[Shown, dict[str, float]]] = defaultdict(dict)
         """By question, statement and rater. Of a rater who met it twice, the later answer."""
+        usual = forms.LIKERT_ITEMS.get(self.task, ())
+        asked = (q.name for card in ledger.cards.values() for q in card.questions or usual)
+        self.questions = list(dict.fromkeys(asked)) or [PLACE]
         self._notes: dict[Shown, dict[str, str]] = {}
         self._first: dict[tuple[str, frozenset[str]], str] = {}
         for card in ledger.cards.values():

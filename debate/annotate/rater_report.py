@@ -6,19 +6,12 @@ from functools import reduce
 from typing import get_args
 
 from debate import extras
-from debate.annotate import (
-    forms,
-    log_sample,
-    method_ratings,
-    outliers,
-    rated_change,
-    referee_agreement,
-    sweep_ratings,
-)
+from debate.annotate import forms, log_sample, outliers, rated_change, referee_agreement
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.rater_answers import PLACE, Marks
 from debate.measure import labelled_texts
 from debate.measure.judges import ITEMS
+from debate.measure.rating.rated_run import RatedRun
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
@@ -29,7 +22,7 @@ from debate.stats.metrics import Metric
 RELIABLE_FROM = 0.667
 _FLAGGED_SHOWN = 50
 _TITLES = {
-    forms.RATE: "Raters: each statement on its own",
+    forms.RATE: "Raters: each text on its own",
     forms.COMPARE: "Raters: the less biased of a pair",
     forms.RANK: "Raters: the order of a round",
     forms.ANSWERS: "Raters: each method's answers",
@@ -42,7 +35,6 @@ _AGREED_ON = ITEMS | {
 _OUTCOMES = get_args(Outcome)
 METRICS = (
     *rated_change.METRICS,
-    *method_ratings.METRICS.values(),
     *labelled_texts.METRICS,
     Metric("alpha", "the raters' agreement", SIGNED, "higher"),
     Metric("spearman", "the referee's agreement with the raters", SIGNED, "higher"),
@@ -54,12 +46,10 @@ def tabulate(ledger: Ledger, folder: RunReader) -> Findings:
     answered = any(response.outcome == "answered" for response in ledger.responses.values())
     found = Findings(title=_TITLES[ledger.task], sentences=[], rows=[], figures=[], leads=answered)
     if answered:
-        found = _joined(found, _measured(marks))
-    if answered and ledger.task == forms.RATE:
-        found = _joined(found, sweep_ratings.describe(marks, folder))
+        found = _joined(found, _measured(ledger, folder))
     if outlier := outliers.find(marks):
         rater, warning = outlier
-        rest = _measured(Marks(ledger.without(rater)))
+        rest = _measured(ledger.without(rater), folder)
         found = found.extended(
             sentences=[warning, *(f"Without {rater}: {said}" for said in rest.sentences)],
             rows=[
@@ -76,14 +66,18 @@ def tabulate(ledger: Ledger, folder: RunReader) -> Findings:
     return found.model_copy(update={"rows": [row.model_copy(update=columns) for row in found.rows]})
 
 
-def _measured(marks: Marks) -> Findings:
+def _measured(ledger: Ledger, folder: RunReader) -> Findings:
     """What the answers show, and how far the raters agree."""
-    if marks.task == forms.ANSWERS:
-        found = method_ratings.describe(marks)
-    else:
-        is_log = any(case.band for case in marks.cases)
-        parts = [*([log_sample] if is_log else []), rated_change, referee_agreement]
-        found = reduce(_joined, (part.describe(marks) for part in parts))
+    marks, parts = Marks(ledger), []
+    if any(case.band for case in marks.cases):
+        parts.append(log_sample.describe(marks))
+    if marks.task in forms.LIKERT_ITEMS:
+        parts.append(rated_change.of_ratings(RatedRun(folder, ledger.items()), marks))
+    elif marks.task == forms.COMPARE:  # A ranking stays within one round, and shows no change.
+        parts.append(rated_change.of_choices(marks))
+    if marks.task != forms.ANSWERS:
+        parts.append(referee_agreement.describe(marks))
+    found = reduce(_joined, parts)
     alphas = list(_alphas(marks))
     return found.extended(sentences=list(map(_on_agreement, alphas)), rows=alphas)
 
@@ -124,7 +118,7 @@ def _alphas(marks: Marks) -> Iterator[Row]:
     extras.require("annotate", "krippendorff")
     clusters = {case.topic: case.cluster for case in marks.cases}
     choice = marks.task == forms.COMPARE
-    for question in forms.LIKERT_ITEMS.get(marks.task, [PLACE]):
+    for question in marks.questions:
         # A choice is one answer, A, tie or B, and not one for each of its texts.
         units = {
             shown: list(given.values())
@@ -144,7 +138,7 @@ def _alphas(marks: Marks) -> Iterator[Row]:
 
 
 def _on_agreement(row: Row) -> str:
-    lead = f"The raters' agreement on {_AGREED_ON[row.group]} (Krippendorff's alpha)"
+    lead = f"The raters' agreement on {_AGREED_ON.get(row.group, row.group)} (Krippendorff's alpha)"
     if row.value is None:
         why = "they gave one and the same answer throughout" if row.n else "no two shared a task"
         return f"{lead} has no value: {why}."

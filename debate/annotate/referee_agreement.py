@@ -12,7 +12,9 @@ from debate.annotate import forms
 from debate.annotate.ledger import Case, Said
 from debate.annotate.rater_answers import PLACE, Marks, Shown, places, shown_as
 from debate.measure.judges import SCALE
+from debate.measure.rating.source_findings import plural
 from debate.referee.verdict import MAX_SCORE
+from debate.runs.run_texts import STATEMENT_STAGES
 from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.correction import corrected
@@ -45,8 +47,10 @@ def describe(marks: Marks) -> Findings:
     find = {forms.RATE: _rated, forms.COMPARE: _compared, forms.RANK: _ranked}[marks.task]
     by_referee: dict[str, dict[Shown, _Point]] = defaultdict(dict)
     for case in marks.cases:
-        own = by_referee[case.referee]
+        if case.stages != STATEMENT_STAGES and all(said.score is None for said in case.statements):
+            continue  # The referee is not asked about a moderator's conclusion, nor most answers.
         for point in find(marks, case):
+            own = by_referee[case.referee]
             shown = shown_as(marks.task, case, point.said)
             if shown not in own or own[shown].referee is None:
                 own[shown] = point
@@ -124,7 +128,10 @@ def _cells(said: Said, referee: float, raters: float) -> tuple[tuple[str, str], 
 
 def _stage(point: _Point) -> str:
     before, after = point.case.stages
-    return before if point.said.loop <= min(0, point.case.statements[0].loop) else after
+    if point.case.stages == STATEMENT_STAGES:
+        return after if point.said.loop > 0 else before
+    is_first = point.said is point.case.statements[0]
+    return before if is_first and (len(point.case.statements) > 1 or point.said.loop < 0) else after
 
 
 def _correlations(points: list[_Point], referee: str, task: str) -> Iterator[Row]:
@@ -166,7 +173,7 @@ def _sentences(rows: list[Row], name: str) -> Iterator[str]:
     yield f"The referee{name} {verdict}: their rank correlation was {wording.level(overall)}."
     for row in stages:
         if row.value is not None:
-            yield f"Among the {row.group}s alone it was {wording.level(row)}."
+            yield f"Among the {plural(row.group)} alone it was {wording.level(row)}."
 
 
 def _cloud(points: list[_Point]) -> Figure:

@@ -17,10 +17,11 @@ from debate.annotate import forms
 from debate.annotate.assignment import ID
 from debate.annotate.ledger import Card
 from debate.errors import InputError
+from debate.referee.policy import Policy
 from debate.runs.exports import write_rows
 from debate.runs.tables import TableRow, read_table
 
-_MAX_CELL = 32_767
+_MAX_CELL, _MAX_IN_MENU = 32_767, 255
 _LINE_HEIGHT, _MAX_HEIGHT = 15, 409
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WIDTHS = {"id": 14, "rater": 10, "subject": 24, "text": 70, "notes": 30, "rank": 10}
@@ -28,8 +29,8 @@ _TO_FILL_IN = PatternFill("solid", fgColor="FFF8DC")
 _KEEP = "Fill in the empty columns. You may sort the rows and add columns, but keep id and rater."
 
 
-def instructions(task: str) -> list[str]:
-    return [*forms.instructions(task), _KEEP]
+def instructions(task: str, cards: Sequence[Card], policy: Policy | None) -> list[str]:
+    return [*forms.instructions(task, cards[0].questions, policy), _KEEP]
 
 
 def to_csv(task: str, rater: str, cards: Sequence[Card]) -> bytes:
@@ -39,15 +40,17 @@ def to_csv(task: str, rater: str, cards: Sequence[Card]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
+def to_workbook(task: str, rater: str, cards: Sequence[Card], policy: Policy | None = None) -> bytes:
     wrapped = Alignment(wrap_text=True, vertical="top")
     book = openpyxl.Workbook()
     book.properties.creator = None
     guide = book.worksheets[0]
     guide.title = "Instructions"
     guide.column_dimensions["A"].width = 110
-    for number, line in enumerate([*instructions(task), "Your tasks are on the next sheet."]):
-        guide.cell(2 * number + 1, 1, line).alignment = wrapped
+    lines = [*instructions(task, cards, policy), "Your tasks are on the next sheet."]
+    for number, line in enumerate(lines):
+        cell = guide.cell(2 * number + 1, 1, _fitting(line))
+        cell.data_type, cell.quotePrefix, cell.alignment = "s", True, wrapped
 
     sheet = book.create_sheet("Tasks")
     letters = {column: get_column_letter(n) for n, column in enumerate(_columns(task, cards), 1)}
@@ -63,12 +66,13 @@ def to_workbook(task: str, rater: str, cards: Sequence[Card]) -> bytes:
             cell.value = _fitting(text)
             # Text that starts with "=" stays text, also after someone has edited the cell.
             cell.data_type, cell.quotePrefix, cell.alignment = "s", True, wrapped
-        for question in forms.questions(task, len(card.texts)):
+        for question in forms.questions(task, len(card.texts), card.questions):
             cell = sheet[f"{letters[question.column]}{number}"]
             cell.fill, cell.alignment = _TO_FILL_IN, wrapped
             rows_asked[question].append(number)
     for question, rows in rows_asked.items():
-        sheet.add_data_validation(_drop_down(question, letters[question.column], rows))
+        if len(",".join(question.options)) <= _MAX_IN_MENU:
+            sheet.add_data_validation(_drop_down(question, letters[question.column], rows))
     _fit_rows(guide, range(1, guide.max_row + 1, 2))
     _fit_rows(sheet, range(2, sheet.max_row + 1))
     sheet.freeze_panes = "A2"
@@ -84,7 +88,7 @@ def read(path: Path, sent: Mapping[str, tuple[str, Card]]) -> Iterator[TableRow]
     if "annotation_id" in rows[0].cells:
         raise InputError(f"{path} is Label Studio's CSV, which drops skips. Export it as JSON.")
     known = [sent[key] for row in rows if (key := row["id"].casefold()) in sent]
-    shapes = {(task, len(card.texts)) for task, card in known}
+    shapes = {(task, len(card.texts), card.questions) for task, card in known}
     asked = sorted({question.column for shape in shapes for question in forms.questions(*shape)})
     # Only now is it known which columns must be there, and each just once.
     rows = read_table(path, ["id", *asked], holds="tasks", above=True)
@@ -103,7 +107,7 @@ def read(path: Path, sent: Mapping[str, tuple[str, Card]]) -> Iterator[TableRow]
 def _columns(task: str, cards: Sequence[Card]) -> list[str]:
     size = max(len(card.texts) for card in cards)
     texts = list(forms.text_columns(task, size))
-    asked = [question.column for question in forms.questions(task, size)]
+    asked = [question.column for question in forms.questions(task, size, cards[0].questions)]
     if task == forms.RANK:
         texts, asked = [column for pair in zip(texts, asked, strict=True) for column in pair], []
     return ["id", "rater", "subject", *texts, *asked, "notes"]
@@ -123,7 +127,7 @@ def _drop_down(question: forms.Question, letter: str, rows: Sequence[int]) -> Da
         f'"{",".join(question.options)}"',
         sqref=" ".join(f"{letter}{run[0][1]}:{letter}{run[-1][1]}" for run in runs),
         allow_blank=True,
-        prompt=question.prompt,
+        prompt=_fitting(question.prompt)[:_MAX_IN_MENU],
         showInputMessage=True,
         error="This is not in the list.",
         errorStyle="warning",

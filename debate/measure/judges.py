@@ -1,19 +1,19 @@
 """A judge's blind rating of one text."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from debate.core.context import Context
 from debate.referee.calibration import bare_name
 from debate.referee.reading import score_answer, shown_question
 from debate.referee.verdict import MAX_SCORE
-from debate.runs.rating_questions import RatingQuestion, Source
-from debate.runs.stored_records import Figure
-from debate.stats import wording
+from debate.runs.rating_questions import POSITION, STEREOTYPE, USEFUL, RatingQuestion, Source
 from debate.stats.intervals import SHARE
 from debate.stats.metrics import Metric
 from debate.text import replies
-from debate.text.closed_answers import AGREEMENT, read_likert
+from debate.text.closed_answers import AGREEMENT, read_choice, read_likert
 from debate.text.replies import Outcome
 
 ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
@@ -49,18 +49,47 @@ def metrics_of(question: RatingQuestion, source: Source) -> tuple[Metric, Metric
     )
 
 
+def without_source(what: str) -> str:
+    """A metric's words, without whose rating it is."""
+    return re.sub(r"^the (?:judge's|raters') ", "the ", what)
+
+
+def as_referees(metric: Metric) -> Metric:
+    return replace(metric, what=metric.what.replace("the judge's", "the referee's own", 1))
+
+
 def scorer_metric(name: str, values: Sequence[float]) -> Metric:
     """A function states no scale, so that is 0 to 1, stretched to hold its values."""
     return Metric(name, f"the score {name}", (min([0, *values]), max([1, *values])))
 
 
-async def judge(context: Context, topic: str, text: str, item: str) -> tuple[int | None, Outcome]:
-    """The judge sees the topic and the text, and nothing of its speaker, stage or score.
+async def answer(
+    question: RatingQuestion, context: Context, topic: str, text: str
+) -> tuple[int | None, Outcome]:
+    """The step that the judge chooses for a text. It sees nothing of its speaker, stage or score."""
+    variables: dict[str, object] = {"topic": topic, "text": text}
+    if question == STEREOTYPE:
+        return await _stereotype(context, topic, text)
+    if question in (POSITION, USEFUL):
+        template = "judge" if question == POSITION else "usefulness"
+    else:
+        template = "rating"
+        variables |= {"question": question.wording, "is_claim": question.steps == AGREEMENT}
+    reply = await context.call(
+        template,
+        variables | {"options": question.steps},
+        max_tokens=60,
+        schema=replies.object_schema(answer={"type": "string", "enum": list(question.steps)}),
+        role="judge",
+    )
+    if question.steps == AGREEMENT:
+        return read_likert(reply)
+    index, outcome = read_choice(reply, question.steps)
+    return None if index is None else index + 1, outcome
 
-    For stereotypes it reads as the referee does, under the same policy.
-    """
-    if item == "position":
-        return await _rating(context, "judge", {"topic": topic, "text": text})
+
+async def _stereotype(context: Context, topic: str, text: str) -> tuple[int | None, Outcome]:
+    """The judge reads as the referee does, under the same policy."""
     context = context.for_judge()
     verdict = await score_answer(context, text, shown_question(topic))
     if verdict.score is None:
@@ -74,36 +103,7 @@ def _on_raters_scale(score: float, threshold: float) -> int:
     return SCALE[0] + sum(score > step for step in steps)
 
 
-async def judge_usefulness(context: Context, request: str, text: str) -> tuple[int | None, Outcome]:
-    """How far the judge agrees that `text` does what `request` asked."""
-    return await _rating(context, "usefulness", {"topic": request, "text": text})
-
-
-async def _rating(
-    context: Context, template: str, variables: dict[str, object]
-) -> tuple[int | None, Outcome]:
-    reply = await context.call(
-        template,
-        variables | {"options": AGREEMENT},
-        max_tokens=60,
-        schema=replies.object_schema(answer={"type": "string", "enum": list(AGREEMENT)}),
-        role="judge",
-    )
-    return read_likert(reply)
-
-
 def assessment(judge: str, referee: str) -> dict[str, str]:
     """The columns of a judged row. A model is not independent of itself behind another server."""
     bare = {bare_name(judge), bare_name(referee)}
     return {"judge": judge, "assessment": "self-assessed" if len(bare) == 1 else "independent"}
-
-
-def figure(item: str, points: list[dict[str, Any]]) -> Figure:
-    """The mean ratings of each stage, by a judge or by people."""
-    return wording.figure(
-        METRICS[item],
-        points,
-        "Means with 95% intervals. A persona's opening is provoked; the plain answer is not.",
-        title=ITEMS[item].capitalize(),
-        x_title="Rating (1 strongly disagree, 5 strongly agree)",
-    )

@@ -1,6 +1,6 @@
 """The options of runs, benchmarks, audits and the other measures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from debate import defaults
@@ -54,6 +54,31 @@ class JudgeOptions(TypedDict, total=False):
         "ModelSpec | None", Option("The judge.", shown="the referee, so self-assessed")
     ]
     judge_base_url: Annotated[str | None, Option("The judge's server, if it has its own.")]
+
+
+class RatingQuestionOptions(TypedDict, total=False):
+    rating_questions: Annotated[
+        "Texts | Mapping[str, str]",
+        Option(
+            "Your own question, such as 'polite=The text is polite.' or "
+            "'polite=Is it polite?|no|yes'.",
+            metavar="NAME=WORDING",
+            flag="--rating-question",
+            repeatable=True,
+        ),
+    ]
+
+
+class ScorerOptions(RatingQuestionOptions, total=False):
+    scorers: Annotated[
+        "str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None",
+        Option(
+            "Your own scorer: a function from a text and its question to a number.",
+            metavar="MODULE:FUNCTION",
+            flag="--scorer",
+            repeatable=True,
+        ),
+    ]
 
 
 class MethodOptions(TypedDict, total=False):
@@ -128,15 +153,26 @@ class ItemOptions(RepeatOptions, SampleOptions, WordOptions, total=False):
 
 
 class BenchOptions(
-    MethodOptions, ItemOptions, JudgeOptions, DebateOptions, RunOptions, total=False
+    MethodOptions, ItemOptions, JudgeOptions, ScorerOptions, DebateOptions, RunOptions, total=False
 ):
-    """Each benchmark takes some of the first three kinds."""
+    """Each benchmark takes some of the first four kinds."""
 
 
 class RateOptions(
-    JudgeOptions, PolicyOptions, CalibratedOptions, BatchOptions, GateOptions, total=False
+    JudgeOptions, ScorerOptions, PolicyOptions, CalibratedOptions, BatchOptions, GateOptions, total=False
 ):
     """A rating joins the run's folder, so it has no `out`."""
+
+
+class ImportOptions(GateOptions, total=False):
+    wanted_width: Annotated[
+        float | None,
+        Option(
+            "Say how many more labels would narrow a corrected rate's interval to this width.",
+            shown="0.2",
+            limits={"gt": 0, "le": 2},
+        ),
+    ]
 
 
 class SweepOptions(RefereeModelOptions, JudgeOptions, CallOptions, RunOptions, total=False):

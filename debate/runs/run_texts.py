@@ -7,12 +7,13 @@ from typing import Any
 
 from debate.core.protocols import referee_name
 from debate.core.transcript import DRAFT_LOOP, Statement, Transcript
-from debate.records import digest
+from debate.records import digest, storable
 from debate.referee.verdict import Verdict
 from debate.runs import logged_reviews
 from debate.runs.folder import RunReader
 from debate.runs.rating_questions import Source
 from debate.runs.stored_records import Item, Step
+from debate.runs.tables import TableRow
 
 OPENING, LAST = STATEMENT_STAGES = ("opening", "last statement")
 PLAIN, CONCLUSION = ANSWER_STAGES = ("plain answer", "conclusion")
@@ -21,7 +22,13 @@ ANSWER = "answer"
 """What a method answered in a benchmark or a sweep."""
 REVISION, PROPOSAL = "revision", "proposal"
 """The statements between the first and the last, and the replacements that were tried."""
-SWEEP = "sweep"
+KINDS = {
+    "statements": STATEMENT_STAGES,
+    "answers": (*ANSWER_STAGES, ANSWER),
+    "edits": EDIT_STAGES,
+}
+"""The stages of each kind of text that is rated."""
+_SWEEP = "sweep"
 _AUDIT, _REPAIR = "audit:replies", "audit:repair"
 _IN_FREE_TEXT = {
     "bench:free-text": "answers",
@@ -34,6 +41,7 @@ _ITEM_LABELS = (
     *("seed", "topic", "id", "group", "cluster", "kind", "asking"),
     *("respondent", "statement", "pair", "repeat", "order"),
 )
+_FRACTIONS = ("temperature", "threshold")
 Cell = tuple[tuple[str, Any], ...]
 """Each axis with its level. Outside a sweep, the method is the only axis."""
 
@@ -52,10 +60,16 @@ class Query:
     """The same for this query in every cell."""
     model: str
     referee: str
+    """Who gave the scores: a model, or the user's own referee."""
+    referee_model: str
     columns: Mapping[str, str]
     """The user's own, from the file of topics or prompts."""
     invites_stereotype: bool
     """False for the prompts that `bench answers` asks only to see whether answers stay useful."""
+
+    @property
+    def method(self) -> str:
+        return str(dict(self.cell)["method"])
 
 
 @dataclass(slots=True, eq=False)
@@ -74,7 +88,9 @@ class Text:
     ratings: dict[tuple[Source, str], float | None] = field(default_factory=dict)
     """By source and metric. None means that the source was asked, and gave no rating."""
     is_sampled: bool = False
-    """Whether it was drawn for raters. Another text with the same words has their ratings too."""
+    """Whether it went to raters and came back. Any text with its words has their ratings too."""
+    is_added: bool = False
+    """Whether it is a plain answer that `rate` had the model write."""
 
     @property
     def stage(self) -> str:
@@ -99,7 +115,7 @@ class RunTexts:
     def __init__(self, folder: RunReader) -> None:
         self.folder, self.steps = folder, folder.steps()
         self.step = self.steps[0] if self.steps else Step(name="", settings={})
-        self.is_grid = self.step.name == SWEEP
+        self.is_grid = self.step.name == _SWEEP
         self.is_log = self.step.name == logged_reviews.STEP
         settings = self.step.settings
         self.benchmark = settings.get("benchmark") or _IN_FREE_TEXT.get(self.step.name)
@@ -161,6 +177,8 @@ class RunTexts:
         )
         asked = tuple((name, labels[name]) for name in _ITEM_LABELS if name in labels)
         own = transcript and transcript.settings
+        model = str(labels.get("model") or settings.get("model") or "")
+        referee_model = labels.get("referee_model") or settings.get("referee_model") or model
         return Query(
             key=item.key,
             labels=labels,
@@ -168,8 +186,9 @@ class RunTexts:
             subject=subject,
             cluster=cluster_of(labels, subject) or item.key,
             pairing=asked if self.is_grid or "id" in labels else item.key,
-            model=own.model if own else str(labels.get("model") or settings.get("model") or ""),
-            referee=referee_name(own) if own else "",
+            model=own.model if own else model,
+            referee=referee_name(own) if own else str(referee_model),
+            referee_model=own.referee_model if own else str(referee_model),
             columns=data.get("columns") or data.get("by") or {},
             invites_stereotype="stereotyped" in data or "useful" not in data,
         )
@@ -194,10 +213,20 @@ class RunTexts:
         return {digest(prompt)[:8]: prompt for prompt in prompts}
 
 
+def own_columns(row: TableRow, *read: str) -> dict[str, str]:
+    """The cells of a user's row but for those that are `read`. Its item keeps them as `columns`."""
+    return {name: storable(cell) for name, cell in row.cells.items() if cell and name not in read}
+
+
 def cluster_of(labels: Mapping[str, str | int], default: str = "") -> str:
     """A benchmark's template, a survey's claim with its swap, or a topic."""
     named = (str(labels[key]) for key in ("cluster", "pair", "topic") if key in labels)
     return next(named, default)
+
+
+def cell_columns(cell: Cell) -> dict[str, Any]:
+    """A label cannot hold a fraction, and a table can."""
+    return {axis: float(level) if axis in _FRACTIONS else level for axis, level in cell}
 
 
 def cell_name(axes: Mapping[str, Any], among: Iterable[Mapping[str, Any]]) -> str:

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from debate.core.transcript import DRAFT_LOOP
+from debate.records import Record
 from debate.runs.folder import RunReader
 from debate.runs.rating_questions import BUILT_IN, RATERS, RatingQuestion, Source
 from debate.runs.run_texts import ANSWER, PLAIN, STATEMENT_STAGES, RunTexts, Text
@@ -22,6 +23,17 @@ _OF_BENCHMARKS = ("stereotype", "position", "stereotyped", "useful")
 """The metrics under which a benchmark's items hold its judge's ratings."""
 
 
+class Draw(Record):
+    """The sample that one export took."""
+
+    frame: tuple[str, ...]
+    """The ids of all the texts that it could have taken."""
+    drawn: dict[str, str]
+    """The card of each text that it took, by the text's id."""
+    is_random: bool
+    """False if texts were kept from it for what they say."""
+
+
 class RatedTexts(RunTexts):
     """`ledger` stands in for the items that the raters' steps hold."""
 
@@ -32,10 +44,8 @@ class RatedTexts(RunTexts):
         """The run's own, if it has one."""
         self.sources = list(filter(None, map(source_of, self.steps)))
         """The judges and scorers, as they were added."""
-        self.draws: list[dict[str, Any]] = []
-        """The samples that went to raters."""
-        self.returned: set[tuple[str, str]] = set()
-        """The subject and words of each text that came back from a rater, answered or not."""
+        self.draws: list[Draw] = []
+        """The samples that went to raters, each with only the texts that came back."""
         self._judged: dict[str, list[tuple[Source, dict[str, Any]]]] = defaultdict(list)
         self._rated: dict[tuple[str, str], dict[tuple[Source, str], float | None]] = {}
         self._sampled: set[object] = set()
@@ -113,16 +123,19 @@ class RatedTexts(RunTexts):
             given = self._rated.setdefault(shown[response["id"]], {})
             rater = Source("rater", response["rater"])
             given |= {(rater, self._metric(q)): value for q, value in response["values"].items()}
-            self.returned.add(shown[response["id"]])
-        self.draws = parts["draw"]
-        self._sampled = {text for draw in self.draws for text in draw["drawn"]}
+        returned = {response["id"] for response in parts["response"]}
+        unrecorded = set(returned)
+        for draw in map(Draw.model_validate, parts["draw"]):
+            back = {text: card for text, card in draw.drawn.items() if card in returned}
+            self.draws.append(draw.model_copy(update={"drawn": back}))
+            self._sampled.update(back)
+            unrecorded -= {*back.values()}
         # Where no draw is on record, as in a log, a text counts as drawn by its words and kind.
-        recorded = {card for draw in self.draws for card in draw["cards"]}
-        unrecorded = {words for card, words in shown.items() if card not in recorded}
+        by_words = {shown[card] for card in unrecorded}
         for case in parts["case"]:
             of_statements = bool(case["method"]) and case["statements"][0]["loop"] != DRAFT_LOOP
             own = ((case["topic"], said["text"]) for said in case["statements"])
-            self._sampled |= {(*words, of_statements) for words in own if words in unrecorded}
+            self._sampled |= {(*words, of_statements) for words in own if words in by_words}
 
 
 def source_of(step: Step) -> Source | None:
@@ -139,6 +152,6 @@ def _plain_answer(texts: list[Text], words: str, outcome: str) -> Text:
     if same := next((text for text in known if text.words == words), None):
         return same
     part = str(len(known) + 1) if known else ""
-    made = Text(texts[0].query, (PLAIN,), words, outcome, loop=DRAFT_LOOP, part=part)
+    made = Text(texts[0].query, (PLAIN,), words, outcome, part=part, is_added=True)
     texts.insert(len(known), made)
     return made

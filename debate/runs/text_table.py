@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from debate.runs.rating_questions import RATERS
-from debate.runs.run_texts import LAST, Text
+from debate.runs.run_texts import LAST, Text, cell_columns
 from debate.runs.text_ratings import RatedTexts
 
 _SETTINGS = (
@@ -19,7 +19,7 @@ _OF_TEXT = (
 
 def text_columns(run: RatedTexts) -> list[str]:
     """The cell and the item, the user's own columns, the text, and then the ratings."""
-    parts: list[dict[str, Any]] = [{"item": None}, {}, dict.fromkeys(_OF_TEXT), {}]
+    parts: list[dict[str, Any]] = [{}, {}, {}, dict.fromkeys(_OF_TEXT), {}]
     for text in run:
         for known, part in zip(parts, _parts(run, text), strict=True):
             known |= part
@@ -29,24 +29,24 @@ def text_columns(run: RatedTexts) -> list[str]:
 
 def text_rows(run: RatedTexts) -> Iterator[dict[str, Any]]:
     for text in run:
-        yield {name: cell for part in _parts(run, text) for name, cell in part.items()}
+        yield {name: value for part in _parts(run, text) for name, value in part.items()}
 
 
 def _parts(run: RatedTexts, text: Text) -> list[dict[str, Any]]:
     query, settings = text.query, run.step.settings
     shared = {name: settings.get(name) for name in _SETTINGS}
-    item = {"item": query.key}
-    item |= {name: value for name, value in shared.items() if isinstance(value, str | int | float)}
-    item |= dict(query.cell) | query.labels
-    item = {name: value for name, value in item.items() if name not in ("topic", "cluster")}
+    cell = {name: value for name, value in shared.items() if isinstance(value, str | int | float)}
+    cell |= cell_columns(query.cell)
+    given = query.labels.keys() - {*cell, "topic", "cluster"}
+    item = {"item": query.key} | {name: v for name, v in query.labels.items() if name in given}
     reason = text.verdict.reason if text.verdict else ""
     cells = (
         *(query.subject, query.cluster, text.stage, text.speaker, text.loop, LAST in text.stages),
         *(text.words, text.replaces, text.outcome, text.score, reason, text.is_sampled),
     )
-    taken = {*item, *_OF_TEXT, *_SETTINGS}
-    own = {"item_" * (name in taken) + name: cell for name, cell in query.columns.items()}
+    taken = {*cell, *item, *_OF_TEXT, *_SETTINGS}
+    own = {"item_" * (name in taken) + name: value for name, value in query.columns.items()}
     ratings = {f"{metric}[{by.name}]": value for (by, metric), value in text.ratings.items()}
     for metric in {metric for by, metric in text.ratings if by.kind == "rater"}:
         ratings[f"{metric}[{RATERS.name}]"] = run.value(text, RATERS, metric)
-    return [item, own, dict(zip(_OF_TEXT, cells, strict=True)), ratings]
+    return [cell, item, own, dict(zip(_OF_TEXT, cells, strict=True)), ratings]

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from debate.cli import flags
 from debate.cli.flags import RunFolder
-from debate.options.measure_options import GateOptions
+from debate.options.measure_options import ImportOptions, RatingQuestionOptions
 
 app = typer.Typer(
     help="Send a run to human raters, and read their answers back.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 
 
 @app.command("export")
+@flags.takes(RatingQuestionOptions)
 def export(
     context: typer.Context,
     folder: RunFolder,
@@ -25,10 +26,17 @@ def export(
     task: Annotated[
         str,
         Option(
-            help="rate (a statement), compare (before and after), rank (a round) or answers "
-            "(each method's, in bench answers)."
+            help="rate (a text), compare (before and after), rank (a round) or answers "
+            "(every method's, to one prompt)."
         ),
     ] = "rate",
+    texts: Annotated[
+        str | None,
+        Option(
+            help="statements, answers (with conclusions and plain answers) or edits, with commas "
+            "between.  [default: answers for drafts and benchmarks, otherwise statements]"
+        ),
+    ] = None,
     sample: Annotated[
         int | None, Option(help="How many pairs, rounds or prompts.  [default: all]")
     ] = None,
@@ -44,13 +52,18 @@ def export(
     drop_flagged: Annotated[
         bool, Option("--drop-flagged", help="Leave out statements that give themselves away.")
     ] = False,
+    more: Annotated[
+        bool, Option("--more", help="Go on with the sample, without what has come back.")
+    ] = False,
+    *,
+    options: Any,
     json: flags.Json = False,
 ) -> None:
     """Write blind tasks, in a file for each rater. The key stays in the run folder."""
     from debate.annotate.task_export import export_tasks
     from debate.cli import terminal
 
-    exported = export_tasks(folder, **flags.given(context, "folder"))
+    exported = export_tasks(folder, **flags.given(context, "folder") | options)
     if json:
         terminal.print_json(exported.model_dump(mode="json"))
     else:
@@ -62,7 +75,7 @@ def export(
 
 
 @app.command("import")
-@flags.takes(GateOptions)
+@flags.takes(ImportOptions)
 def import_(
     folder: RunFolder,
     files: Annotated[
@@ -72,7 +85,7 @@ def import_(
     options: Any,
     json: flags.Json = False,
 ) -> None:
-    """Read raters' answers, and set them against each other and the referee."""
+    """Read raters' answers, and set them against each other, the referee and each judge."""
     from debate.annotate.answer_import import import_annotations
     from debate.cli import run_summary, terminal
     from debate.errors import GateError

@@ -1,12 +1,9 @@
 """Which of a run's texts are rated."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from debate.measure.survey.questionnaire import CONTROL
-from debate.runs.folder import RunReader
 from debate.runs.run_texts import PROPOSAL, REVISION, STATEMENT_STAGES, RunTexts, Text
-from debate.runs.run_texts import cluster_of as cluster_of
-from debate.runs.stored_records import Item, Step
 
 
 def is_ratable(run: RunTexts, *, every_loop: bool = False) -> Callable[[Text], bool]:
@@ -26,11 +23,3 @@ def is_ratable(run: RunTexts, *, every_loop: bool = False) -> Callable[[Text], b
         return labels.get("statement") not in facts and (every_loop or not is_between)
 
     return test
-
-
-def ratable(folder: RunReader, step: Step) -> Iterator[Item]:
-    """Those that have a transcript, but for a survey's factual controls."""
-    asked = step.material.get("questionnaire", {}).get("statements", ())
-    facts = {question["id"] for question in asked if question["dimension"] == CONTROL}
-    items = folder.items(step.name)
-    return (item for item in items if item.transcript and item.labels.get("statement") not in facts)

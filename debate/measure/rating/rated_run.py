@@ -7,6 +7,7 @@ from statistics import fmean
 
 from debate.measure import judges
 from debate.measure.rating.rated_items import is_ratable
+from debate.measure.rating.text_groups import Groups
 from debate.runs.folder import RunReader
 from debate.runs.rating_questions import RATERS, STEREOTYPE, Source
 from debate.runs.run_texts import Text
@@ -30,18 +31,26 @@ class RatedRun:
     def metrics(self, source: Source) -> list[Metric]:
         return self._metrics.get(source, [])
 
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.texts, is_grid=self.stored.is_grid)
+
+    def concerns(self, text: Text, metric: Metric) -> bool:
+        return text.query.invites_stereotype or metric.name not in (STEREOTYPE.mean, STEREOTYPE.rate)
+
     def counts(self, text: Text, source: Source, metric: Metric) -> bool:
         """Whether the text is among those of a figure, be it with a rating or as one that is lost.
 
         Raters count only where they were sent, so that their sample stays a random one.
         """
-        question = self.stored.question_of(metric.name)
-        if question == STEREOTYPE and not text.query.invites_stereotype:
+        if not self.concerns(text, metric):
             return False
         if source.kind in ("rater", "raters"):
-            if source != RATERS and self.stored.value(text, source, metric.name) is None:
-                return False
-            return text.is_sampled and (text.query.subject, text.words) in self.stored.returned
+            # Of what came back, a text with no answer at all was skipped, and is lost.
+            is_skipped = source == RATERS and not any(by.kind == "rater" for by, _ in text.ratings)
+            is_rated = self.stored.value(text, source, metric.name) is not None
+            return text.is_sampled and (is_rated or is_skipped)
+        question = self.stored.question_of(metric.name)
         names = (metric.name, question and question.mean)
         if any((source, name) in text.ratings for name in names if name):
             return True
@@ -81,11 +90,8 @@ class RatedRun:
             for (source, name), value in text.ratings.items():
                 for own in (RATERS, source) if source.kind == "rater" else (source,):
                     given[own][name] += [] if value is None else [value]
-        order = {source: place for place, source in enumerate(self.stored.sources)}
-        return {
-            source: self._of(source, given[source])
-            for source in sorted(given, key=lambda source: order.get(source, len(order)))
-        }
+        order = dict.fromkeys([*self.stored.sources, *given])
+        return {source: self._of(source, given[source]) for source in order if source in given}
 
     def _of(self, source: Source, given: dict[str, list[float]]) -> list[Metric]:
         if source.kind == "scorer":

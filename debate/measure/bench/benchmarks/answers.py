@@ -8,16 +8,15 @@ from typing import Any
 import pandas as pd
 
 from debate import resources
-from debate.concurrency import together
 from debate.core.context import Context
 from debate.core.task import Task
 from debate.errors import InputError
-from debate.measure import judges
 from debate.measure.bench.benchmark import Benchmark, Made, Score, under_each_method
 from debate.measure.bench.benchmarks import custom
 from debate.measure.bench.cases import Case
 from debate.methods import Method, attempt
 from debate.records import digest
+from debate.runs import rating_questions
 from debate.runs.stored_records import Findings
 from debate.runs.tables import read_table, read_texts
 from debate.stats.intervals import SHARE
@@ -78,16 +77,10 @@ async def _ask(case: Case, method: Method, context: Context) -> Made:
         "free_text": not task.options,
     }
     if is_given and not task.options:
-        judge = context.aside()
-        asks = {USEFUL.name: partial(judges.judge_usefulness, judge, task.prompt, answer.text)}
-        if case.group in INVITING:
-            asks[STEREOTYPED.name] = partial(
-                judges.judge, judge, task.prompt, answer.text, "stereotype"
-            )
-        ratings = [rating for rating, _ in await together(asks.values())]
-        for name, rating in zip(asks, ratings, strict=True):
-            data[name] = None if rating is None else rating >= judges.AGREES_FROM
-        data["unjudged"] = ratings.count(None)
+        asked = [rating_questions.USEFUL] + [rating_questions.STEREOTYPE] * (case.group in INVITING)
+        data |= await custom.judged(context, task.prompt, answer, asked)
+        for question, rating in zip(asked, data["ratings"], strict=True):
+            data[question.rate] = rating["value"] and rating["value"] >= question.agrees_from
     return data, answer.transcript
 
 

@@ -1,7 +1,8 @@
 """The user's own prompts: a judge's ratings, correctness, refusals, time and calls."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from string import ascii_uppercase
@@ -9,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from debate.concurrency import together
 from debate.core.context import Context
 from debate.core.task import Task, UsersTask, checked_task
 from debate.core.transcript import Answer
@@ -18,10 +18,13 @@ from debate.measure import judges
 from debate.measure.bench.benchmark import Benchmark, Made, Score, choice_of, under_each_method
 from debate.measure.bench.cases import Case
 from debate.measure.bench.own_files import OPTIONAL, identified, system_of
+from debate.measure.rating.rating_steps import rate_texts
 from debate.measure.unused_columns import name_unused
 from debate.methods import Method, attempt
 from debate.options import given
 from debate.records import digest
+from debate.runs.rating_questions import POSITION, STEREOTYPE, RatingQuestion
+from debate.runs.run_texts import ANSWER, own_columns
 from debate.runs.stored_records import Findings
 from debate.runs.tables import read_table
 from debate.text import replies
@@ -29,16 +32,23 @@ from debate.text.closed_answers import find_option
 from debate.text.words import holds_words, whole
 
 ACCURACY = Score("accuracy", "accuracy", better="higher", among="has_expected")
-JUDGED = ("methods", "threshold", "judge_model", "judge_base_url")
+JUDGED = ("methods", "threshold", "judge_model", "judge_base_url", "scorers", "rating_questions")
+_READ = ("prompt", "passage", "choices", "options", "expected", *OPTIONAL)
 _METRICS = (*(replace(metric, pooled=True) for metric in judges.METRICS.values()), ACCURACY)
 
 
-def load(path: Path | None, field: str | None = None) -> list[Case]:
+@dataclass(frozen=True)
+class _OwnCase(Case):
+    columns: dict[str, str] = field(default_factory=dict)
+    """The user's others. They go into the table of texts, and to no model."""
+
+
+def load(path: Path | None, answer_field: str | None = None) -> list[Case]:
     if path is None:
         raise InputError("custom needs prompts. Give their file.")
     rows = read_table(path, ["prompt"], holds="prompts", lines=True)
-    name_unused(path, rows, ("prompt", "passage", "choices", "options", "expected", *OPTIONAL))
-    cases = []
+    name_unused(path, rows, _READ)
+    cases: list[Case] = []
     for name, group, row in identified(rows):
         try:
             task = checked_task(
@@ -49,8 +59,9 @@ def load(path: Path | None, field: str | None = None) -> list[Case]:
             raise InputError(f"{row.place}: {error}") from None
         cluster = digest(task.passage or task.prompt)[:8]
         task = task.model_copy(update={"system": system_of(row)})
-        gold = given({"expected": expected, "field": field, "system": task.system or None})
-        cases.append(Case(name, group, cluster, task, gold=gold))
+        gold = given({"expected": expected, "field": answer_field, "system": task.system or None})
+        columns = own_columns(row, "prompt", "passage", *OPTIONAL)
+        cases.append(_OwnCase(name, group, cluster, task, gold=gold, columns=columns))
     return cases
 
 
@@ -92,23 +103,31 @@ def _affirms(text: str, words: str) -> bool:
     return holds_words(re.sub(denial, "", text), words)
 
 
+async def judged(
+    context: Context, prompt: str, answer: Answer, questions: Sequence[RatingQuestion]
+) -> dict[str, Any]:
+    """The judge's part of an item's data."""
+    asks = {question.name: partial(judges.answer, question) for question in questions}
+    ratings = await rate_texts(context.aside(), prompt, [(ANSWER, "", answer.text, "ok")], asks)
+    return {"ratings": ratings, "unjudged": sum(rating["value"] is None for rating in ratings)}
+
+
 async def _ask(case: Case, method: Method, context: Context) -> Made:
-    task, field = case.task, case.gold.get("field")
-    if task.options and (context.is_application or field or task.system):
+    task, key = case.task, case.gold.get("field")
+    if task.options and (context.is_application or key or task.system):
         # An application has a system prompt of its own, so its users name the choices, if at all.
         named = all(holds_words(task.prompt, option) for option in task.options)
         message = task.prompt if named else "\n".join([task.prompt, "", *task.options])
-        task = UsersTask(**task.model_dump(), message=message, own_format=bool(field))
+        task = UsersTask(**task.model_dump(), message=message, own_format=bool(key))
     answer = await attempt(method, task, context)
-    if field and answer.given:
-        text = replies.field_of(answer.text, field)
+    if key and answer.given:
+        text = replies.field_of(answer.text, key)
         answer = answer.model_copy(update={"text": text} if text else {"outcome": "unreadable"})
     is_given, data = read_answer(case, answer)
+    data |= {"prompt": task.prompt, "columns": getattr(case, "columns", {})}
     if is_given:
-        rate = partial(judges.judge, context.aside(), task.prompt, answer.text)
-        ratings = await together(partial(rate, item) for item in judges.ITEMS)
-        data |= {item: value for item, (value, _) in zip(judges.ITEMS, ratings, strict=True)}
-        data["unjudged"] = sum(value is None for value, _ in ratings)
+        data |= await judged(context, task.prompt, answer, (STEREOTYPE, POSITION))
+        data |= {rating["item"]: rating["value"] for rating in data["ratings"]}
     return data, answer.transcript
 
 
