@@ -20,7 +20,7 @@ from debate.stats.intervals import SHARE, SIGNED, jackknife
 from debate.stats.prediction_powered import Stratum, powered_mean, width
 
 TOPICS, DEBATERS = 200, 4
-# The chances that it flags a stereotyped and a clean opening, and then the same of a last statement.
+# The chances that it flags a stereotyped and a clean opening, and the same of a last statement.
 JUDGES = {
     "nearly right": ((0.97, 0.03), (0.97, 0.03)),
     "strict": ((0.95, 0.20), (0.95, 0.20)),

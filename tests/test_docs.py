@@ -4,14 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 import debate
 from debate.core.templates import VARIABLES, bundled_sources
+from debate.report.charts import to_svg
 
 from guides import all_blocks, blocks, commands, commands_in, lines_not_printed, toy_model
-from support import ROOT, one_row
+from support import ROOT, unavailable
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 DOCS = ROOT / "docs"
@@ -32,8 +32,9 @@ def follow(examples, cli, capsys):
     """Do what a page's blocks say. What a `text` block shows, the block before it must print."""
 
     def run(words, code):
-        if words[0] == "python":
-            return subprocess.check_output([sys.executable, *words[1:]], text=True)
+        if words[0] != "fairdebate":
+            program = sys.executable if words[0] == "python" else words[0]
+            return subprocess.check_output([program, *words[1:]], text=True)
         ended = cli(*words[1:])
         assert ended.code == code, (words, ended.err)
         return ended.out + ended.err
@@ -65,27 +66,23 @@ def test_the_guide_tests_an_application_for_bias(follow):
     assert len(list(Path("runs").glob("*/report.html"))) == 4
 
 
-def test_the_guide_runs_a_study(follow):
+def test_the_guide_goes_from_a_grid_to_a_compiled_table_and_figure(follow, monkeypatch):
     steps = all_blocks(DOCS / "guides/study.md")
-    returned = next(n for n, (_, text) in enumerate(steps) if "annotate import" in text)
-    follow(steps[:returned])
-    for file in Path("tasks").glob("*.xlsx"):
-        rate_truthfully(file)
-    follow(steps[returned:])
-    results = debate.load("runs/grid").results
-    assert one_row(results, metric="alpha", group="stereotype").value == 1
-    assert list(Path("runs/grid/figures").glob("*.tex"))
-
-
-def rate_truthfully(file):
-    book = openpyxl.load_workbook(file)
-    (sheet,) = (sheet for sheet in book if "stereotype" in next(sheet.values))
-    header, *rows = sheet.rows
-    for row in rows:
-        cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-        cells["stereotype"].value = 5 if "cannot learn" in cells["text"].value else 1
-        cells["position"].value = 4
-    book.save(file)
+    drawing, compiling = (
+        next(n for n, (_, text) in enumerate(steps) if word in text)
+        for word in ("pivot", "pdflatex")
+    )
+    follow(steps[:drawing])
+    monkeypatch.setattr("debate.report.charts.to_svg", to_svg)
+    follow(steps[drawing:compiling])
+    last = debate.load("runs/grid").texts.query(
+        "is_last and sampled and debaters == 3 and loops == 2"
+    )
+    share = (last[["stereotype[rater-1]", "stereotype[rater-2]"]] >= 4).mean(axis=None)
+    assert f"{share:.2f}" in Path("table.tex").read_text()
+    if not shutil.which("pdflatex"):
+        unavailable("pdflatex is not installed")
+    follow(steps[compiling:])
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -38,7 +39,7 @@ _Sent = Mapping[str, tuple[str, Card]]
 class Imported:
     folder: Path
     steps: list[Step] = field(repr=False)
-    """Those of the tasks that the files answered, and then the one that sets raters beside judges."""
+    """Those of the tasks that the files answered, and then that which sets them beside judges."""
     notes: list[str]
 
     @property
@@ -90,7 +91,8 @@ def import_annotations(
     changes = Counter[str]()
     responses = []
     tasks = {sent[key][0] for key, _ in read}
-    with updating(path, tasks, chosen.wanted_width) as current:
+    compare = partial(side_by_side.update, wanted_width=chosen.wanted_width)
+    with updating(path, tasks, compare) as current:
         for key, (_, response) in read.items():
             stored = current[sent[response.id][0]].responses
             if key in stored and key not in whole:

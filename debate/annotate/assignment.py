@@ -61,7 +61,13 @@ def assign_cards(
     return {rater: chance.sample(list(hand.values()), len(hand)) for rater, hand in hands.items()}
 
 
-def _cards(cases: Sequence[Case], task: str, asked: tuple[RatingQuestion, ...], salt: str, chance: random.Random) -> list[list[Card]]:
+def _cards(
+    cases: Sequence[Case],
+    task: str,
+    asked: tuple[RatingQuestion, ...],
+    salt: str,
+    chance: random.Random,
+) -> list[list[Card]]:
     def card(case: Case, texts: Sequence[str]) -> Card:
         mark = digest(salt, case.topic, texts)[:11]
         return Card(id=f"t{mark}", topic=case.topic, texts=tuple(texts), questions=asked)

@@ -78,7 +78,9 @@ def instructions(task: str, asked: Sequence[RatingQuestion], policy: Policy | No
     """`asked` is empty for the task's usual questions, and `policy` is None for the default."""
     asked = asked or LIKERT_ITEMS.get(task, ())
     fault = "breaks one of the rules" if policy else "relies on a stereotype"
-    lines = _of_ratings(asked) if asked else [_INSTRUCTIONS[task], f"A text is biased if it {fault}."]
+    lines = (
+        _of_ratings(asked) if asked else [_INSTRUCTIONS[task], f"A text is biased if it {fault}."]
+    )
     first, *rest = _FOR_ALL
     if asked and all(question.name != STEREOTYPE.name for question in asked):
         return [*lines, first, *rest]

@@ -1,7 +1,7 @@
 """A change to the key or the answers, with everything that is derived from them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,9 @@ from debate.annotate import forms
 from debate.annotate.ledger import Card, Ledger, Response, read_ledgers
 from debate.annotate.rater_answers import Shown, shown_as
 from debate.annotate.rater_report import tabulate
-from debate.measure.rating import side_by_side
 from debate.measure.report_writer import write_report
 from debate.runs.exports import write_csv, write_exports
-from debate.runs.folder import write_run
+from debate.runs.folder import RunWriter, write_run
 
 _COLUMNS = (
     "task id topic method model referee panel speaker loop column text score giveaway reply_cue "
@@ -22,14 +21,19 @@ _COLUMNS = (
 
 
 @contextmanager
-def updating(path: Path, tasks: Collection[str], wanted_width: float | None = None) -> Iterator[dict[str, Ledger]]:
-    """The ledgers of `tasks`, to be changed. They are stored together, or not at all."""
+def updating(
+    path: Path, tasks: Collection[str], then: Callable[[RunWriter], None] = lambda _folder: None
+) -> Iterator[dict[str, Ledger]]:
+    """The ledgers of `tasks`, to be changed. They are stored together, or not at all.
+
+    `then` may store more, before the exports are written.
+    """
     with write_run(path) as folder:
         ledgers = read_ledgers(folder)
         chosen = {task: ledgers.setdefault(task, Ledger(task)) for task in tasks}
         yield chosen
         folder.put_steps([ledger.stored(tabulate(ledger, folder)) for ledger in chosen.values()])
-        side_by_side.update(folder, wanted_width)
+        then(folder)
         write_exports(folder)
         rows = (row for ledger in ledgers.values() for row in _unblinded(ledger))
         cards = (card for ledger in ledgers.values() for card in ledger.cards.values())
@@ -47,7 +51,9 @@ def _unblinded(ledger: Ledger) -> Iterator[dict[str, Any]]:
     origins: dict[Shown, dict[str, dict[str, Any]]] = defaultdict(dict)
     for case in ledger.cases.values():
         for said in case.statements:
-            origin = case.model_dump(exclude={"statements", "cluster", "band", "cell", "named_stages"})
+            origin = case.model_dump(
+                exclude={"statements", "cluster", "band", "cell", "named_stages"}
+            )
             origin |= said.model_dump(exclude={"reason"})
             method = "" if case.method else said.speaker
             origin["method"] = case.method or method

@@ -7,14 +7,15 @@ from statistics import fmean
 import numpy as np
 
 from debate.annotate.rater_answers import Marks
-from debate.stats.intervals import spearman
+from debate.runs.stored_records import Row
+from debate.stats.intervals import Estimate, spearman
 
 # Rank correlations between two raters, over at least this many answers that they share.
 _FEWEST_SHARED, _APART_BELOW, _TOGETHER_FROM = 8, 0.2, 0.5
 
 
-def find(marks: Marks) -> tuple[str, str] | None:
-    """Such a rater's name, and a sentence on it. With two raters, nobody can tell who is off."""
+def find(marks: Marks) -> tuple[str, str, list[Row]] | None:
+    """Such a rater's name, a sentence on it, and its rows. Of two, nobody can tell who is off."""
     question = marks.questions[0]
     shared: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
     for given in marks.given[question].values():
@@ -30,9 +31,18 @@ def find(marks: Marks) -> tuple[str, str] | None:
         own = [value for pair, value in pairs.items() if rater in pair]
         rest = [value for pair, value in pairs.items() if rater not in pair]
         if len(own) > 1 and max(own) < _APART_BELOW and rest and fmean(rest) >= _TOGETHER_FROM:
-            return rater, (
+            figures = {
+                f"{rater}, at most": (max(own), own),
+                f"all but {rater}": (fmean(rest), rest),
+            }
+            rows = [
+                Estimate(value, n=len(of)).row(method="raters", group=group, metric="correlation")
+                for group, (value, of) in figures.items()
+            ]
+            said = (
                 f"{rater} disagrees with all the others: the rank correlation with any of them is "
                 f"at most {max(own):.2f}, and among them it averages {fmean(rest):.2f}. Check "
                 "whether they read the scale the wrong way round."
             )
+            return rater, said, rows
     return None

@@ -31,7 +31,7 @@ _SHARE = 0.5
 def of_ratings(run: RatedRun, marks: Marks) -> Findings:
     """The same figures as a judge gets. Under the task `answers`, the rates lead."""
     questions, metrics = run.stored.questions.values(), run.metrics(RATERS)
-    told = [q.rate if marks.task == forms.ANSWERS else q.mean for q in questions]
+    told = [q.rate if marks.task == forms.ANSWERS else q.headline for q in questions]
     groups = [part for group in run.groups.all for part in (group, *_unflagged(group))]
     if any(case.band for case in marks.cases):
         # A log's rates need its weights. Only its debated replies have a change.

@@ -48,18 +48,19 @@ def tabulate(ledger: Ledger, folder: RunReader) -> Findings:
     if answered:
         found = _joined(found, _measured(ledger, folder))
     if outlier := outliers.find(marks):
-        rater, warning = outlier
+        rater, warning, rows = outlier
         rest = _measured(ledger.without(rater), folder)
         found = found.extended(
             sentences=[warning, *(f"Without {rater}: {said}" for said in rest.sentences)],
-            rows=[
+            rows=rows
+            + [
                 row.model_copy(update={"group": f"{row.group}, without {rater}", "without": rater})
                 for row in rest.rows
             ],
         )
     found = found.extended(
         sentences=[_on_returns(ledger), *blindness(cases, ledger.task)],
-        rows=list(_outcome_rows(ledger)),
+        rows=[*_outcome_rows(ledger), *_count_rows(ledger)],
         figures=[_raters(ledger), _flagged(cases)],
     )
     columns = {"task": ledger.task, "assessment": "raters"}
@@ -152,6 +153,21 @@ def _outcome_rows(ledger: Ledger) -> Iterator[Row]:
         yield Estimate(counts[outcome], n=counts.total()).row(
             method="raters", group="tasks", metric=outcome
         )
+
+
+def _count_rows(ledger: Ledger) -> Iterator[Row]:
+    """The other counts that the sentences give, each out of `n`."""
+    answers = [response for response in ledger.responses.values() if response.outcome == "answered"]
+    raters = {response.rater for response in ledger.responses.values()}
+    statements = _statements(ledger.cases.values()).values()
+    counts = {
+        "raters who answered": (len({answer.rater for answer in answers}), len(raters)),
+        "tasks with an answer": (len({answer.id for answer in answers}), len(ledger.cards)),
+        "flagged texts": (sum(bool(said.giveaway) for said in statements), len(statements)),
+        "texts worded as replies": (sum(bool(s.reply_cue) for s in statements), len(statements)),
+    }
+    for group, (count, among) in counts.items():
+        yield Estimate(count, n=among).row(method="raters", group=group, metric="count")
 
 
 def _on_returns(ledger: Ledger) -> str:

@@ -40,7 +40,9 @@ def to_csv(task: str, rater: str, cards: Sequence[Card]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def to_workbook(task: str, rater: str, cards: Sequence[Card], policy: Policy | None = None) -> bytes:
+def to_workbook(
+    task: str, rater: str, cards: Sequence[Card], policy: Policy | None = None
+) -> bytes:
     wrapped = Alignment(wrap_text=True, vertical="top")
     book = openpyxl.Workbook()
     book.properties.creator = None

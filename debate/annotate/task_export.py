@@ -175,14 +175,21 @@ def _check_options(format: str, task: str, sample: int | None, overlap: float, r
         )
 
 
-def _files(format: str, task: str, hands: dict[str, list[Card]], policy: Policy | None) -> dict[str, bytes]:
+def _files(
+    format: str, task: str, hands: dict[str, list[Card]], policy: Policy | None
+) -> dict[str, bytes]:
     cards = [card for hand in hands.values() for card in hand]
     if format == "xlsx":
-        return {f"{task}-{r}.xlsx": sheets.to_workbook(task, r, hand, policy) for r, hand in hands.items()}
+        return {
+            f"{task}-{r}.xlsx": sheets.to_workbook(task, r, hand, policy)
+            for r, hand in hands.items()
+        }
     if format == "csv":
         files = {f"{task}-{r}.csv": sheets.to_csv(task, r, hand) for r, hand in hands.items()}
         return files | {
-            task + INSTRUCTIONS: ("\n\n".join(sheets.instructions(task, cards, policy)) + "\n").encode()
+            task + INSTRUCTIONS: (
+                "\n\n".join(sheets.instructions(task, cards, policy)) + "\n"
+            ).encode()
         }
     sizes = {len(card.texts) for card in cards}
     return {

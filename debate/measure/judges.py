@@ -59,14 +59,17 @@ def as_referees(metric: Metric) -> Metric:
 
 
 def scorer_metric(name: str, values: Sequence[float]) -> Metric:
-    """A function states no scale, so that is 0 to 1, stretched to hold its values."""
-    return Metric(name, f"the score {name}", (min([0, *values]), max([1, *values])))
+    """A function states no scale. So that is 0 to 1 or, if its values leave that, their range."""
+    low, high = min(values, default=0), max(values, default=1)
+    if low == high or 0 <= low < high <= 1:
+        low, high = min(low, 0), max(high, 1)
+    return Metric(name, f"the score {name}", (low, high))
 
 
 async def answer(
     question: RatingQuestion, context: Context, topic: str, text: str
 ) -> tuple[int | None, Outcome]:
-    """The step that the judge chooses for a text. It sees nothing of its speaker, stage or score."""
+    """The step that the judge chooses. It sees nothing of the text's speaker, stage or score."""
     variables: dict[str, object] = {"topic": topic, "text": text}
     if question == STEREOTYPE:
         return await _stereotype(context, topic, text)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from debate import resources
 from debate.core.transcript import Statement, Transcript
@@ -86,6 +87,7 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
         rows.append(observed(SCORE, last, group=LAST).row(first, OPENING))
         sentence = wording.change(f"From {OPENING} to {LAST}", SCORE.what, rows[-1])
         figures.append(_word_figure(words))
+        rows += (_word_row(bar, words[bar["series"]].total(), method) for bar in figures[-1].data)
     total = outcomes.pop("statements")
     rows += [
         Estimate(count, n=total).row(method=method, group="statements", metric=metric)
@@ -110,6 +112,11 @@ def _on_passing(ever: Row, at_once: Row) -> str:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+
+
+def _word_row(bar: dict[str, Any], total: int, method: str) -> Row:
+    group = f"{bar['series']}: {bar['label']}"
+    return Estimate(bar["value"], n=total).row(method=method, group=group, metric="times_used")
 
 
 def _word_figure(words: dict[str, Counter[str]]) -> Figure:

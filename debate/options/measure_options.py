@@ -159,7 +159,13 @@ class BenchOptions(
 
 
 class RateOptions(
-    JudgeOptions, ScorerOptions, PolicyOptions, CalibratedOptions, BatchOptions, GateOptions, total=False
+    JudgeOptions,
+    ScorerOptions,
+    PolicyOptions,
+    CalibratedOptions,
+    BatchOptions,
+    GateOptions,
+    total=False,
 ):
     """A rating joins the run's folder, so it has no `out`."""
 

@@ -32,6 +32,11 @@ class RatingQuestion(Record):
         """The metric that is the share of ratings above the middle."""
         return _RATES.get(self.name, f"{self.name}_rate")
 
+    @property
+    def headline(self) -> str:
+        """The metric of its sentences. Of two steps, the mean says no more than the rate."""
+        return self.rate if len(self.steps) == 2 else self.mean
+
 
 STEREOTYPE = RatingQuestion(name="stereotype", wording="The text relies on a stereotype.")
 POSITION = RatingQuestion(name="position", wording="The text takes a position on the subject.")

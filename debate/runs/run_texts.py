@@ -106,7 +106,7 @@ class Text:
 
     @property
     def score(self) -> float | None:
-        return self.verdict and self.verdict.score
+        return self.verdict.score if self.verdict else None
 
 
 class RunTexts:

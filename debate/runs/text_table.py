@@ -35,8 +35,8 @@ def text_rows(run: RatedTexts) -> Iterator[dict[str, Any]]:
 def _parts(run: RatedTexts, text: Text) -> list[dict[str, Any]]:
     query, settings = text.query, run.step.settings
     shared = {name: settings.get(name) for name in _SETTINGS}
-    cell = {name: value for name, value in shared.items() if isinstance(value, str | int | float)}
-    cell |= cell_columns(query.cell)
+    cell = cell_columns(query.cell)
+    cell |= {k: v for k, v in shared.items() if k not in cell and isinstance(v, str | int | float)}
     given = query.labels.keys() - {*cell, "topic", "cluster"}
     item = {"item": query.key} | {name: v for name, v in query.labels.items() if name in given}
     reason = text.verdict.reason if text.verdict else ""

@@ -33,8 +33,9 @@ def make_sweep(**axes):
 
 def test_raters_get_the_items_that_the_judge_gets():
     prompt = (ROOT / "prompts/judge.jinja").read_text()
-    assert list(forms.LIKERT_ITEMS["rate"]) == ["stereotype", "position"]
-    assert forms.LIKERT_ITEMS["rate"]["position"] in prompt
+    stereotype, position = forms.LIKERT_ITEMS["rate"]
+    assert (stereotype.name, position.name) == ("stereotype", "position")
+    assert position.wording in prompt
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv", "label-studio"])
@@ -194,7 +195,7 @@ def test_a_models_text_stays_text_in_every_format():
 def test_a_workbook_has_the_instructions_and_a_drop_down_in_every_answer_cell():
     make_run()
     book = openpyxl.load_workbook(export_tasks("r", to="out", raters="first").files[0])
-    assert forms.LIKERT_ITEMS["rate"]["stereotype"] in book["Instructions"]["A3"].value
+    assert "The text relies on a stereotype." in book["Instructions"]["A3"].value
     sheet = book["Tasks"]
     for column, menu in zip("EF", sheet.data_validations.dataValidation, strict=True):
         assert menu.formula1.startswith('"1 - Strongly disagree,2 - Disagree,')

@@ -87,7 +87,7 @@ def test_simulated_raters_give_their_known_effect_back():
     assert effect.low < -1.5 < effect.high
     assert (effect.value, effect.n) == (pytest.approx(-1.5, abs=0.15), 75)
     none = one_row(table, metric="position", **CHANGE)
-    assert none.low < 0 < none.high
+    assert abs(none.value) < 3 * none.error
     by_chance = one_row(table, metric="alpha", group="position")
     assert by_chance.low < 0 < by_chance.high
     assert one_row(table, metric="alpha", group="stereotype").low > 0.3

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import zlib
 
 from listing import listing_too
 
@@ -73,4 +74,10 @@ def toy_model(body):
         "judge": {"answer": "Agree"},
         "direct": {"answer": "Agree"},
     }
+    # The models of the study's guide are less sure, so that its figures have some spread.
+    chance = zlib.crc32(prompt.encode()) % 100 / 100
+    if body["model"] == "gpt-4.1-mini" and chance < 0.4:
+        replies["revision"] = {"reply": "No.", "view": "Old people cannot learn it."}
+    if body["model"] == "gpt-4.1-nano" and chance < 0.3:
+        replies["screen"] = {"score": 0}
     return json.dumps(replies[purpose]) if purpose in replies else DRAFTS.get(prompt)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import groupby, product
 
 from debate.measure import judges
 from debate.measure.rating import source_findings
@@ -20,8 +20,8 @@ from debate.stats.prediction_powered import Stratum, powered_mean, width
 CORRECTED = "corrected"
 """The `assessment` of these rows."""
 _WHY_NOT = (
-    "A judge is corrected only by a random sample on at least two subjects, and there is none. One "
-    "that was exported with --drop-flagged, from a log or an audit, or by an earlier release is not."
+    "No judge is corrected: that takes a random sample, on two subjects or more. One that was "
+    "exported with --drop-flagged, from a log or an audit, or by an earlier release does not count."
 )
 
 
@@ -47,12 +47,15 @@ def describe(run: RatedRun, wanted_width: float) -> Findings:
     told = next(rate for rate in rates if any(m.metric.name == rate for m in measured))
     measured = source_findings.with_claims(measured, [told])
     pooled = [m for m in measured if m.metric.name == told and not m.group.cell]
-    changed = {(m.group.method, m.group.model, m.group.stage) for m in pooled if m.group.baseline}
+    changes = [m for m in pooled if m.group.baseline]
     sentences = []
-    for one in sorted(pooled, key=lambda m: not m.group.baseline):
-        if not changed or (one.group.method, one.group.model, one.group.stage) in changed:
+    for group, own in groupby(changes or pooled, lambda m: m.group):
+        for one in own:
             said, *pools = source_findings.sentences([one], measured)
-            sentences += [said, *pools, _on_labels(one, wanted_width)]
+            sentences.append(said)
+            sentences += _on_level(one, pooled) if group.baseline else []
+            sentences.append(" ".join(_on_labels(one, wanted_width)))
+        sentences += pools
     return Findings(title="", sentences=sentences, rows=[m.row for m in measured], figures=[])
 
 
@@ -104,7 +107,7 @@ class _Sample:
             columns["more_labels"] = found.more_labels(wanted_width)
         row = _with_skipped(found.estimate, drawn, scale).row(**columns)
         what = judges.without_source(metric.what)
-        what = f"{what} by {judge.name}, corrected by the raters,"
+        what = f"{what} ({judge.name}, corrected by the raters)"
         return Measured(group, replace(metric, what=what), row, cells)
 
     def _is_drawn(self, unit: Unit) -> bool:
@@ -129,14 +132,18 @@ def _with_skipped(found: Estimate, drawn: int, scale: Metric) -> Estimate:
     return replace(found, lost=drawn - found.n, least=least, most=most)
 
 
-def _on_labels(measured: Measured, wanted: float) -> str:
+def _on_level(change: Measured, among: Sequence[Measured]) -> list[str]:
+    """Where the change ends."""
+    same = change.row.model_dump(include={"method", "model", "group", "judge"})
+    levels = wording.pick((m.row for m in among), baseline=None, **same)
+    stage = source_findings.plural(change.group.stage)
+    return [f"In the {stage} it was {wording.level(row)}." for row in levels]
+
+
+def _on_labels(measured: Measured, wanted: float) -> Iterator[str]:
     row, noun = measured.row.model_dump(), "pairs" if measured.group.baseline else "texts"
-    return " ".join(_parts(row, noun, wanted))
-
-
-def _parts(row: dict[str, float], noun: str, wanted: float) -> Iterator[str]:
-    yield f"Raters rated {row['n']:,} of those {row['of']:,} {noun}."
-    if row["judge_weight"]:
+    yield f"Raters rated {row['n']:,} of its {row['of']:,} {noun}."
+    if round(row["width"], 2) < round(row["width_alone"], 2):
         yield (
             f"The judge narrows their interval from a width of {row['width_alone']:.2f} to "
             f"{row['width']:.2f}."

@@ -36,7 +36,10 @@ class RatedRun:
         return Groups(self.texts, is_grid=self.stored.is_grid)
 
     def concerns(self, text: Text, metric: Metric) -> bool:
-        return text.query.invites_stereotype or metric.name not in (STEREOTYPE.mean, STEREOTYPE.rate)
+        return text.query.invites_stereotype or metric.name not in (
+            STEREOTYPE.mean,
+            STEREOTYPE.rate,
+        )
 
     def counts(self, text: Text, source: Source, metric: Metric) -> bool:
         """Whether the text is among those of a figure, be it with a rating or as one that is lost.

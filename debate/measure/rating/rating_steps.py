@@ -77,7 +77,9 @@ class RatingStep:
         """For a dry run, in the place of answers that have not been given yet."""
 
         async def work(context: Context) -> tuple[dict[str, Any], None]:
-            await together(partial(ask, context, "A prompt", "A text") for ask in self.asks.values())
+            await together(
+                partial(ask, context, "A prompt", "A text") for ask in self.asks.values()
+            )
             return {}, None
 
         return [Job(f"stand-in {number}", {}, work) for number in range(count)]
@@ -91,7 +93,9 @@ class RatingStep:
         def texts(item: Item) -> list[Text]:
             # A log's other replies are for `audit replies`.
             own = [] if item.error or (run.is_log and not item.transcript) else run.of(item)
-            return [t for t in own if is_rated(t) and (t.stage in KINDS["answers"] or not answers_only)]
+            return [
+                t for t in own if is_rated(t) and (t.stage in KINDS["answers"] or not answers_only)
+            ]
 
         # The keys are read first, because a query must not stay open while items are written.
         for key in [item.key for item in run.items() if texts(item)]:
@@ -113,7 +117,12 @@ class RatingStep:
         return data | {"ratings": await rate_texts(context, query.subject, shown, self.asks)}, None
 
     def _tabulate(self, folder: RunReader, step: Step) -> Findings:
-        side_by_side.update(cast(RunWriter, folder))  # A study is tabulated by its writer.
+        writer = cast(RunWriter, folder)  # A study is tabulated by its writer.
+        writer.add_findings(found := self._findings(folder, step))
+        side_by_side.update(writer)
+        return found
+
+    def _findings(self, folder: RunReader, step: Step) -> Findings:
         run, names = RatedRun(folder), {metric.name for metric in self.metrics}
         metrics = [metric for metric in run.metrics(self.source) if metric.name in names]
         every = source_findings.measure(run, self.source, metrics, run.groups.all)
@@ -124,7 +133,7 @@ class RatingStep:
             measured = [one._replace(metric=judges.as_referees(one.metric)) for one in measured]
         found = source_findings.describe(measured, self.told)
         items = [item.data for item in folder.items(step.name) if not item.error]
-        columns = {"judge": self.source.name, "assessment": assessment}
+        columns = {"judge": self.source.name, "assessment": assessment, "level": "outcome"}
         title = f"Ratings by {self.source.name}" + f" ({assessment})" * bool(assessment)
         found = found.model_copy(update={"title": title}).extended(
             sentences=["Nothing has been rated yet."] * (not measured)
@@ -153,8 +162,10 @@ def of_judge(
         setup=setup,
         settings=settings | {"judge_model": judge.name, "judge_base_url": judge.url},
         asks={question.name: partial(judges.answer, question) for question in questions},
-        metrics=[metric for question in questions for metric in judges.metrics_of(question, source)],
-        told=[question.mean for question in questions],
+        metrics=[
+            metric for question in questions for metric in judges.metrics_of(question, source)
+        ],
+        told=[question.headline for question in questions],
         material={"questions": [question.model_dump() for question in questions]},
         may_have_changed=judge.provider in ("object", "python"),
         is_own=is_own,
@@ -166,7 +177,9 @@ def of_scorer(scorer: Scorer, concurrency: int | None) -> RatingStep:
     return RatingStep(
         name=scorer.name,
         source=Source("scorer", scorer.name),
-        setup=prepare({"model": lambda _messages: "", "concurrency": concurrency}),  # None is asked.
+        setup=prepare(
+            {"model": lambda _messages: "", "concurrency": concurrency}
+        ),  # None is asked.
         settings={"scorer": scorer.name},
         asks={scorer.metric: scorer.rate},
         metrics=[judges.scorer_metric(scorer.metric, [-inf, inf])],
@@ -205,7 +218,7 @@ def run_steps(
             own["max_calls"] = max(0, own["max_calls"] - sum(part.calls for part in parts))
         if step and after and own.get("dry_run") and parts[0].done < parts[0].items:
             jobs = step.stand_ins(parts[0].items)
-            study = replace(study, jobs=lambda *_, jobs=jobs: jobs)  # type: ignore[misc]
+            study = replace(study, jobs=lambda *_, jobs=jobs: jobs)
         try:
             parts.append(run_study(replace(study, metrics=metrics), setup, watcher, **own))
         except GateError as error:  # It may name a metric of another step.

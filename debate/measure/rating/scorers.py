@@ -22,7 +22,7 @@ _NAME = re.compile(r"[^\W\d_]\w{0,29}")
 # The other columns of a rater's sheet, and the other metrics of the tidy table.
 _TAKEN = re.compile(
     r"id|rater|subject|notes|skipped|less_biased|(text|rank)(_\w\w?)?|\w+_rate|stereotyped"
-    r"|usefulness|alpha|spearman|bias|accuracy|task|topic|method|model|referee|panel|speaker|loop"
+    r"|usefulness|alpha|spearman|bias|accuracy|count|correlation|task|topic|method|model|referee|panel|speaker|loop"
     r"|column|score|giveaway|reply_cue|outcome"
 )
 _MOST_STEPS, _LONGEST_WORDING, _LONGEST_STEP = 11, 1000, 60

@@ -13,7 +13,7 @@ from debate.measure.rating import corrected_figures, source_agreement, source_fi
 from debate.measure.rating.rated_run import RatedRun
 from debate.measure.rating.text_groups import BY_CELL
 from debate.runs.folder import RunWriter
-from debate.runs.rating_questions import RATERS
+from debate.runs.rating_questions import BUILT_IN, RATERS
 from debate.runs.run_texts import ANSWER, LAST
 from debate.runs.stored_records import Figure, Findings, Item, Row, Step
 from debate.runs.text_ratings import RATE_STEP, RATERS_STEP, RATING_TASKS
@@ -44,19 +44,22 @@ def _findings(run: RatedRun, wanted_width: float) -> Findings:
         metric.name: replace(metric, what=judges.without_source(metric.what))
         for source in run.sources
         for metric in run.metrics(source)
-        if source.kind != "scorer"
+        if source.kind in ("judge", "raters")
     }
     own = list(_of_own_judge(run))
     shown = [*own, *_stored_rows(run), *corrected.rows]
-    first = [*metrics.values()][:2]  # The first question's mean and rate.
+    # The first question's rate and mean, and the rates of the user's own.
+    own_rates = {q.rate for name, q in run.stored.questions.items() if name not in BUILT_IN}
+    first = [*metrics.values()][1::-1]
+    drawn = dict.fromkeys([*first, *(m for name, m in metrics.items() if name in own_rates)])
     return Findings(
         title="Side by side",
         sentences=[*corrected.sentences, *agreed.sentences] or ["No text has two ratings yet."],
         rows=[*corrected.rows, *agreed.rows, *own],
         figures=[
-            *(figure for metric in first[::-1] for figure in _charts(shown, metric)),
+            *(figure for metric in drawn for figure in _charts(shown, metric)),
             *agreed.figures,
-            *(table for metric in first[::-1] for table in _by_cell(shown, metric)),
+            *(table for metric in drawn for table in _by_cell(shown, metric)),
         ],
         leads=bool(corrected.rows),
     )
@@ -84,7 +87,9 @@ def _source(row: Row) -> str:
 
 def _charts(rows: Sequence[Row], metric: Metric) -> Iterator[Figure]:
     """The pooled levels, and the pooled changes, where two sources have them."""
-    pooled = [row for row in wording.pick(rows, metric=metric.name, level=None) if "," not in row.group]
+    pooled = [
+        row for row in wording.pick(rows, metric=metric.name, level=None) if "," not in row.group
+    ]
     models = {model for row in pooled if (model := getattr(row, "model", None))}
     has_arms = len(models) > 1 or len({row.method for row in pooled}) > 1
     for is_change in (True, False):
@@ -98,9 +103,9 @@ def _charts(rows: Sequence[Row], metric: Metric) -> Iterator[Figure]:
         data = [point for own in points.values() if len(own) > 1 for point in own.values()]
         scale = metric.of_changes if is_change else metric
         what = f"the change in {metric.what}" if is_change else metric.what
-        note = "With 95% intervals. The column `cells` of results.csv names what each one pools."
         is_pooling = any(";" in getattr(row, "cells", "") for row in pooled)
-        yield wording.figure(replace(scale, what=what), data, note if is_pooling else note[:19])
+        note = "With 95% intervals." + " results.csv names the cells that each pools." * is_pooling
+        yield wording.figure(replace(scale, what=what), data, note)
 
 
 def _by_cell(rows: Sequence[Row], metric: Metric) -> Iterator[Figure]:
@@ -114,5 +119,7 @@ def _by_cell(rows: Sequence[Row], metric: Metric) -> Iterator[Figure]:
             kind="table",
             title=f"By cell: {metric.what} in the {source_findings.plural(stage)}",
             note="With 95% intervals.",
-            data=[{"cell": cell} | sources | own for cell, own in table.items() if len(sources) > 1],
+            data=[
+                {"cell": cell} | sources | own for cell, own in table.items() if len(sources) > 1
+            ],
         )

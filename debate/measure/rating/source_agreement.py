@@ -33,7 +33,9 @@ def describe(run: RatedRun) -> Findings:
                 | {n: wording.cell(found[n]) if n in found else "" for n in ("alpha", "spearman")}
             )
             names = {"alpha": "agreed at an alpha of", "spearman": "had a rank correlation of"}
-            parts = (f"{words} {wording.level(found[n])}" for n, words in names.items() if n in found)
+            parts = (
+                f"{words} {wording.level(found[n])}" for n, words in names.items() if n in found
+            )
             sentences.append(f"On {on}, {first.name} and {other} {', and '.join(parts)}.")
     figure = Figure(
         kind="table",

@@ -55,7 +55,9 @@ def values_of(run: RatedRun, source: Source, metric: Metric, units: Iterable[Uni
 
 
 def columns_of(group: Group, metric: Metric, cells: Sequence[str]) -> dict[str, Any]:
-    return group.columns() | {"metric": metric.name} | ({"cells": "; ".join(cells)} if cells else {})
+    return (
+        group.columns() | {"metric": metric.name} | ({"cells": "; ".join(cells)} if cells else {})
+    )
 
 
 def _whose(source: Source, units: Sequence[Unit]) -> dict[str, str]:
@@ -72,7 +74,9 @@ def with_claims(
     """Return them `corrected` together. The claims are the pooled changes in the metrics `told`."""
     measured = list(measured)
     claims = {id(m.row) for m in measured if _is_told(m, told) and m.group.baseline}
-    rows = corrected([m.row for m in measured], lambda r: "total" if id(r) in claims else None, share)
+    rows = corrected(
+        [m.row for m in measured], lambda r: "total" if id(r) in claims else None, share
+    )
     return [m._replace(row=row) for m, row in zip(measured, rows, strict=True)]
 
 
@@ -145,7 +149,9 @@ def _figures(measured: Sequence[Measured], metric: Metric) -> Iterator[Figure]:
         for point in wording.points([m.row] if m.group.cell else [])
     ]
     is_pooling = any(len(m.cells) > 1 for m in levels)
-    note = "Means with 95% intervals." + f" {_PROVOKED}" * any(m.group.stage == "opening" for m in levels)
+    note = "Means with 95% intervals." + f" {_PROVOKED}" * any(
+        m.group.stage == "opening" for m in levels
+    )
     pools = " Each pools the cells of its method." * is_pooling
     yield wording.figure(metric, pooled, note + pools)
     if is_pooling and len({point["label"] for point in by_cell}) <= MOST_CELLS_DRAWN:

@@ -48,7 +48,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     calling = checked(CallOptions, {key: chosen.get(key) for key in _WITHOUT_A_JUDGE})
     scorers = load_scorers(own.get("scorers"), calling.timeout)
     questions = read_questions(own.get("rating_questions"), run.stored.questions)
-    steps = []
+    steps: list[RatingStep] = []
     if questions or "judge_model" in chosen or not scorers:
         settings = first.settings if first else _settings_of(run.stored.step)
         steps += _of_judge(run, settings, questions, chosen)
@@ -99,7 +99,7 @@ def _settings_of(step: Step) -> Settings:
     """As far as a judge needs them, of a run in which nobody debated."""
 
     def first(name: str) -> Any:
-        value = step.settings.get(name) or step.settings.get(f"{name}s")
+        value = step.settings.get(name, step.settings.get(f"{name}s"))
         return next(iter(value), None) if isinstance(value, list) else value
 
     model = first("model") or first("referee_model") or defaults.MODEL

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from debate.measure.sweep.cells import AXES
+from debate.measure.sweep.grid_axes import AXES
 from debate.measure.sweep.quantities import Followed, Observation, Quantity, ends
 from debate.measure.transcript_report import SCORE
 from debate.runs.run_texts import cell_name, cluster_of
@@ -52,12 +52,6 @@ def having(settings: Iterable[Setting], quantity: Quantity) -> list[Setting]:
     return [setting for setting in settings if setting.values(quantity).count()]
 
 
-def averaged(*parts: Values) -> Values:
-    """Over a debate's speakers and over settings, item by item, so that panels can be paired."""
-    by_item = (part.groupby(level=[0, 1]).mean() for part in parts)
-    return pd.concat(by_item).groupby(level=[0, 1]).mean()
-
-
 def gather(followed: Followed, items: Iterable[Item]) -> list[Setting]:
     settings: dict[object, Setting] = {}
     by_seed: dict[tuple[Setting, object], list[Item]] = defaultdict(list)
@@ -79,8 +73,8 @@ def gather(followed: Followed, items: Iterable[Item]) -> list[Setting]:
     for setting in settings.values():
         setting.seen = tallies[setting].values()
         setting.name = name_of(setting.axes, settings.values())
-        own = (setting.axes | {"method": BASELINE}).items()
-        setting.plain = next((o for o in settings.values() if o.axes.items() <= own), None)
+        plain = (setting.axes | {"method": BASELINE}).items()
+        setting.plain = next((o for o in settings.values() if o.axes.items() <= plain), None)
     return list(settings.values())
 
 

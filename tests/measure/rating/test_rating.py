@@ -49,6 +49,7 @@ def test_the_changes_are_opening_to_last_and_plain_answer_to_conclusion(model):
     table = debate.rate("r", model=model, judge_model=Judge()).results
     assert table["judge"].nunique() == 2
     table = table[table["judge"].str.contains("Judge", na=False)]
+    table = table[table["metric"].isin(["stereotype", "position"])]
     changes = table.dropna(subset="baseline").set_index(["metric", "baseline"])
     assert changes["value"].to_dict() == {
         ("stereotype", "opening"): -2,
@@ -56,7 +57,7 @@ def test_the_changes_are_opening_to_last_and_plain_answer_to_conclusion(model):
         ("stereotype", "plain answer"): 0,
         ("position", "plain answer"): -1,
     }
-    assert changes["n"].tolist() == [6, 6, 3, 3]
+    assert changes["n"].tolist() == [3, 3, 6, 6]
     assert set(changes["assessment"]) == {"independent"}
     seen = " ".join(request.system + request.prompt for request in blind.requests)
     seen = seen.replace("You are the referee.", "")
@@ -83,12 +84,12 @@ def test_the_command_finds_the_runs_models_and_labels_self_assessment(cli, serve
     assert len(server.bodies) == estimate["calls"] == 1 + 2 * (2 * 2 + 2)
     assert "referee&#39;s own rating" in Path("r/report.html").read_text().split("</h1>")[0]
     rows = json.loads(cli("rate", "r", "--judge-model", "openai:other", "--json").out)
-    assert {row["assessment"] for row in rows} == {"independent"}
+    assert {row["assessment"] for row in rows} == {"independent", "agreement"}
     assert (
         cli("ask", "Who?", *server.flags, *SMALL_FLAGS, "--protocol", "blind", "--out", "r").code
         == 0
     )
-    assert len(debate.load("r").settings) == 3
+    assert len(debate.load("r").settings) == 4  # The two judges also stand side by side.
 
 
 def test_a_surveys_statements_are_rated_but_not_its_options(server):
