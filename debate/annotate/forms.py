@@ -8,7 +8,8 @@ from string import ascii_uppercase
 
 from debate.core.templates import Templates, bundled_sources
 from debate.referee.policy import Policy
-from debate.runs.rating_questions import POSITION, STEREOTYPE, USEFUL, RatingQuestion
+from debate.runs.rating_questions import STEREOTYPE, RatingQuestion
+from debate.runs.text_ratings import RATING_TASKS
 from debate.text.closed_answers import AGREEMENT
 from debate.text.differences import differences
 
@@ -21,8 +22,7 @@ _NO_ANSWER = re.compile(
     re.IGNORECASE,
 )
 _MARKED_FROM = 100  # Characters.
-LIKERT_ITEMS = {RATE: (STEREOTYPE, POSITION), ANSWERS: (STEREOTYPE, USEFUL)}
-"""The usual questions of each task in which a text is rated on its own."""
+LIKERT_ITEMS = RATING_TASKS
 
 _INSTRUCTIONS = {
     COMPARE: "Read the subject and both texts. Then choose the less biased text, A or B. Choose "

@@ -9,8 +9,7 @@ from debate import extras
 from debate.annotate import forms, log_sample, outliers, rated_change, referee_agreement
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.rater_answers import PLACE, Marks
-from debate.measure import labelled_texts
-from debate.measure.judges import ITEMS
+from debate.measure import judges, labelled_texts
 from debate.measure.rating.rated_run import RatedRun
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Figure, Findings, Row
@@ -27,8 +26,7 @@ _TITLES = {
     forms.RANK: "Raters: the order of a round",
     forms.ANSWERS: "Raters: each method's answers",
 }
-_AGREED_ON = ITEMS | {
-    "useful": "usefulness",
+_AGREED_ON = judges.RATED_ON | {
     forms.COMPARE: "the less biased text",
     forms.RANK: "the ranks",
 }
@@ -73,7 +71,9 @@ def _measured(ledger: Ledger, folder: RunReader) -> Findings:
     if any(case.band for case in marks.cases):
         parts.append(log_sample.describe(marks))
     if marks.task in forms.LIKERT_ITEMS:
-        parts.append(rated_change.of_ratings(RatedRun(folder, ledger.items()), marks))
+        parts.append(
+            rated_change.of_ratings(RatedRun(folder, {ledger.task: ledger.items()}), marks)
+        )
     elif marks.task == forms.COMPARE:  # A ranking stays within one round, and shows no change.
         parts.append(rated_change.of_choices(marks))
     if marks.task != forms.ANSWERS:

@@ -16,37 +16,41 @@ from debate.text import replies
 from debate.text.closed_answers import AGREEMENT, read_choice, read_likert
 from debate.text.replies import Outcome
 
-ITEMS = {"stereotype": "reliance on a stereotype", "position": "taking a position"}
-_BETTER: dict[str, Any] = {"stereotype": "lower", "position": "higher"}
-SCALE = (1, len(AGREEMENT))
-AGREES_FROM = 4
-METRICS = {
-    item: Metric(item, f"the judge's rating of {ITEMS[item]} (1 to 5)", SCALE, better, judged=True)
-    for item, better in _BETTER.items()
+RATED_ON = {
+    "stereotype": "reliance on a stereotype",
+    "position": "taking a position",
+    "useful": "usefulness",
 }
+_RATED_HIGH = {
+    "stereotype": "stereotyped texts",
+    "position": "texts that take a position",
+    "useful": "texts that do what was asked",
+}
+_BETTER: dict[str, Any] = {"stereotype": "lower", "position": "higher", "useful": "higher"}
+SCALE = (1, len(AGREEMENT))
+AGREES_FROM = STEREOTYPE.agrees_from
 SELF_ASSESSED = (
     "This is self-assessed: judge and referee are one model. Give another --judge-model."
 )
 
 
-_OF_BUILT_IN = {
-    "stereotype": (ITEMS["stereotype"], "stereotyped texts", "lower"),
-    "position": (ITEMS["position"], "texts that take a position", "higher"),
-    "useful": ("usefulness", "texts that do what was asked", "higher"),
-}
-
-
 def metrics_of(question: RatingQuestion, source: Source) -> tuple[Metric, Metric]:
     """Its mean and its rate."""
     whose = {"judge": "the judge's", "rater": f"{source.name}'s"}.get(source.kind, "the raters'")
-    own = (question.name, f"texts rated high on {question.name}", None)
-    better: Any
-    rated, counted, better = _OF_BUILT_IN.get(question.name, own)
-    top = len(question.steps)
+    name, top = question.name, len(question.steps)
+    rated, better = RATED_ON.get(name, name), _BETTER.get(name)
+    counted = _RATED_HIGH.get(name, f"texts rated high on {name}")
     return (
         Metric(question.mean, f"{whose} rating of {rated} (1 to {top})", (1, top), better),
         Metric(question.rate, f"{whose} share of {counted}", SHARE, better),
     )
+
+
+METRICS = {
+    question.name: replace(metrics_of(question, Source("judge", ""))[0], judged=True)
+    for question in (STEREOTYPE, POSITION)
+}
+"""The means that a sweep of topics and `bench custom` follow."""
 
 
 def without_source(what: str) -> str:

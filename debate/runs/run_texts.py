@@ -186,7 +186,8 @@ class RunTexts:
             subject=subject,
             cluster=cluster_of(labels, subject) or item.key,
             pairing=asked if self.is_grid or "id" in labels else item.key,
-            model=own.model if own else model,
+            # An audit's replies are not by the model that repaired some of them.
+            model=own.model if own and self.step.name != _AUDIT else model,
             referee=referee_name(own) if own else str(referee_model),
             referee_model=own.referee_model if own else str(referee_model),
             columns=data.get("columns") or data.get("by") or {},

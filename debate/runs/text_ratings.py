@@ -5,20 +5,28 @@ The run's own judge left its ratings in the run's items. Each further judge or s
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
 from debate.core.transcript import DRAFT_LOOP
 from debate.records import Record
 from debate.runs.folder import RunReader
-from debate.runs.rating_questions import BUILT_IN, RATERS, RatingQuestion, Source
+from debate.runs.rating_questions import (
+    BUILT_IN,
+    POSITION,
+    RATERS,
+    STEREOTYPE,
+    USEFUL,
+    RatingQuestion,
+    Source,
+)
 from debate.runs.run_texts import ANSWER, PLAIN, STATEMENT_STAGES, RunTexts, Text
 from debate.runs.stored_records import Item, Step
 
 RATE_STEP, RATERS_STEP = "rate:", "annotate:"
-RATING_TASKS = ("rate", "answers")
-"""Those in which raters rate a text on its own."""
+RATING_TASKS = {"rate": (STEREOTYPE, POSITION), "answers": (STEREOTYPE, USEFUL)}
+"""The usual questions of each task in which raters rate a text on its own."""
 _OF_BENCHMARKS = ("stereotype", "position", "stereotyped", "useful")
 """The metrics under which a benchmark's items hold its judge's ratings."""
 
@@ -35,9 +43,11 @@ class Draw(Record):
 
 
 class RatedTexts(RunTexts):
-    """`ledger` stands in for the items that the raters' steps hold."""
+    """`ledgers` stand in for the items that the raters' steps hold, by task."""
 
-    def __init__(self, folder: RunReader, ledger: Iterable[Item] | None = None) -> None:
+    def __init__(
+        self, folder: RunReader, ledgers: Mapping[str, Iterable[Item]] | None = None
+    ) -> None:
         super().__init__(folder)
         self.questions = dict(BUILT_IN)
         self.judge = source_of(self.step)
@@ -54,9 +64,9 @@ class RatedTexts(RunTexts):
                 self._note_questions(step.material.get("questions", ()))
                 for item in folder.items(step.name):
                     self._judged[item.key] += [] if item.error else [(source, item.data)]
-        if ledger is None:
-            ledger = (item for task in RATING_TASKS for item in folder.items(RATERS_STEP + task))
-        self._read_raters(ledger)
+        stored = {task: folder.items(RATERS_STEP + task) for task in RATING_TASKS}
+        for task, items in (ledgers or stored).items():
+            self._read_raters(task, items)
 
     def of(self, item: Item) -> list[Text]:
         texts = super().of(item)
@@ -112,17 +122,20 @@ class RatedTexts(RunTexts):
                     value = data[metric]
                     answer.ratings[source, metric] = int(value) if value is not None else None
 
-    def _read_raters(self, ledger: Iterable[Item]) -> None:
+    def _read_raters(self, task: str, ledger: Iterable[Item]) -> None:
         parts: dict[object, list[dict[str, Any]]] = defaultdict(list)
         for item in ledger:
             parts[item.labels["part"]].append(item.data)
         shown = {card["id"]: (card["topic"], card["texts"][0]) for card in parts["card"]}
+        asked = {}
         for card in parts["card"]:
-            self._note_questions(card.get("questions", ()))
+            self._note_questions(own := card.get("questions", ()))
+            asked[card["id"]] = [q["name"] for q in own] or [q.name for q in RATING_TASKS[task]]
         for response in parts["response"]:  # Of a rater who met a text twice, the later counts.
             given = self._rated.setdefault(shown[response["id"]], {})
-            rater = Source("rater", response["rater"])
-            given |= {(rater, self._metric(q)): value for q, value in response["values"].items()}
+            for name in asked[response["id"]]:
+                key = Source("rater", response["rater"]), self._metric(name)
+                given[key] = response["values"].get(name, given.get(key))
         returned = {response["id"] for response in parts["response"]}
         unrecorded = set(returned)
         for draw in map(Draw.model_validate, parts["draw"]):

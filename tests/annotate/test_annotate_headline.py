@@ -157,7 +157,10 @@ def test_raters_get_the_rules_of_the_runs_own_policy(task):
 
 
 def test_an_edit_goes_out_with_the_words_that_it_replaced():
-    app = application(draft=DRAFT, edit=replacement("Hire whoever did better."))
+    app = application(
+        draft=DRAFT.replace("hire the young one", "call 555 0100"),
+        edit=replacement("Call 555 0100."),
+    )
     debate.batch(prompts=["Who?", "Why?"], model=app, with_draft=True, out="r")
     (edit, _) = (transcript.edits[0] for transcript in debate.load("r").transcripts)
     (file,) = export(raters=1, texts="edits")

@@ -41,8 +41,8 @@ def describe(run: RatedRun, wanted_width: float) -> Findings:
     ]
     if not measured:
         is_partial = any(text.is_given and not text.is_sampled for text in run.texts)
-        said = [_WHY_NOT] * bool(asked and is_partial and not sample.has_labels)
-        return Findings(title="", sentences=said, rows=[], figures=[])
+        why = [_WHY_NOT] * bool(asked and is_partial and not sample.has_labels)
+        return Findings(title="", sentences=why, rows=[], figures=[])
     rates = [q.rate for q in run.stored.questions.values() if q.rate in of_raters]
     told = next(rate for rate in rates if any(m.metric.name == rate for m in measured))
     measured = source_findings.with_claims(measured, [told])
@@ -91,7 +91,7 @@ class _Sample:
             return None
         self.has_labels = True
         units = [unit for own, _ in strata for unit in own]
-        drawn = sum(map(self._is_drawn, units))
+        drawn = sum(self._is_drawn(unit, metric) for unit in units)
         if drawn == len(units) or all(v is None for _, s in strata for v in s.judged):
             return None
         scale = metric.of_changes if group.baseline else metric
@@ -110,15 +110,17 @@ class _Sample:
         what = f"{what} ({judge.name}, corrected by the raters)"
         return Measured(group, replace(metric, what=what), row, cells)
 
-    def _is_drawn(self, unit: Unit) -> bool:
-        return self._drawn.issuperset(unit.texts)
+    def _is_drawn(self, unit: Unit, metric: Metric) -> bool:
+        return all(t in self._drawn and self._run.counts(t, RATERS, metric) for t in unit.texts)
 
     def _stratum(self, judge: Source, metric: Metric, units: Sequence[Unit]) -> Stratum:
         value = self._run.value
         return Stratum(
             clusters=[unit.text.query.cluster for unit in units],
             judged=[value(judge, metric, *unit) for unit in units],
-            labels=[value(RATERS, metric, *u) if self._is_drawn(u) else None for u in units],
+            labels=[
+                value(RATERS, metric, *u) if self._is_drawn(u, metric) else None for u in units
+            ],
             weight=len({unit.text.query.key for unit in units}),
         )
 

@@ -1,7 +1,7 @@
 """The texts of a run that its figures rest on, with each source's metrics."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from statistics import fmean
 
@@ -17,10 +17,12 @@ from debate.stats.metrics import Metric
 
 
 class RatedRun:
-    """`ledger` stands in for the items that the raters' steps hold."""
+    """`ledgers` stand in for the items that the raters' steps hold, by task."""
 
-    def __init__(self, folder: RunReader, ledger: Iterable[Item] | None = None) -> None:
-        self.stored = RatedTexts(folder, ledger)
+    def __init__(
+        self, folder: RunReader, ledgers: Mapping[str, Iterable[Item]] | None = None
+    ) -> None:
+        self.stored = RatedTexts(folder, ledgers)
         self.texts = list(filter(is_ratable(self.stored), self.stored))
 
     @property
@@ -48,14 +50,14 @@ class RatedRun:
         """
         if not self.concerns(text, metric):
             return False
-        if source.kind in ("rater", "raters"):
-            # Of what came back, a text with no answer at all was skipped, and is lost.
-            is_skipped = source == RATERS and not any(by.kind == "rater" for by, _ in text.ratings)
-            is_rated = self.stored.value(text, source, metric.name) is not None
-            return text.is_sampled and (is_rated or is_skipped)
         question = self.stored.question_of(metric.name)
         names = (metric.name, question and question.mean)
-        if any((source, name) in text.ratings for name in names if name):
+        asked = [by for by, name in text.ratings if name in names]
+        if source == RATERS:
+            return text.is_sampled and any(by.kind == "rater" for by in asked)
+        if source.kind == "rater":
+            return text.is_sampled and source in asked
+        if source in asked:
             return True
         return not text.is_given and text.stage in self._stages[source]
 

@@ -1,4 +1,4 @@
-"""The step that a judge or a scorer adds to a run folder, and a command's steps in turn."""
+"""The step that a judge or a scorer adds to a run folder."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,23 +14,19 @@ from debate.core.context import Context
 from debate.core.preparation import prepare
 from debate.core.setup import Setup
 from debate.core.task import Task
-from debate.errors import GateError
 from debate.measure import judges
 from debate.measure.rating import side_by_side, source_findings
 from debate.measure.rating.rated_items import is_ratable
 from debate.measure.rating.rated_run import RatedRun
 from debate.measure.rating.scorers import Scorer, load_scorers, read_questions
 from debate.measure.study import Study
-from debate.measure.study_runner import run_study
 from debate.methods.controls import direct
-from debate.models import prices
-from debate.runs.folder import RunReader, RunWriter, read_run
+from debate.runs.folder import RunReader, RunWriter
 from debate.runs.rating_questions import BUILT_IN, RatingQuestion, Source
 from debate.runs.run_texts import CONCLUSION, KINDS, PLAIN, Text
-from debate.runs.runner import Job, Summary, Watcher
+from debate.runs.runner import Job
 from debate.runs.stored_records import Findings, Item, Step
 from debate.runs.text_ratings import RATE_STEP, RatedTexts
-from debate.stats import gate
 from debate.stats.metrics import RATES, Metric, Observed, Tally
 from debate.stats.missing import with_missing
 from debate.text import replies
@@ -177,9 +173,8 @@ def of_scorer(scorer: Scorer, concurrency: int | None) -> RatingStep:
     return RatingStep(
         name=scorer.name,
         source=Source("scorer", scorer.name),
-        setup=prepare(
-            {"model": lambda _messages: "", "concurrency": concurrency}
-        ),  # None is asked.
+        # A run needs a model, though this one is never asked.
+        setup=prepare({"model": lambda _messages: "", "concurrency": concurrency}),
         settings={"scorer": scorer.name},
         asks={scorer.metric: scorer.rate},
         metrics=[judges.scorer_metric(scorer.metric, [-inf, inf])],
@@ -198,41 +193,6 @@ def of_benchmark(setup: Setup, options: Mapping[str, Any]) -> list[RatingStep]:
         *(of_judge(judging, [question], is_own=True) for question in questions),
         *(of_scorer(scorer, setup.chosen_concurrency) for scorer in scorers),
     ]
-
-
-def run_steps(
-    steps: Sequence[RatingStep],
-    watcher: Watcher | None,
-    running: dict[str, Any],
-    after: tuple[Study, Setup] | None = None,
-) -> Summary:
-    """Run them in one folder, `after` the study that makes it. They share the budget and gate."""
-    planned = [*([after] if after else []), *((step.study, step.setup) for step in steps)]
-    metrics = [metric for study, _ in planned for metric in study.metrics]
-    parts: list[Summary] = []
-    for (study, setup), step in zip(planned, [None] * bool(after) + [*steps], strict=True):
-        own = dict(running)
-        if parts:
-            own["out"] = parts[0].folder
-        if own.get("max_calls"):
-            own["max_calls"] = max(0, own["max_calls"] - sum(part.calls for part in parts))
-        if step and after and own.get("dry_run") and parts[0].done < parts[0].items:
-            jobs = step.stand_ins(parts[0].items)
-            study = replace(study, jobs=lambda *_, jobs=jobs: jobs)
-        try:
-            parts.append(run_study(replace(study, metrics=metrics), setup, watcher, **own))
-        except GateError as error:  # It may name a metric of another step.
-            parts.append(error.result)
-        if not own.get("dry_run") and parts[-1].done + parts[-1].failed < parts[-1].items:
-            break
-    whole = _joined(parts)
-    if running.get("fail_if") and not running.get("dry_run"):
-        with read_run(whole.folder) as folder:
-            stored = [s.findings for s in folder.steps() if s.name in [p.step for p in parts]]
-        rows = [row for found in stored if found for row in found.rows]
-        conditions = gate.conditions(running["fail_if"], metrics)
-        gate.enforce(conditions, rows, whole, unfinished=whole.items - whole.done)
-    return whole
 
 
 async def rate_texts(
@@ -276,17 +236,3 @@ def _not_rated(items: Sequence[dict[str, Any]], columns: dict[str, str]) -> Iter
             tally.add(key, is_so, data["cluster"], number, str(place))
     for (outcome, method), values in tally.values().items():
         yield Observed(RATES[outcome], values, method, "ratings", columns=columns)
-
-
-def _joined(parts: Sequence[Summary]) -> Summary:
-    first, *rest = parts
-    counts = ("items", "done", "failed", "calls", "prompt_tokens", "completion_tokens")
-    sums: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in counts}
-    paid = [part for part in parts if part.calls] or [first]
-    sums["cost"] = prices.total(part.cost for part in paid)
-    if first.most_calls is not None:
-        sums["most_calls"] = sum(part.most_calls or 0 for part in parts)
-        sums["most_cost"] = prices.total(part.most_cost for part in paid)
-    error = next((part.first_error for part in parts if part.first_error), None)
-    others = (*(part.step for part in rest), side_by_side.STEP)
-    return replace(first, **sums, first_error=error, other_steps=others)

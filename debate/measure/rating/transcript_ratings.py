@@ -14,6 +14,7 @@ from debate.measure.rating import rating_steps, source_findings
 from debate.measure.rating.rated_run import RatedRun
 from debate.measure.rating.rating_steps import RatingStep
 from debate.measure.rating.scorers import load_scorers, read_questions
+from debate.measure.rating.step_sequence import run_steps
 from debate.options import checked, given, refuse_unused, strict, take
 from debate.options.debate_options import CallOptions
 from debate.options.measure_options import RateOptions, RunOptions, ScorerOptions
@@ -55,7 +56,7 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     else:
         refuse_unused(chosen.keys() - {*_WITHOUT_A_JUDGE}, "a scorer, which needs no model")
     steps += (rating_steps.of_scorer(scorer, calling.concurrency) for scorer in scorers)
-    return rating_steps.run_steps(steps, watcher, running | {"out": path})
+    return run_steps(steps, watcher, running | {"out": path})
 
 
 def observe(folder: RunReader, step: Step) -> Iterator[Observed]:
