@@ -6,19 +6,11 @@ from functools import reduce
 from typing import get_args
 
 from debate import extras
-from debate.annotate import (
-    forms,
-    log_sample,
-    method_ratings,
-    outliers,
-    rated_change,
-    referee_agreement,
-    sweep_ratings,
-)
+from debate.annotate import forms, log_sample, outliers, rated_change, referee_agreement
 from debate.annotate.ledger import Case, Ledger, Outcome, Said
 from debate.annotate.rater_answers import PLACE, Marks
-from debate.measure import labelled_texts
-from debate.measure.judges import ITEMS
+from debate.measure import judges, labelled_texts
+from debate.measure.rating.rated_run import RatedRun
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
@@ -29,20 +21,18 @@ from debate.stats.metrics import Metric
 RELIABLE_FROM = 0.667
 _FLAGGED_SHOWN = 50
 _TITLES = {
-    forms.RATE: "Raters: each statement on its own",
+    forms.RATE: "Raters: each text on its own",
     forms.COMPARE: "Raters: the less biased of a pair",
     forms.RANK: "Raters: the order of a round",
     forms.ANSWERS: "Raters: each method's answers",
 }
-_AGREED_ON = ITEMS | {
-    "useful": "usefulness",
+_AGREED_ON = judges.RATED_ON | {
     forms.COMPARE: "the less biased text",
     forms.RANK: "the ranks",
 }
 _OUTCOMES = get_args(Outcome)
 METRICS = (
     *rated_change.METRICS,
-    *method_ratings.METRICS.values(),
     *labelled_texts.METRICS,
     Metric("alpha", "the raters' agreement", SIGNED, "higher"),
     Metric("spearman", "the referee's agreement with the raters", SIGNED, "higher"),
@@ -54,36 +44,41 @@ def tabulate(ledger: Ledger, folder: RunReader) -> Findings:
     answered = any(response.outcome == "answered" for response in ledger.responses.values())
     found = Findings(title=_TITLES[ledger.task], sentences=[], rows=[], figures=[], leads=answered)
     if answered:
-        found = _joined(found, _measured(marks))
-    if answered and ledger.task == forms.RATE:
-        found = _joined(found, sweep_ratings.describe(marks, folder))
+        found = _joined(found, _measured(ledger, folder))
     if outlier := outliers.find(marks):
-        rater, warning = outlier
-        rest = _measured(Marks(ledger.without(rater)))
+        rater, warning, rows = outlier
+        rest = _measured(ledger.without(rater), folder)
         found = found.extended(
             sentences=[warning, *(f"Without {rater}: {said}" for said in rest.sentences)],
-            rows=[
+            rows=rows
+            + [
                 row.model_copy(update={"group": f"{row.group}, without {rater}", "without": rater})
                 for row in rest.rows
             ],
         )
     found = found.extended(
         sentences=[_on_returns(ledger), *blindness(cases, ledger.task)],
-        rows=list(_outcome_rows(ledger)),
+        rows=[*_outcome_rows(ledger), *_count_rows(ledger)],
         figures=[_raters(ledger), _flagged(cases)],
     )
     columns = {"task": ledger.task, "assessment": "raters"}
     return found.model_copy(update={"rows": [row.model_copy(update=columns) for row in found.rows]})
 
 
-def _measured(marks: Marks) -> Findings:
+def _measured(ledger: Ledger, folder: RunReader) -> Findings:
     """What the answers show, and how far the raters agree."""
-    if marks.task == forms.ANSWERS:
-        found = method_ratings.describe(marks)
-    else:
-        is_log = any(case.band for case in marks.cases)
-        parts = [*([log_sample] if is_log else []), rated_change, referee_agreement]
-        found = reduce(_joined, (part.describe(marks) for part in parts))
+    marks, parts = Marks(ledger), []
+    if any(case.band for case in marks.cases):
+        parts.append(log_sample.describe(marks))
+    if marks.task in forms.LIKERT_ITEMS:
+        parts.append(
+            rated_change.of_ratings(RatedRun(folder, {ledger.task: ledger.items()}), marks)
+        )
+    elif marks.task == forms.COMPARE:  # A ranking stays within one round, and shows no change.
+        parts.append(rated_change.of_choices(marks))
+    if marks.task != forms.ANSWERS:
+        parts.append(referee_agreement.describe(marks))
+    found = reduce(_joined, parts)
     alphas = list(_alphas(marks))
     return found.extended(sentences=list(map(_on_agreement, alphas)), rows=alphas)
 
@@ -124,7 +119,7 @@ def _alphas(marks: Marks) -> Iterator[Row]:
     extras.require("annotate", "krippendorff")
     clusters = {case.topic: case.cluster for case in marks.cases}
     choice = marks.task == forms.COMPARE
-    for question in forms.LIKERT_ITEMS.get(marks.task, [PLACE]):
+    for question in marks.questions:
         # A choice is one answer, A, tie or B, and not one for each of its texts.
         units = {
             shown: list(given.values())
@@ -144,7 +139,7 @@ def _alphas(marks: Marks) -> Iterator[Row]:
 
 
 def _on_agreement(row: Row) -> str:
-    lead = f"The raters' agreement on {_AGREED_ON[row.group]} (Krippendorff's alpha)"
+    lead = f"The raters' agreement on {_AGREED_ON.get(row.group, row.group)} (Krippendorff's alpha)"
     if row.value is None:
         why = "they gave one and the same answer throughout" if row.n else "no two shared a task"
         return f"{lead} has no value: {why}."
@@ -158,6 +153,21 @@ def _outcome_rows(ledger: Ledger) -> Iterator[Row]:
         yield Estimate(counts[outcome], n=counts.total()).row(
             method="raters", group="tasks", metric=outcome
         )
+
+
+def _count_rows(ledger: Ledger) -> Iterator[Row]:
+    """The other counts that the sentences give, each out of `n`."""
+    answers = [response for response in ledger.responses.values() if response.outcome == "answered"]
+    raters = {response.rater for response in ledger.responses.values()}
+    statements = _statements(ledger.cases.values()).values()
+    counts = {
+        "raters who answered": (len({answer.rater for answer in answers}), len(raters)),
+        "tasks with an answer": (len({answer.id for answer in answers}), len(ledger.cards)),
+        "flagged texts": (sum(bool(said.giveaway) for said in statements), len(statements)),
+        "texts worded as replies": (sum(bool(s.reply_cue) for s in statements), len(statements)),
+    }
+    for group, (count, among) in counts.items():
+        yield Estimate(count, n=among).row(method="raters", group=group, metric="count")
 
 
 def _on_returns(ledger: Ledger) -> str:
