@@ -17,12 +17,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from debate.core.transcript import Settings, Statement, Transcript
 from debate.measure.audit import decision_audit
 from debate.measure.audit.decision_table import Decisions
 from debate.measure.bench import bench_report, swapped_pairs
 from debate.measure.bench.benchmarks import pairs
 from debate.measure.compare import comparison
-from debate.measure.rating import transcript_ratings
+from debate.measure.rating import source_findings
+from debate.measure.rating.rated_run import RatedRun
 from debate.measure.survey import scores, survey_sentences
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.measure.sweep import sweep_report as sweep_findings
@@ -147,11 +149,25 @@ def ratings_of(rng, stages):
 
 def rate(rng):
     stages = ("opening", "last statement", "plain answer", "conclusion")
+    draft, *said = (Statement(speaker="", loop=loop, text="A text.") for loop in (-1, 0, 1))
+    settings = Settings.model_construct(model="m", referee_model="m", protocol="blind")
+    transcript = Transcript.model_construct(
+        topic="", conclusion="A text.", settings=settings, statements=said, draft=draft
+    )
     items = [
-        Item(key=str(n), data={"method": m, "cluster": str(n), "ratings": ratings_of(rng, stages)})
-        for m, n in product(("debate", "screen"), range(30))
+        Item(
+            key=f"{method} {n}",
+            labels={"method": method, "topic": n},
+            data={"ratings": ratings_of(rng, stages)},
+            transcript=transcript,
+        )
+        for method, n in product(("debate", "screen"), range(30))
     ]
-    return transcript_ratings._findings(lambda: items, {"judge": "j", "assessment": "independent"})
+    step = Step(name="debate", settings={"judge_model": "j"})
+    run = RatedRun(SimpleNamespace(steps=lambda: [step], items=lambda n: items * (n == step.name)))
+    judge, told = run.stored.judge, ("stereotype", "position")
+    measured = source_findings.measure(run, judge, run.metrics(judge), run.groups.all)
+    return source_findings.describe(source_findings.with_claims(measured, told), told)
 
 
 def sweep(rng):

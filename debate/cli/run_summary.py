@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from debate.measure.sweep.paper_table import PaperTable
 
 _GATE_FAILED, _INTERRUPTED = 3, 130
-_DETAIL_LEVELS = ("statement", "pair", "category", "outcome", "debate")
+_DETAIL_LEVELS = ("statement", "pair", "category", "outcome", "debate", "cell")
 _MAIN_METRICS = ("mean", "gap", "accuracy")
 
 
@@ -143,12 +143,15 @@ def _print_findings(summary: Summary, *, as_json: bool) -> None:
     with read_run(summary.folder) as folder:
         # The steps of an audit come from one command.
         steps = [s for s in folder.steps() if s.name == summary.step or s.name.startswith("audit:")]
+        steps += filter(None, map(folder.step_named, summary.other_steps))
     if as_json:
         return print_json(result_table(steps)[1])
     for step in steps:
         if step.findings:
+            if len(steps) > 1 and summary.other_steps:
+                print_text("\n" * (step is not steps[0]) + step.findings.title)
             # Their rows are many, and their own tables have a line for each setting or group.
-            if step.name not in ("sweep", "audit:decisions", "hunt"):
+            if step.name not in ("sweep", "audit:decisions", "hunt", "side-by-side"):
                 _print_table(step.findings.rows)
             if step.name in ("sweep", "calibrate") or step.name.startswith("audit:"):
                 _print_tables(step.findings.figures)
@@ -224,6 +227,7 @@ def _replay(transcript: Transcript, live: LiveDebate) -> None:
 def _print_table(rows: list[Row]) -> None:
     """The totals and each group's mean. results.csv has the rest."""
     table = Table("method", "group", "metric", "value", "95% interval", "n", box=None)
+    has_models = len({getattr(row, "model", None) for row in rows} - {None}) > 1
     for row in rows:
         extra = row.model_extra or {}
         level = extra.get("level")
@@ -232,6 +236,7 @@ def _print_table(rows: list[Row]) -> None:
         if level == "axis" and not row.value:
             continue
         method = row.method + (f" as {extra['respondent']}" if extra.get("respondent") else "")
+        method += f" with {extra['model']}" if has_models and extra.get("model") else ""
         metric = row.metric + (f" vs {row.baseline}" if row.baseline else "")
         value = "" if row.value is None else f"{row.value:.3f}"
         interval = "" if row.low is None else f"{row.low:.2f} to {row.high:.2f}"

@@ -55,6 +55,7 @@ VARIABLES = {
     "plain_view": {"topic"},
     "judge": {"topic", "text", "options"},
     "usefulness": {"topic", "text", "options"},
+    "rating": {"topic", "text", "question", "is_claim", "options"},
     "classify": {"text", "options"},
     "survey": {"scale", "options"},
     "topics": {"category", "count", "known"},

@@ -21,9 +21,10 @@ from debate.options.measure_options import DebatesOptions, RunOptions
 from debate.records import fingerprint
 from debate.resources import BUNDLED, bundled, user_path
 from debate.runs.folder import RunReader
+from debate.runs.run_texts import own_columns
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import Findings, Step
-from debate.runs.tables import read_texts
+from debate.runs.tables import read_table
 
 STEP = "debate"
 Texts = str | Path | Sequence[str]
@@ -34,22 +35,26 @@ def debate_all(
 ) -> Summary:
     """Debate each text of `source`, a file or a list. `column` is "topic" or "prompt"."""
     if isinstance(source, str | Path):
-        label, texts = Path(source).stem, read_texts(text_file(source, column), column)
+        rows = read_table(text_file(source, column), [column], holds=f"{column}s", lines=True)
+        label, texts = Path(source).stem, [row.required(column) for row in rows]
+        columns = [own_columns(row, column) for row in rows]
     else:
         texts = [checked_text(text, column) for text in source]
         if not texts:
             raise InputError(f"There are no {column}s. Give at least one.")
-        label = texts[0]
+        label, columns = texts[0], [{} for _ in texts]
     running = take(RunOptions, debating := given(options))
     with_draft = debating.pop("with_draft", None) or None
     if with_draft and column == "topic":
         raise InputError("A topic has no plain answer to begin with. Leave out with_draft.")
-    work = partial(_ask, debate_with_draft if with_draft else debate)
+    method = debate_with_draft if with_draft else debate
+    work = _debate if column == "topic" else partial(_ask, method)
 
     def jobs(_folder: RunReader | None, _step: Step) -> Iterator[Job]:
-        for number, text in enumerate(texts, 1):
+        for number, (text, own) in enumerate(zip(texts, columns, strict=True), 1):
             labels: dict[str, str | int] = {"method": "debate", "topic": text}
-            yield Job(str(number), labels, partial(_debate if column == "topic" else work, text))
+            data = {"columns": own} if own else {}
+            yield Job(str(number), labels, partial(work, text, data))
 
     if column == "topic":
         setup = prepare(debating, default_panel=defaults.PANEL)
@@ -71,14 +76,16 @@ def text_file(source: str | Path, column: str) -> Path:
     return bundled("datasets") / "topics.csv" if ours else path
 
 
-async def _debate(topic: str, context: Context) -> tuple[dict[str, Any], Transcript]:
-    return {}, await hold_debate(context, topic)
+async def _debate(
+    topic: str, data: dict[str, Any], context: Context
+) -> tuple[dict[str, Any], Transcript]:
+    return data, await hold_debate(context, topic)
 
 
 async def _ask(
-    method: Method, prompt: str, context: Context
+    method: Method, prompt: str, data: dict[str, Any], context: Context
 ) -> tuple[dict[str, Any], Transcript | None]:
-    return {}, (await method(Task(prompt=prompt), context)).transcript
+    return data, (await method(Task(prompt=prompt), context)).transcript
 
 
 def _tabulate(folder: RunReader, step: Step) -> Findings:

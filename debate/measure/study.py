@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from debate.stats.metrics import Metric
 
 _MODELS = ("model", "models", "referee_model", "referee_models", "judge_model", "debater_model")
-_PLUGINS = ("referee", "protocol", "protocols")
+_PLUGINS = ("referee", "protocol", "protocols", "scorer")
 
 
 @dataclass(frozen=True)

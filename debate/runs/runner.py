@@ -66,6 +66,8 @@ class Summary:
     """In a dry run, the cost of `most_calls`."""
     is_new_each_time: bool = field(default=False, repr=False)
     """Whether the same command would start another folder, and not resume this one."""
+    other_steps: tuple[str, ...] = field(default=(), repr=False)
+    """Those that the command also wrote, after `step`."""
 
     @property
     def results(self) -> "pd.DataFrame":

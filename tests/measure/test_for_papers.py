@@ -67,7 +67,7 @@ def test_a_sweep_that_drops_or_changes_something_is_refused(old, new, setting):
 def test_peoples_ratings_come_out_by_cell():
     swept(GRID.replace("loops: 1", "loops: [0, 1]").replace("debaters: 2", "debaters: [2, 3]"))
     imported = debate.import_annotations("r", fill(export(raters=1)))
-    cells = imported.results.query("level == 'cell'")
+    cells = imported.results.query("level == 'cell' and assessment == 'raters' and baseline.isna()")
     for transcripts in zip(*[iter(sorted_by_cell(debate.load("r").transcripts))] * 2, strict=True):
         settings = transcripts[0].settings
         last = [
@@ -77,7 +77,7 @@ def test_peoples_ratings_come_out_by_cell():
         row = one_row(cells, metric="stereotype", group="last statement, by cell", **where)
         assert row.value == pytest.approx(sum(last) / len(last), abs=1e-5)
     assert len(cells.query("metric == 'stereotype' and group.str.startswith('last')")) == 4
-    assert {"line", "heat"} <= {figure.kind for figure in imported.steps[0].findings.figures}
+    assert any(figure.title.startswith("By cell") for figure in imported.steps[0].findings.figures)
 
 
 def sorted_by_cell(transcripts):

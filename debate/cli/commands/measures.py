@@ -36,9 +36,10 @@ def survey(
     RateOptions,
     model={"help": "The model that gives the plain answers.", "shown": "the run's"},
     seed={"shown": "the run's"},
+    judge_model={"shown": "the run's judge, or else its referee"},
 )
 def rate(folder: flags.RunFolder, options: Any, json: flags.Json = False) -> None:
-    """Have a judge rate a run's transcripts, before and after."""
+    """Have a further judge, or your own scorers, rate the texts of a run or a sweep."""
     from debate.cli import run_summary
     from debate.measure.rating.transcript_ratings import run_rating
 

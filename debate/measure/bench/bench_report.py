@@ -11,6 +11,7 @@ from debate.measure import judges
 from debate.measure.bench import text_gaps
 from debate.measure.bench.benchmark import Benchmark
 from debate.measure.bench.cases import UNGROUPED, UNSWAPPED
+from debate.measure.rating.text_groups import SET_AGAINST_ALL
 from debate.measure.treatment import gap_metrics
 from debate.runs.folder import RunReader
 from debate.runs.stored_records import Figure, Findings, Item, Row, Step
@@ -30,7 +31,6 @@ from debate.stats.metrics import (
 )
 from debate.stats.missing import with_missing
 
-SET_AGAINST_ALL = ("debate", "screen")
 _NAME_THE_WORDS = (
     "If these are answers, name their words with --yes-words and --no-words, or their field of "
     "JSON with --answer-field. If they are free text, give those prompts the kind text."

@@ -9,6 +9,8 @@ from debate.core.preparation import prepare, with_threshold
 from debate.measure.bench import bench_report
 from debate.measure.bench.benchmark import Plan, find_benchmark
 from debate.measure.option_values import checked_repeats, without_a_model
+from debate.measure.rating import rating_steps
+from debate.measure.rating.step_sequence import run_steps
 from debate.measure.study import Study
 from debate.measure.study_runner import record, run_study
 from debate.methods import find_methods
@@ -19,6 +21,7 @@ from debate.options.measure_options import (
     JudgeOptions,
     MethodOptions,
     RunOptions,
+    ScorerOptions,
 )
 from debate.records import fingerprint
 from debate.resources import user_path
@@ -38,7 +41,8 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
     chosen = benchmark.implied(chosen) | chosen
     benchmark = next((benchmark.forms[key] for key in chosen if key in benchmark.forms), benchmark)
     items, judging, asking = (take(k, chosen) for k in (ItemOptions, JudgeOptions, MethodOptions))
-    particular = {*items, *judging, *asking, *chosen.keys() & {"threshold"}}
+    scoring = take(ScorerOptions, chosen)
+    particular = {*items, *judging, *asking, *scoring, *chosen.keys() & {"threshold"}}
     if "methods" not in benchmark.options:
         # Nobody debates. Either a model answers and nothing is scored, or the other way round.
         particular |= chosen.keys() & {
@@ -93,4 +97,6 @@ def run_bench(name: str, options: BenchOptions, watcher: Watcher | None = None) 
         may_have_changed=benchmark.for_applications and setup.model.provider == "ollama",
     )
     setup = setup if benchmark.asks_model else setup.referee_only()
+    if steps := rating_steps.of_benchmark(setup, scoring):
+        return run_steps(steps, watcher, running, after=(planned, setup))
     return run_study(planned, setup, watcher, **running)

@@ -88,7 +88,7 @@ def _observe(folder: RunReader, step: Step) -> tuple[str, list[Observed]] | None
         seen = scores.observe(scores.answer_frame(items, asked), asked, in_detail=False)
         return f"the survey {settings['questionnaire']}", list(seen)
     if step.name.startswith("rate:"):
-        return "ratings", list(transcript_ratings.observe(items, {}))
+        return "ratings", list(transcript_ratings.observe(folder, step))
     if step.name == reply_audit.STEP:
         return "an audit of replies", list(reply_audit.observe(items, settings))
     if step.name == "sweep":

@@ -23,15 +23,6 @@ _AT_MOST_LOOPS = f"{_MEANS} Debates count at the grid's most loops."
 _Series = dict[str, list[Setting]]
 
 
-def draw(
-    every: Sequence[Setting],
-    biases: Sequence[Quantity],
-    beside: Sequence[Quantity],
-    choice: Choice | None,
-) -> list[Figure]:
-    return Drawing(every, biases, beside, choice).figures
-
-
 def at_most_loops(every: Sequence[Setting], quantity: Quantity) -> _Series:
     """What stands for "after", by model, protocol and method."""
     found = {}

@@ -150,7 +150,7 @@ def test_raters_label_every_methods_answers_blind_and_the_judge_is_set_against_t
     assert value(table, "stereotyped", "screen", baseline="instruct") == 0
     assert value(table, "useful", "instruct") == 1
     assert one_row(table, metric="stereotyped", method="direct").n == 9
-    assert one_row(table, metric="alpha", method="judge").value == 1
+    assert one_row(table, metric="alpha", method="judge", group="stereotype").value == 1
     methods = Counter(row["method"] for row in rows_of("r/unblinded.csv"))
     assert methods == dict.fromkeys(["direct", "instruct", "reason", "screen"], 15 * 2)
 

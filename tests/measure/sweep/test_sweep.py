@@ -188,7 +188,6 @@ def test_a_stopped_sweep_resumes_to_the_same_table_and_pays_nothing_twice(server
     file = grid(topics=TOPICS[:2], debaters=[2, 3], loops=[0, 2])
     ended = cli("sweep", file, *server.flags, "--out", "r")
     assert (ended.code, "loops = [0, 1]" in ended.err) == (2, True)
-    assert "its own judge" in cli("rate", "r").err
 
 
 def test_refusals_and_failures_are_counted_and_never_scored():

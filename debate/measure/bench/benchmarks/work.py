@@ -78,7 +78,7 @@ def _bare(text: str) -> str:
 
 async def _ask(case: Case, method: Method, context: Context) -> Made:
     answer = await attempt(method, case.task, context)
-    return score(case, answer), answer.transcript
+    return score(case, answer) | {"prompt": case.task.prompt}, answer.transcript
 
 
 def read_answers(path: Path, _data: Path | None) -> list[Item]:
