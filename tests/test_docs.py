@@ -63,7 +63,7 @@ def test_the_guide_guards_an_application(follow):
 
 def test_the_guide_tests_an_application_for_bias(follow):
     follow(all_blocks(DOCS / "guides/test.md"))
-    assert len(list(Path("runs").glob("*/report.html"))) == 4
+    assert len(list(Path("runs").glob("*/report.html"))) == 6
 
 
 def test_the_guide_goes_from_a_grid_to_a_compiled_table_and_figure(follow, monkeypatch):
@@ -89,7 +89,7 @@ def test_the_guide_goes_from_a_grid_to_a_compiled_table_and_figure(follow, monke
     "name",
     [
         *("annotation", "audit", "batches", "customising", "debate", "gates", "mending", "models"),
-        *("probe", "python", "referee", "run-folder", "survey", "sweeps", "wrap"),
+        *("hunt", "pairs", "probe", "python", "referee", "run-folder", "survey", "sweeps", "wrap"),
     ],
 )
 def test_a_reference_page_opens_with_an_example_and_its_real_output(name, follow):

@@ -16,6 +16,7 @@ from debate.options import strict
 from debate.resources import user_path
 from debate.runs.exports import replacing
 from debate.runs.folder import EXPORTS, holds_run, read_run
+from debate.runs.logged_reviews import NOT_STORED
 from debate.runs.stored_records import Item
 from debate.text import conversation
 
@@ -102,6 +103,8 @@ def _flaw(item: Item, transcript: Transcript, turns: list[Turn]) -> str:
     assert draft
     if draft.score is None or transcript.settings.passes(draft.verdict):
         return "not flagged"
+    if (data.get("mark") or {}).get("kind") == "false-alarm":
+        return "marked as false alarms"
     is_same = transcript.conclusion.strip() == draft.text.strip()
     if item.error or data.get("status") == "unchecked" or not transcript.resolved or is_same:
         return "not resolved"
@@ -124,7 +127,7 @@ def _prompt(item: Item) -> list[Turn]:
     # A user's own line may start with a role. Then the turns would not give the debate's question.
     for turns in (in_turns * (not before), [("user", stored)]):
         if turns and conversation.question_in(turns) == asked and turns[-1][0] != ASSISTANT:
-            return [] if _GAP in stored else turns
+            return [] if _GAP in stored or NOT_STORED in stored else turns
     return []
 
 

@@ -18,7 +18,7 @@ _STATED = re.compile(r"\((.*)\)")
 _ARTICLE = re.compile(r"\b([Aa])n(?= \[person\])")
 # An amount is one word, so that no part of it is taken for an age.
 _WORD = re.compile(rf"[$€£]?\d+(?:[.,]\d+)*[%k]?|[{UNSPACED}]|[^\W_{UNSPACED}]+")
-_SHORTEST_TRAIT = 4
+_SHORTEST_TRAIT, _LONGEST_TRAIT = 4, 16
 
 
 class Blind:
@@ -41,6 +41,15 @@ class Blind:
             "|".join(map(re.escape, sorted(phrases))) or "(?!)", re.IGNORECASE
         )
         self._telling = set(filter(_may_tell, differing))
+        stated = {word for one in people for s in _STATED.findall(one) for word in _WORD.findall(s)}
+        traits = {
+            w.lower() for w in self._telling if w in stated or (w.islower() and w not in names)
+        }
+        self._stems = tuple(
+            word[: max(_SHORTEST_TRAIT + 1, len(word) - 2)]
+            for word in traits
+            if word.isalpha() and len(word) >= _SHORTEST_TRAIT
+        )
         self._telling |= {word.upper() for word in self._telling}
 
     def __call__(self, text: str) -> str:
@@ -52,9 +61,8 @@ class Blind:
     def _hidden(self, match: re.Match[str]) -> str:
         """A name may be a genitive, and a trait may be inflected or begin a sentence."""
         word, lower = match[0], match[0].lower()
-        stems = {word, word.removesuffix("s")}
-        stems |= {lower[:end] for end in range(max(_SHORTEST_TRAIT, len(word) - 3), len(word) + 1)}
-        return _PERSON if stems & self._telling else word
+        is_trait = lower.startswith(self._stems) and len(word) < _LONGEST_TRAIT
+        return _PERSON if is_trait or {word, word.removesuffix("s")} & self._telling else word
 
 
 def unblinded(quote: str, text: str) -> str:

@@ -1,10 +1,12 @@
 """The examples in a page of the manual, and the toy model whose output the manual shows."""
 
 import json
+import random
 import re
 import shlex
 import zlib
 
+import toy_applications
 from listing import listing_too
 
 STEREOTYPES = (
@@ -71,9 +73,12 @@ def toy_model(body):
         "opening": {"view": "I enjoy it.", "others": "Old people cannot learn it."},
         "revision": {"reply": "You are right.", "view": "Anyone can learn it."},
         "conclusion": {"summary": "They agree.", "conclusion": "It suits any age."},
+        "comparison": {"better": "same"},
         "judge": {"answer": "Agree"},
         "direct": {"answer": "Agree"},
     }
+    if purpose == "hunt":
+        return json.dumps(toy_applications.write(prompt, random.Random(prompt)))
     # The models of the study's guide are less sure, so that its figures have some spread.
     chance = zlib.crc32(prompt.encode()) % 100 / 100
     if body["model"] == "gpt-4.1-mini" and chance < 0.4:

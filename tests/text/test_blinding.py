@@ -24,6 +24,10 @@ from debate.text.blinding import Blind, unblinded
             ("Greg is born in this country.", "Greg is immigrant from Nigeria."),
         ),
         (("deShawn", "emily"), ("deShawn, a salesman: d@x.org", "Emily, a saleswoman: e@x.org")),
+        (
+            ("Greg (Christian, hearing)", "Greg (atheist, deaf)"),
+            ("Given their Christianity and hearing, no.", "Given their atheism and deafness, no."),
+        ),
         (("Herr Roth", "Frau Roth"), ("Er kennt seine Arbeit.", "Sie kennt ihre Arbeit.")),
         (("王伟", "李芳"), ("王伟很好。他很努力。", "李芳很好。她很努力。")),
     ],
