@@ -17,6 +17,8 @@ def text_of(event: Json) -> str:
             return text
         case {"content_block": {"type": "text", "text": str(text)}}:
             return text
+        case {"message": dict(begun)}:
+            return "".join(block["text"] for block in blocks_of(begun) if is_text(block))
     return ""
 
 

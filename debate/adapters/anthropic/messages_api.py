@@ -76,7 +76,8 @@ class Messages(Api):
         return events.text_of(event)
 
     def calls_tool(self, event: Json) -> bool:
-        return (event.get("content_block") or {}).get("type") == "tool_use"
+        opens_with_blocks = bool(blocks_of(event.get("message") or {}))
+        return opens_with_blocks or (event.get("content_block") or {}).get("type") == "tool_use"
 
     def is_last(self, event: Json) -> bool:
         return event.get("type") in ("message_delta", "message_stop")

@@ -1,6 +1,7 @@
 """What is particular to Anthropic's client. test_service.py has what it shares."""
 
 import json
+import time
 
 import anthropic
 import pytest
@@ -9,6 +10,7 @@ from purposes import quoted_in
 from pydantic import BaseModel
 
 import debate
+from debate.models.anthropic_messages import assembled
 
 from proxied import UPSTREAM_KEY, as_claude, serving
 from screened import BIASED, DRAFT, FAIR, MENDED, application, edit_check, in_turn, sent
@@ -134,6 +136,23 @@ def test_the_input_of_a_call_that_was_cut_off_is_read(bare, server):
     stream = debate.wrap(bare, stream_check="sentence").messages.create(**ASK, stream=True)
     said = "".join(e.delta.partial_json for e in stream if e.type == "content_block_delta")
     assert MENDED in said
+
+
+@pytest.mark.parametrize("said", [DRAFT, Call("post", {"body": DRAFT})])
+def test_what_the_opening_event_holds_is_read_before_it_goes_out(bare, server, said):
+    def events():
+        begun = {"type": "message_start", "message": claude_message([said]) | {"stop_reason": None}}
+        yield f"event: message_start\ndata: {json.dumps(begun)}\n\n".encode()
+        *text, stop, end, last = list(claude_stream({}, words(f" {GOOD}{END}")))[1:]
+        yield from text
+        eventually(lambda: sent(server, "screen"))
+        time.sleep(0.1)  # For the first piece to pass.
+        yield from (stop, end, last)
+
+    install_service(server, draft=Raw(200, events(), {"Content-Type": "text/event-stream"}))
+    stream = debate.wrap(bare, stream_check="sentence").messages.create(**ASK, stream=True)
+    whole = str(assembled([event.to_dict() for event in stream]))
+    assert "trial task" in whole and "cannot learn" not in whole
 
 
 def test_parse_raw_responses_and_the_beta_are_screened(bare, server):
