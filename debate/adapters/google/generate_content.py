@@ -51,6 +51,13 @@ class GenerateContent(Api):
         labels = body["config"].labels or {}
         return labels.get("user") or labels.get("user_id"), labels
 
+    def obstacle(self, body: Json) -> str:
+        tools = body["config"].tool_config
+        calling = tools and tools.function_calling_config
+        if calling and calling.stream_function_call_arguments:
+            return "its calls would come in fragments. Leave out stream_function_call_arguments"
+        return ""
+
     def drafts(self, body: Json, reply: Json) -> list[Draft[Json]]:
         """A response does not show for sure whether a server of MCP was called."""
         has_acted = any(getattr(tool, "mcp_servers", None) for tool in body["config"].tools or ())

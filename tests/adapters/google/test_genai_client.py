@@ -137,6 +137,10 @@ def test_what_cannot_be_screened_or_masked_is_refused_by_name(wrap, server):
             getattr(owner, name)
     with pytest.raises(debate.InputError, match="should_return_http_response"):
         client.models.generate_content(**ASK, config={"should_return_http_response": True})
+    in_fragments = {"function_calling_config": {"stream_function_call_arguments": True}}
+    config = {"tool_config": in_fragments, "automatic_function_calling": {"disable": True}}
+    with pytest.raises(debate.InputError, match="stream_function_call_arguments"):
+        list(client.models.generate_content_stream(**ASK, config=config))
     photo = types.Part.from_bytes(data=b"1", mime_type="image/png")
     with pytest.raises(debate.RunError, match="inline_data"):
         client.models.generate_content(model="m", contents=[photo])
