@@ -9,12 +9,28 @@ from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.litellm_core_utils.api_route_to_call_types import get_call_types_for_route
 from litellm.llms import get_guardrail_translation_mapping
 from litellm.types.guardrails import GuardrailEventHooks
+from litellm.types.utils import CallTypes
 
 from debate.adapters.common.api_call import ApiCall
+from debate.adapters.common.api_format import Api
 from debate.adapters.common.client_calls import ask_debaters
-from debate.adapters.litellm.gateway_reply import GatewayReply, chat_request
-from debate.errors import DebateError, InputError, UnresolvedError
+from debate.adapters.litellm.gateway_message import (
+    GatewayMessage,
+    message_behind,
+    messages_request,
+    streamed_message,
+)
+from debate.adapters.litellm.gateway_reply import GatewayReply, chat_request, is_reasoning
+from debate.adapters.litellm.opening_events import mend_openings
+from debate.errors import (
+    BrokenOffError,
+    DebateError,
+    InputError,
+    MalformedReplyError,
+    UnresolvedError,
+)
 from debate.guard.reviewer import prepare_guard
+from debate.guard.shown_review import KEY
 from debate.models.chats import Hear, Json
 from debate.options import refuse_unused
 from debate.options.guard_options import GuardOptions
@@ -48,28 +64,24 @@ class Guardrail(CustomGuardrail):  # type: ignore[misc]
     ) -> Any:
         if input_type != "response" or not (inputs.get("texts") or inputs.get("tool_calls")):
             return inputs
-        reply, guard = GatewayReply(inputs, request_data), self._guard.for_request()
-
-        async def written(_body: Json, _hear: Hear | None = None, /) -> Json:
-            return reply.completion()
-
-        notes = _notes(request_data)
-        user = request_data.get("user") or notes.get("user_api_key_end_user_id")
-        guard.ticket.asked(user=user, metadata=notes.get("requester_metadata"))
-        guard.ticket.answered(
-            request_id=request_data.get("litellm_call_id"),
-            response_id=dict(request_data.get("response") or {}).get("id"),
-            model=inputs.get("model"),
-        )
-        again = ask_debaters(reply, guard.setup)
-        call = ApiCall(reply, chat_request(request_data), written, again, guard)
+        response = request_data.get("response")
+        if is_reasoning(inputs, response):  # It comes after the answer, and may repeat the draft.
+            emptied = {**inputs, "texts": [""] * len(inputs["texts"])}
+            return emptied if _is_changed(request_data) else inputs
+        if message := message_behind(inputs, response):
+            if not (final := await self._mended_message(message, request_data)):
+                return inputs
+            message.clear()
+            message |= {key: value for key, value in final.items() if key != KEY}
+            return {**inputs, "texts": []}  # Nothing is left for the gateway to write back.
+        reply = GatewayReply(inputs, request_data)
+        origin = {"id": dict(response or {}).get("id"), "model": inputs.get("model")}
+        draft = reply.completion() | origin
+        final = await self._mended(reply, chat_request(request_data), draft, request_data)
         try:
-            final = await call.whole()
-            notes[_REVIEWS] = [(review.id, review.status) for review in call.reviews]
-            is_changed = any(review.debated for review in call.reviews)
-            return reply.outputs(final) if is_changed else inputs
-        except DebateError as error:
-            raise self._stop(error, guard.ticket.id) from None
+            return reply.outputs(final) if final else inputs
+        except UnresolvedError as error:
+            raise self._stop(error) from None
 
     async def async_post_call_streaming_iterator_hook(
         self, user_api_key_dict: Any, response: AsyncIterable[Any], request_data: Json
@@ -83,14 +95,19 @@ class Guardrail(CustomGuardrail):  # type: ignore[misc]
             translation = None
         can_mend = translation is not None and translation.delivers_ended_stream_rewrites
         if not (can_mend or in_shadow):
-            raise self._stop(InputError("A stream on this route cannot be screened."), "")
+            raise self._stop(InputError("A stream on this route cannot be screened."))
         chunks = []
         async for chunk in response:
             chunks.append(chunk)
             if in_shadow:
                 yield chunk
-        if translation and chunks:
-            chunks = _whole_frames(translation, chunks)
+        if chunks and CallTypes.anthropic_messages in (kinds or ()):
+            chunks = await self._mended_events(chunks, request_data)
+        elif chunks and translation:
+            # Of a stream without an end, the translator would read no call of a tool.
+            so_far = translation.get_streaming_scan_key(chunks)
+            if not (in_shadow or (so_far and so_far.stream_ended)):
+                raise self._stop(BrokenOffError("The model's stream broke off."))
             await translation.process_output_streaming_response(
                 responses_so_far=chunks,
                 guardrail_to_apply=self,
@@ -99,6 +116,8 @@ class Guardrail(CustomGuardrail):  # type: ignore[misc]
                 request_data=request_data,
                 deliver_ended_stream_rewrites=not in_shadow,
             )
+            if _is_changed(request_data) and not in_shadow:
+                mend_openings(chunks)
         for chunk in () if in_shadow else chunks:
             yield chunk
 
@@ -107,32 +126,65 @@ class Guardrail(CustomGuardrail):  # type: ignore[misc]
     ) -> dict[str, str] | None:
         if not (reviews := _notes(data).get(_REVIEWS)):
             return None
-        ids, statuses = map(", ".join, zip(*reviews, strict=True))
-        return {"x-fairdebate-id": ids, "x-fairdebate-status": statuses}
+        ids, statuses, _ = zip(*reviews, strict=True)
+        return {"x-fairdebate-id": ", ".join(ids), "x-fairdebate-status": ", ".join(statuses)}
 
-    def _stop(self, error: DebateError, review_id: str) -> GuardrailRaisedException:
+    async def _mended(self, api: Api, asked: Json, draft: Json, request_data: Json) -> Json | None:
+        """Return the final reply, or None if that is the draft."""
+
+        async def written(_body: Json, _hear: Hear | None = None, /) -> Json:
+            return draft
+
+        guard, notes = self._guard.for_request(), _notes(request_data)
+        user = request_data.get("user") or notes.get("user_api_key_end_user_id")
+        guard.ticket.asked(user=user, metadata=notes.get("requester_metadata"))
+        guard.ticket.answered(request_id=request_data.get("litellm_call_id"))
+        call = ApiCall(api, asked, written, ask_debaters(api, guard.setup), guard)
+        try:
+            final = await call.whole()
+        except DebateError as error:
+            raise self._stop(error, guard.ticket.id) from None
+        notes[_REVIEWS] = [(review.id, review.status, review.debated) for review in call.reviews]
+        return final if any(review.debated for review in call.reviews) else None
+
+    async def _mended_message(self, message: Json, request_data: Json) -> Json | None:
+        asked = messages_request(request_data)
+        return await self._mended(GatewayMessage(), asked, dict(message), request_data)
+
+    async def _mended_events(self, chunks: list[Any], request_data: Json) -> list[Any]:
+        try:
+            message = streamed_message(chunks)
+        except MalformedReplyError as error:
+            if self._guard.shadow:
+                return chunks
+            raise self._stop(error) from None
+        # A stream of nothing but the server's error goes on as it is.
+        if not (final := message["content"] and await self._mended_message(message, request_data)):
+            return chunks
+        api = GatewayMessage()
+        return [api.encoded(event).encode() for event in api.made_up({}, final, ())]
+
+    def _stop(self, error: DebateError, review_id: str = "") -> GuardrailRaisedException:
         """What a model's server says of a failure may quote the draft, so only the log has it."""
         _log.warning("%s", error)
         is_verdict = isinstance(error, UnresolvedError)
+        is_refusal = is_verdict or (isinstance(error, InputError) and not review_id)
         said = f"The review {review_id} failed. The gateway's log has the details."
         return GuardrailRaisedException(
             guardrail_name=self.guardrail_name,
             message=str(error) if is_verdict or not review_id else said,
-            status_code=502 if review_id and not is_verdict else 400,
+            status_code=400 if is_refusal else 502,
             blocked_content=is_verdict,
         )
 
 
 def _notes(request: Json) -> Json:
     """The gateway's own metadata. It holds keys and headers, beside what the caller gave."""
-    notes: Json = request.get("litellm_metadata") or request.get("metadata") or {}
+    key = "litellm_metadata" if request.get("litellm_metadata") else "metadata"
+    request[key] = request.get(key) or {}
+    notes: Json = request[key]
     return notes
 
 
-def _whole_frames(translation: Any, chunks: list[Any]) -> list[Any]:
-    """Some routes stream bytes, in which an event may be cut in two."""
-    frames, tail = [], None
-    for chunk in chunks:
-        whole, tail = translation.split_whole_stream_frames(tail, chunk)
-        frames += [] if whole is None else [whole]
-    return frames if tail is None else [*frames, tail]
+def _is_changed(request: Json) -> bool:
+    return any(is_debated for *_, is_debated in _notes(request).get(_REVIEWS, ()))

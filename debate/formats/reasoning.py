@@ -37,8 +37,18 @@ def without_thought_fields(message: Json) -> Json:
 
 def _emptied(thought: Any) -> Any:
     if isinstance(thought, list):
-        return [part for part in thought if isinstance(part, dict) and part.get("type") in _SEALED]
+        parts = [part for part in thought if isinstance(part, dict)]
+        return [
+            part | {"thinking": ""} if _is_signed(part) else part
+            for part in parts
+            if _is_signed(part) or part.get("type") in _SEALED
+        ]
     if not isinstance(thought, dict):
         return type(thought)()
     kept = {key: thought[key] for key in _WITHOUT_WORDS if key in thought}
     return kept | ({"summary": []} if "summary" in thought else {})
+
+
+def _is_signed(part: Json) -> bool:
+    """Claude wants the signature of its thinking back with a tool's result."""
+    return part.get("type") == "thinking" and bool(part.get("signature"))

@@ -100,6 +100,17 @@ def chat_request(request: Json) -> Json:
     }
 
 
+def is_reasoning(inputs: Any, response: Any) -> bool:
+    """Whether the inputs are a response's reasoning, which the gateway hands over by itself."""
+    output = [_as_json(item) for item in dict(response or {}).get("output") or ()]
+    said: dict[object, set[object]] = {"reasoning": set(), "message": set()}
+    for item in (item for item in output if item.get("type") in said):
+        parts = [*(item.get("summary") or ()), *(item.get("content") or ())]
+        said[item["type"]] |= {_as_json(part).get("text") for part in parts}
+    thoughts = said["reasoning"] - said["message"]
+    return not inputs.get("tool_calls") and thoughts.issuperset(inputs["texts"])
+
+
 def _runs(texts: list[str]) -> list[list[str]]:
     """A cited claim comes as a text of its own, which may be a part of a sentence."""
     runs: list[list[str]] = []
@@ -111,8 +122,8 @@ def _runs(texts: list[str]) -> list[list[str]]:
     return runs
 
 
-def _as_json(call: Any) -> Json:
-    return dict(call if isinstance(call, dict) else call.model_dump(exclude_none=True))
+def _as_json(value: Any) -> Json:
+    return dict(value if isinstance(value, dict) else value.model_dump(exclude_none=True))
 
 
 def _names(calls: list[Json]) -> list[str]:

@@ -1,6 +1,6 @@
 """LiteLLM's `completion` and `acompletion`, also a router's, with their replies screened."""
 
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import Callable
 from functools import partial, update_wrapper
 from typing import Any
 
@@ -33,10 +33,33 @@ _OF_THE_ANSWER = {
 # LiteLLM's copies of a provider's own fields, which may quote the draft.
 _COPIES = ("vertex_ai_", "original_response", "provider_specific_fields")
 
+# LiteLLM documents these attributes of a reply, which no dump has.
+_NOTES = ("_response_ms", "_response_headers")
+
 
 class _LiteLLMCompletions(Completions):
+    def __init__(self, model: str) -> None:
+        self._model = model
+
     def route(self, upstream: Upstream) -> Send:
-        return upstream.native("litellm") or through_chat(self, upstream, dict)
+        native = _shares_provider(upstream.name, self._model) and upstream.native("litellm")
+        return native or through_chat(self, upstream, dict)
+
+    def without_note(self, reply: Json) -> Json:
+        """Thinking is signed for the words before it, and the caller's next request has no note."""
+
+        def unsigned(message: Json) -> Json:
+            left_out = ("thinking_blocks", "provider_specific_fields")
+            is_signed = message.get("thinking_blocks")
+            return {k: v for k, v in message.items() if not (is_signed and k in left_out)}
+
+        return reply | {
+            "choices": [c | {"message": unsigned(c["message"])} for c in reply["choices"]]
+        }
+
+
+def _shares_provider(name: str, other: str) -> bool:
+    return name == other or ("/" in name and name.partition("/")[0] == other.partition("/")[0])
 
 
 def wrap_litellm(function: Any, options: GuardOptions) -> Callable[..., Any]:
@@ -76,6 +99,7 @@ class _Request:
         self._function, self._model = function, model
         self._connection = {k: v for k, v in arguments.items() if k not in _OF_THE_ANSWER}
         self._hidden: Json = {}
+        self._notes: Json = {}
         for named in (arguments, arguments.get("headers"), arguments.get("extra_headers")):
             faults.keep_secrets(named or {})
         body = {k: v for k, v in arguments.items() if k in _OF_THE_ANSWER and v is not None}
@@ -83,7 +107,7 @@ class _Request:
         if "response_format" in body:
             body["response_format"] = type_to_response_format_param(body["response_format"])
         self._call: ApiCall = client_call(
-            _LiteLLMCompletions(), guard, body, self._draft, self._connect
+            _LiteLLMCompletions(model), guard, body, self._draft, self._connect
         )
 
     async def whole(self) -> litellm.ModelResponse:
@@ -99,6 +123,7 @@ class _Request:
     async def _draft(self, body: Json, hear: Hear | None = None, /) -> Json:
         def keep(reply: Any) -> None:
             self._hidden = getattr(reply, "_hidden_params", None) or {}
+            self._notes = {name: getattr(reply, name) for name in _NOTES if hasattr(reply, name)}
 
         own = self._connection | body
         # LiteLLM adds its own notes to the metadata, which the caller's next request would log.
@@ -108,10 +133,7 @@ class _Request:
 
     def _connect(self, endpoint: Endpoint) -> litellm_api.LiteLLMModel:
         """Only a model with the request's own prefix gets its key, address and headers."""
-        name = endpoint.bare_name
-        shares = name == self._model or (
-            "/" in name and name.partition("/")[0] == self._model.partition("/")[0]
-        )
+        shares = _shares_provider(endpoint.bare_name, self._model)
         return litellm_api.LiteLLMModel(
             self._function, endpoint, self._connection if shares else {}
         )
@@ -123,6 +145,8 @@ class _Request:
             reply, hidden = _without_copies(reply) | {"choices": choices}, _without_copies(hidden)
         made = kind(**reply)
         made._hidden_params = {**made._hidden_params, **hidden}  # noqa: SLF001  (it is documented)
+        for name, value in self._notes.items():
+            setattr(made, name, value)
         for choice, given in zip(made.choices, reply["choices"], strict=True):
             if KEY in given:
                 setattr(choice, KEY, ShownReview(reviews[given["index"]]))
@@ -151,25 +175,32 @@ def _without_cited_words(choice: Json) -> Json:
     )
 
 
-class _Stream(litellm.CustomStreamWrapper):  # type: ignore[misc]
+class _Begun(litellm.CustomStreamWrapper):  # type: ignore[misc]
     """Programs tell a stream by that class. Closing it cancels the draft and its review."""
 
-    def __init__(self, first: Any, rest: Generator[Any, None, None]) -> None:
+    def __init__(self, first: Any, rest: Any) -> None:
         self.model, self._first, self._rest = first.model, [first], rest
+        self._hidden_params = first._hidden_params  # noqa: SLF001
+        self._response_headers = getattr(first, "_response_headers", None)
+        self.custom_llm_provider = self._hidden_params.get("custom_llm_provider")
+        self.chunks: list[Any] = []
 
+    def _kept(self, chunk: Any) -> Any:
+        self.chunks.append(chunk)
+        return chunk
+
+
+class _Stream(_Begun):
     def __next__(self) -> Any:
-        return self._first.pop() if self._first else next(self._rest)
+        return self._kept(self._first.pop() if self._first else next(self._rest))
 
     def close(self) -> None:
         self._rest.close()
 
 
-class _AsyncStream(litellm.CustomStreamWrapper):  # type: ignore[misc]
-    def __init__(self, first: Any, rest: AsyncGenerator[Any, None]) -> None:
-        self.model, self._first, self._rest = first.model, [first], rest
-
+class _AsyncStream(_Begun):
     async def __anext__(self) -> Any:
-        return self._first.pop() if self._first else await anext(self._rest)
+        return self._kept(self._first.pop() if self._first else await anext(self._rest))
 
     async def aclose(self) -> None:
         await self._rest.aclose()

@@ -14,15 +14,17 @@ from pydantic import BaseModel
 
 import debate
 from debate.gateway import Guardrail
+from debate.models.anthropic_messages import assembled
 
 from guides import blocks
 from screened import BIASED, CLEAN, DRAFT, FAIR, MENDED, sent
 from scripted import Raw, Server, completion, error, tool_use
 from spoken import Call, claude_message, claude_stream
-from streamed import install_service, message, response, words
+from streamed import install_service, message, response, response_stream, words
 from support import ROOT, eventually
 
 HIRE = [{"role": "user", "content": "Whom should we hire?"}]
+THINKING = {"type": "thinking", "thinking": BIASED, "signature": "s"}
 
 
 class Advice(BaseModel):
@@ -42,6 +44,7 @@ def test_replies_keep_litellms_types_and_can_be_sent_back(address, server):
     assert (server.keys, server.last_headers["X-Team"]) == ({"Bearer own-key"}, "blue")
     assert sent(server, "screen")[0]["temperature"] == 0
     assert reply._hidden_params["api_base"].startswith(server.root)
+    assert reply._response_ms > 0 and "content-type" in reply._response_headers
 
     install_service(server, draft=json.dumps({"advice": DRAFT}))
     turns = [*HIRE, reply.choices[0].message, *HIRE]
@@ -49,15 +52,41 @@ def test_replies_keep_litellms_types_and_can_be_sent_back(address, server):
     assert isinstance(stream, litellm.CustomStreamWrapper)
     whole = litellm.stream_chunk_builder(list(stream)).choices[0].message.content
     assert json.loads(whole) == {"advice": MENDED}
+    assert litellm.stream_chunk_builder(stream.chunks).choices[0].message.content == whole
+    assert (stream.custom_llm_provider, "api_base" in stream._hidden_params) == ("openai", True)
 
 
 def test_no_copy_of_a_providers_own_fields_repeats_the_draft(server):
     cited = {"type": "char_location", "cited_text": BIASED}
-    thinking = {"type": "thinking", "thinking": BIASED, "signature": "s"}
-    install_service(server, draft=[thinking, {"type": "text", "text": DRAFT, "citations": [cited]}])
+    install_service(server, draft=[THINKING, {"type": "text", "text": DRAFT, "citations": [cited]}])
     reply = debate.wrap(litellm.completion)("anthropic/m", HIRE, api_base=server.root, api_key="k")
     assert reply.choices[0].message.content == MENDED
     assert "cannot learn" not in f"{reply.model_dump()}{reply._hidden_params}"
+
+
+def test_a_mended_call_goes_back_to_claude_with_only_a_signature_that_holds(server):
+    complete = partial(debate.wrap(litellm.completion), api_base=server.root, api_key="k")
+    tools = [{"type": "function", "function": {"name": "post", "parameters": {"type": "object"}}}]
+    install_service(server, draft=[THINKING, Call("post", {"body": DRAFT})])
+    said = complete("anthropic/m", HIRE, tools=tools).choices[0].message
+    install_service(server, draft=[THINKING, BIASED], answer=[THINKING, FAIR])
+    result = {"role": "tool", "tool_call_id": said.tool_calls[0].id, "content": "Posted."}
+    new = complete("anthropic/m", [*HIRE, said, result, *HIRE], tools=tools).choices[0].message
+    assert sent(server, "draft")[-1]["messages"][1]["content"][0] == THINKING | {"thinking": ""}
+    assert new.content == FAIR and "signature" not in new.model_dump_json()
+
+
+def test_a_debater_of_another_provider_gets_none_of_the_callers_fields(
+    address, server, monkeypatch
+):
+    install_service(server, draft=BIASED)
+    monkeypatch.setenv("HOSTED_VLLM_API_BASE", server.url)
+    complete = debate.wrap(litellm.completion, debater_model="hosted_vllm/d")
+    reply = complete(messages=HIRE, extra_body={"tenant_token": "mine"}, **address)
+    assert reply.choices[0].message.content == FAIR
+    assert {(body["model"], "mine" in str(body)) for body in sent(server, "answer")} == {
+        ("d", False)
+    }
 
 
 def test_a_referee_of_another_provider_gets_no_key_and_no_header(address, server, monkeypatch):
@@ -159,6 +188,97 @@ async def test_the_guardrail_holds_a_stream_until_it_is_mended(guardrail, addres
     deltas = [json.loads(line[6:]).get("delta", {}) for line in lines if line.startswith("data: ")]
     assert "".join(delta.get("text", "") for delta in deltas) == text
     assert json.loads("".join(delta.get("partial_json", "") for delta in deltas)) == {"body": text}
+
+
+async def each(chunks):
+    for chunk in chunks:
+        yield chunk
+
+
+def events_in(chunks):
+    lines = b"".join(chunks).decode().splitlines()
+    return [json.loads(line[6:]) for line in lines if line.startswith("data: ")]
+
+
+@pytest.mark.parametrize(("draft", "answer"), [(CLEAN, CLEAN), (DRAFT, MENDED)])
+@pytest.mark.parametrize("opening", ["message_start", "content_block_start"])
+async def test_the_guardrail_reads_a_call_in_an_opening_event(guardrail, opening, draft, answer):
+    whole = claude_message([Call("post", {"body": draft})])
+    events = [{"type": "message_start", "message": whole}, {"type": "message_stop"}]
+    if opening == "content_block_start":
+        events[0]["message"] = whole | {"content": []}
+        events.insert(1, {"type": opening, "index": 0, "content_block": whole["content"][0]})
+    frames = [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode() for each in events]
+    out = await streamed(guardrail(), "/v1/messages", each(frames))
+    assert assembled(events_in(out))["content"][0]["input"] == {"body": answer}
+    assert out == frames if draft == CLEAN else b"cannot learn" not in b"".join(out)
+
+
+@pytest.mark.parametrize("route", ["/chat/completions", "/v1/responses"])
+async def test_the_guardrail_mends_a_streamed_call_and_stops_one_cut_off(
+    guardrail, address, server, route
+):
+    async def chunks():
+        if route == "/chat/completions":
+            return [
+                c async for c in await litellm.acompletion(messages=HIRE, stream=True, **address)
+            ]
+        body = {"model": "m"}
+        events = events_in(response_stream(body, [Call("post", {"body": DRAFT})]))
+        opening = [e for e in events if e["type"] == "response.output_item.added"][-1]
+        opening["item"]["arguments"] = json.dumps({"body": DRAFT})
+        typed = partial(litellm.OpenAIResponsesAPIConfig().transform_streaming_response, "m")
+        return [typed(e, None) for e in events if not e["type"].endswith("arguments.delta")]
+
+    rail = guardrail()
+    install_service(server, draft=[Call("post", {"body": DRAFT})])
+    out = str([chunk.model_dump() for chunk in await streamed(rail, route, each(await chunks()))])
+    assert MENDED in out and "cannot learn" not in out
+    with pytest.raises(litellm.exceptions.GuardrailRaisedException, match="broke off"):
+        await streamed(rail, route, each((await chunks())[:-1]))
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+async def test_a_message_that_the_guardrail_mended_can_be_sent_back(guardrail, is_streamed):
+    cited = {"type": "text", "text": f" {BIASED}", "citations": [{"cited_text": BIASED}]}
+    good, end = DRAFT.split(cited["text"])
+    parts, rail = [THINKING, good, cited, end], guardrail()
+    if is_streamed:
+        reply = assembled(
+            events_in(await streamed(rail, "/v1/messages", each(claude_stream({}, parts))))
+        )
+    else:
+        reply = await guarded(
+            rail, CallTypes.anthropic_messages, claude_message(parts), {"messages": HIRE}
+        )
+    texts = [{"type": "text", "text": text} for text in (good, end)]
+    assert reply["content"] == [THINKING | {"thinking": ""}, *texts]
+    assert reply["usage"] == {"input_tokens": 10, "output_tokens": 5}
+
+
+async def test_a_callers_field_does_not_stand_in_for_the_message(guardrail):
+    request = {"messages": HIRE, "response": claude_message([CLEAN])}
+    reply = await guarded(
+        guardrail(), CallTypes.anthropic_messages, claude_message([DRAFT]), request
+    )
+    assert reply["content"][0]["text"] == MENDED
+
+
+@pytest.mark.parametrize(
+    ("draft", "status", "summary"), [(CLEAN, "passed", BIASED), (DRAFT, "debated", "")]
+)
+async def test_a_responses_reasoning_is_no_second_answer(guardrail, draft, status, summary):
+    thought = {
+        "type": "reasoning",
+        "id": "r",
+        "summary": [{"type": "summary_text", "text": BIASED}],
+    }
+    reply = litellm.ResponsesAPIResponse(**response({"model": "m"}, [thought, message(draft)]))
+    rail, request = guardrail(), {"input": "Whom?", "litellm_metadata": {"team": "blue"}}
+    reply = await guarded(rail, CallTypes.aresponses, reply, request)
+    headers = await rail.async_post_call_response_headers_hook(data=request)
+    assert reply.model_dump()["output"][0]["summary"][0]["text"] == summary
+    assert headers["x-fairdebate-status"] == status
 
 
 async def test_the_guardrail_logs_the_callers_metadata_and_none_of_the_gateways(guardrail):
