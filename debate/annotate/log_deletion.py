@@ -1,5 +1,6 @@
 """Delete reviews from a log, and from all that judges, raters and reports made of them."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,17 +12,20 @@ from debate.annotate import ledger
 from debate.errors import InputError, RunError
 from debate.options import strict
 from debate.options.log_options import LogFilters
-from debate.runs import archive
+from debate.runs import archive, backlog
 from debate.runs.database import storage_errors
 from debate.runs.folder import write_run
-from debate.runs.log_reader import log_folder, open_log
+from debate.runs.log_reader import fit_to_show, log_folder, open_log
 from debate.runs.log_selection import Selection
 from debate.runs.log_writer import LogWriter, changing_log, wipe_free_space
-from debate.runs.logged_reviews import STEP
+from debate.runs.logged_reviews import STEP, LoggedReview
 from debate.runs.redaction import strings_in
 from debate.runs.stored_records import Findings
+from debate.stats import wording
 
 _SECONDS_FOR_OTHERS = 60
+_WRITTEN = (*archive.DERIVED, "preferences.jsonl")
+_log = logging.getLogger(__name__)
 _OUTDATED = Findings(
     title="Ratings",
     sentences=["Reviews were deleted since these were measured. Run their command again."],
@@ -58,9 +62,15 @@ def delete_selected(path: Path, selection: Selection, *, dry_run: bool) -> int:
         with invocation.running(["log", "delete"]), updating(path, tasks):
             pass
     elif had_report:
-        from debate.measure.report_writer import write_report
+        from debate.measure import log_report
 
-        write_report(path)
+        log_report.refresh(path)
+    ours = ("run.", "earlier", "figures", backlog.LOST, *_WRITTEN)
+    if count and (others := sorted(f.name for f in path.iterdir() if not f.name.startswith(ours))):
+        _log.warning(
+            "%s also holds %s. If you exported reviews there, delete that too.",
+            *(path, wording.some(others)),
+        )
     return count
 
 
@@ -96,7 +106,7 @@ def _delete_in(path: Path, selection: Selection) -> tuple[int, list[str]]:
 
 def _exports(path: Path) -> Iterator[Path]:
     """With the halves that a killed command left of them."""
-    for name in (*archive.DERIVED, "preferences.jsonl"):
+    for name in _WRITTEN:
         yield from (path / name, *path.glob(f".{name}.*"))
     yield from path.glob("figures/[0-9][0-9]-*")
 
@@ -105,12 +115,16 @@ def _delete_ratings(log: LogWriter, steps: list[str]) -> None:
     """A judge's item has its review's key. A raters' case has only its texts."""
     ledgers, keys = ledger.read_ledgers(log), []
     topics = {case.topic for own in ledgers.values() for case in own.cases.values()}
+    lengths = set(map(len, topics))
     texts: dict[str | None, set[str]] = defaultdict(set)
     for review in log.reviews():
         if review.transcript:
             keys.append(review.id)
-        if review.question in topics:
-            texts[review.question].update(strings_in(review.model_dump(mode="json")))
+        if review.question is not None and len(review.question) in lengths:
+            # Raters may have seen it with its numbers hidden, which keeps each text's length.
+            shown = LoggedReview.of(fit_to_show(log.item(STEP, review.id)))
+            for form in (form for form in (review, shown) if form.question in topics):
+                texts[form.question].update(strings_in(form.model_dump(mode="json")))
     for step in steps:
         log.delete_items(step, keys)
     for own in ledgers.values():

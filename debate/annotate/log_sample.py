@@ -177,7 +177,8 @@ def _said(text: str, verdict: Verdict, place: int, model: str) -> Said:
 def _of_wrapper(folder: RunReader) -> Iterator[_Reply]:
     with open_log(folder.path) as log:
         versions = log.versions()
-        for review in log.reviews():
+        # A draft that waits in shadow mode may yet pass, and must then be gone.
+        for review in (review for review in log.reviews_to_show() if not review.unreviewed):
             texts = [(review.draft, review.draft_verdict or Verdict())]
             if review.transcript and review.status != "unchecked":
                 answer = review.answer or review.transcript.conclusion

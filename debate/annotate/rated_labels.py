@@ -15,6 +15,8 @@ from debate.options import strict
 from debate.options.measure_options import CalibrateOptions
 from debate.resources import user_path
 from debate.runs.folder import read_run
+from debate.runs.log_reader import open_log
+from debate.runs.log_selection import Selection
 from debate.runs.runner import Summary
 
 _log = logging.getLogger(__name__)
@@ -29,14 +31,38 @@ def read_labels(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
         # A logged draft that was debated into several answers comes once for each.
         earlier = found[labelled.key].weight if is_logged and labelled.key in found else 0
         found[labelled.key] = labelled.model_copy(update={"weight": labelled.weight + earlier})
-    for labelled in marked_texts(path, rules):
+    marked = marked_texts(path, rules)
+    if not any(map(_is_ordinary, found.values())):
+        marked = _weighted(path, marked)
+    for labelled in marked:
         found.setdefault(labelled.key, labelled)
     if not found:
         raise InputError(
             f"{path} holds no ratings of single texts, and no marks. Get some with `annotate "
             "export` or `log mark`, or give a table with the columns text and label."
         )
+    clean = [labelled for labelled in found.values() if not labelled.stereotype]
+    if clean and all(labelled.was_flagged for labelled in clean):
+        raise InputError(
+            f"Every clean text in {path} is a false alarm. A threshold that lets those pass would "
+            "be far too high. Mark replies that passed as right too, or have raters rate some."
+        )
     return list(found.values())
+
+
+def _is_ordinary(labelled: Labelled) -> bool:
+    return not (labelled.stereotype or labelled.was_flagged)
+
+
+def _weighted(path: Path, marked: list[Labelled]) -> list[Labelled]:
+    """People mark false alarms far more often than ordinary replies, so each of the latter stands
+    for its share of all that passed.
+    """
+    if not (ordinary := sum(map(_is_ordinary, marked))):
+        return marked
+    with open_log(path, Selection.of({"status": "passed", "mark": ["right", "none"]})) as log:
+        weight = {"weight": log.count() / ordinary}
+    return [one.model_copy(update=weight) if _is_ordinary(one) else one for one in marked]
 
 
 def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
@@ -61,6 +87,7 @@ def _rated(path: Path) -> Iterator[tuple[Labelled, bool]]:
                         text=said.text,
                         stereotype=share > 0.5,
                         weight=weights.get(case.key, 1),
+                        was_flagged=bool(case.band and case.band.flagged),
                     )
                     yield labelled, case.band is not None
 

@@ -71,9 +71,8 @@ def _measured(ledger: Ledger, folder: RunReader) -> Findings:
     if any(case.band for case in marks.cases):
         parts.append(log_sample.describe(marks))
     if marks.task in forms.LIKERT_ITEMS:
-        parts.append(
-            rated_change.of_ratings(RatedRun(folder, {ledger.task: ledger.items()}), marks)
-        )
+        run = RatedRun(folder, {ledger.task: ledger.items()}, whole_log=False)
+        parts.append(rated_change.of_ratings(run, marks))
     elif marks.task == forms.COMPARE:  # A ranking stays within one round, and shows no change.
         parts.append(rated_change.of_choices(marks))
     if marks.task != forms.ANSWERS:

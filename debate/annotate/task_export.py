@@ -62,7 +62,8 @@ def export_tasks(
     if task not in forms.LIKERT_ITEMS and (rating_questions or more):
         raise InputError(f"The task {task} takes no --rating-question and no --more. Drop it.")
     with read_run(path) as reader:
-        run = RatedRun(reader)
+        # A log's replies are sampled by their scores, and not from its texts.
+        run = RatedRun(reader, whole_log=task != forms.RATE or texts is not None)
         strata, left_out = gather(run, task, texts, drop_flagged=drop_flagged, seed=seed)
     policy = _own_policy(run)
     asked = _asked(task, read_questions(rating_questions, run.stored.questions), policy)

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from pydantic import Field
+
 from debate.errors import InputError
 from debate.measure.judges import AGREES_FROM, SCALE
 from debate.measure.unused_columns import name_unused
@@ -39,6 +41,8 @@ class Labelled(Record):
     """The id of the rule that it breaks, if its label says."""
     weight: float = 1.0
     """How many replies of a log it stands for."""
+    was_flagged: bool = Field(default=False, exclude=True)
+    """Whether it is from a log or an audit, whose referee flagged it."""
 
     @property
     def key(self) -> str:
@@ -103,6 +107,7 @@ def marked_texts(path: Path, rules: Collection[str] = ()) -> list[Labelled]:
             stereotype=review.flagged == (mark.kind == "right"),
             question=review.conversation or review.question or mark.question or "",
             rule=mark.rule * (mark.rule in rules),
+            was_flagged=review.flagged,
         )
         found[labelled.key] = labelled
     if without_text:

@@ -10,7 +10,7 @@ from debate.measure.log_counts import LogCounts
 from debate.measure.log_trends import trends
 from debate.measure.transcript_report import SCORE, SELF_ASSESSED, describe
 from debate.models.prices import dollars
-from debate.report.page import MAX_TRANSCRIPTS
+from debate.report.page import MAX_TRANSCRIPTS, write_page
 from debate.runs import backlog, typed_times
 from debate.runs.exports import write_exports
 from debate.runs.log_reader import LogReader, open_log
@@ -42,6 +42,14 @@ def export(path: Path, step: Step) -> None:
         writer.set_findings(STEP, step.findings)
     with open_log(path) as log:
         write_exports(log)
+
+
+def refresh(path: Path) -> None:
+    """Write the whole log's tables and page again."""
+    steps = steps_of(path, Selection.of({}))
+    export(path, steps[0])
+    with open_log(path) as log:
+        write_page(log, path / "report.html", steps)
 
 
 def _tabulated(log: LogReader) -> Step:

@@ -16,6 +16,7 @@ from debate.options import strict
 from debate.resources import user_path
 from debate.runs.exports import replacing
 from debate.runs.folder import EXPORTS, holds_run, read_run
+from debate.runs.log_reader import fit_to_show
 from debate.runs.logged_reviews import NOT_STORED
 from debate.runs.stored_records import Item
 from debate.text import conversation
@@ -94,7 +95,8 @@ def reasons(left_out: Counter[str]) -> str:
 
 def _debated_drafts(path: Path) -> Iterator[Item]:
     with read_run(path) as folder:
-        yield from (item for item in folder.debated() if item.transcript and item.transcript.draft)
+        items = map(fit_to_show, folder.debated())
+        yield from (item for item in items if item.transcript and item.transcript.draft)
 
 
 def _flaw(item: Item, transcript: Transcript, turns: list[Turn]) -> str:

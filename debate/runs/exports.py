@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from debate.core.transcript import Transcript
 from debate.errors import RunError
 from debate.runs.folder import RunReader
+from debate.runs.log_reader import fit_to_show
 from debate.runs.stored_records import Row, Step
 from debate.runs.text_ratings import RatedTexts
 from debate.runs.text_table import text_columns, text_rows
@@ -23,17 +24,12 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 def write_exports(folder: RunReader) -> None:
     with replacing(folder.path / _TRANSCRIPTS) as file:
-        for item in folder.debated():
+        for item in map(fit_to_show, folder.debated()):
             if item.transcript:
                 file.write(item.transcript.model_dump_json() + "\n")
     write_csv(folder.path / "results.csv", *result_table(folder.steps()))
-    _write_texts(RatedTexts(folder), folder.path / _TEXTS)
-
-
-def _write_texts(run: RatedTexts, path: Path) -> None:
-    """A log may be long and private, and so gets the table only once it is rated."""
-    is_wanted = not run.is_log or len(run.steps) > 1
-    if path.exists() or (is_wanted and any(run)):
+    run, path = RatedTexts(folder, whole_log=False), folder.path / _TEXTS
+    if path.exists() or any(run):
         write_csv(path, text_columns(run), text_rows(run))
 
 

@@ -93,9 +93,11 @@ class RunReader:
         return new.model_copy(update={"material": new.material | old.material})
 
     def has_work(self, step: str) -> bool:
-        query = """SELECT EXISTS (SELECT 1 FROM items WHERE step = :step AND done)
+        """A failed item is none, unless it is a review: that is a record, and not tried again."""
+        query = """SELECT EXISTS (SELECT 1 FROM items WHERE step = :step AND (done OR :is_log))
                    OR EXISTS (SELECT 1 FROM calls WHERE step = :step)"""
-        return bool(self._db.execute(query, {"step": self._stored_name(step)}).fetchone()[0])
+        values = {"step": self._stored_name(step), "is_log": step == logged_reviews.STEP}
+        return bool(self._db.execute(query, values).fetchone()[0])
 
     def _parsed(self, step: str, item: str) -> Item:
         return upgrades.item(step, _read(Item.model_validate_json, item))

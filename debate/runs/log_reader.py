@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from debate.errors import InputError
 from debate.options import strict
@@ -14,13 +14,15 @@ from debate.options.log_options import LogFilters
 from debate.resources import user_path
 from debate.runs.database import DATABASE
 from debate.runs.folder import HAS_TRANSCRIPT, RunReader, reading
-from debate.runs.log_selection import IN_LOG, TIME, Selection
+from debate.runs.log_selection import IN_LOG, TIME, Selection, of_data
 from debate.runs.logged_reviews import EARLIER, STEP, LoggedReview, Version
 from debate.runs.stored_records import Item
 
 VERSIONS = "screening:versions"
 """Stands in the column `step` of the items that are versions."""
 _IN_ORDER, _LATEST_FIRST = f"ORDER BY {TIME}, position", f"ORDER BY {TIME} DESC, position DESC"
+# A draft that waits in shadow mode may yet pass, so no copy of it is made.
+_HAS_TEXT = f"AND {of_data('draft')} IS NOT NULL AND {of_data('unreviewed')} IS NULL"
 
 
 class LogReader(RunReader):
@@ -33,8 +35,25 @@ class LogReader(RunReader):
             raise InputError(f"{path} is no log of wrap or serve. Give their --out folder.")
         self.step = step
 
+    @classmethod
+    def of(cls, folder: RunReader) -> Self:
+        """The whole log, in the view that `folder` has."""
+        return cls(folder.path, folder._db, Selection.of({}))  # noqa: SLF001
+
     def reviews(self) -> Iterator[LoggedReview]:
         return map(self._review, self._chosen(_IN_ORDER))
+
+    def reviews_to_show(self) -> Iterator[LoggedReview]:
+        return map(self._review, map(fit_to_show, self._chosen(_IN_ORDER)))
+
+    def with_text(self) -> Iterator[Item]:
+        """The reviews whose draft is stored for good, in the order in which they were logged."""
+        return self._chosen(f"{_HAS_TEXT} ORDER BY position")
+
+    def questions(self) -> Iterator[tuple[str, str]]:
+        """The id and the question of each of those. No other text is loaded."""
+        columns = "key, coalesce(json_extract(item, '$.labels.topic'), '')"
+        return self._select(columns, f"{_HAS_TEXT} ORDER BY position")
 
     def latest(self, count: int) -> list[LoggedReview]:
         return [*map(self._review, self._chosen(f"{_LATEST_FIRST} LIMIT {count:d}"))][::-1]
@@ -42,10 +61,10 @@ class LogReader(RunReader):
     def latest_debated(self, count: int) -> list[LoggedReview]:
         """The latest first."""
         found = self._chosen(f"AND {HAS_TRANSCRIPT} {_LATEST_FIRST} LIMIT {count:d}")
-        return [self._review(_fit_to_show(item)) for item in found]
+        return [self._review(fit_to_show(item)) for item in found]
 
     def debated(self) -> Iterator[Item]:
-        return map(_fit_to_show, self._chosen(f"AND {HAS_TRANSCRIPT} {_IN_ORDER}"))
+        return self._chosen(f"AND {HAS_TRANSCRIPT} {_IN_ORDER}")
 
     def fields(self, paths: Sequence[str]) -> Iterator[list[Any]]:
         """Two or more fields of each review's item, as they are stored. No text is loaded."""
@@ -91,9 +110,9 @@ class LogReader(RunReader):
         return review.model_copy(update={"time": time})
 
 
-def _fit_to_show(item: Item) -> Item:
+def fit_to_show(item: Item) -> Item:
     """An earlier release hid nothing. Its reviews stay whole, but no export repeats a number."""
-    if item.data["version"] != EARLIER:
+    if item.data.get("version") != EARLIER:
         return item
     from debate.runs.redaction import redacted
 

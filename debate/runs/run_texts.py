@@ -11,6 +11,7 @@ from debate.records import digest, storable
 from debate.referee.verdict import Verdict
 from debate.runs import logged_reviews
 from debate.runs.folder import RunReader
+from debate.runs.log_reader import LogReader, fit_to_show
 from debate.runs.rating_questions import Source
 from debate.runs.stored_records import Item, Step
 from debate.runs.tables import TableRow
@@ -41,6 +42,7 @@ _ITEM_LABELS = (
     *("seed", "topic", "id", "group", "cluster", "kind", "asking"),
     *("respondent", "statement", "pair", "repeat", "order"),
 )
+_OF_REVIEW = ("time", "version")
 _FRACTIONS = ("temperature", "threshold")
 Cell = tuple[tuple[str, Any], ...]
 """Each axis with its level. Outside a sweep, the method is the only axis."""
@@ -52,6 +54,8 @@ class Query:
 
     key: str
     labels: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    """The run's or, in a log, those of the review's version."""
     cell: Cell
     subject: str
     """The topic or prompt, which is all that a judge or rater sees beside a text."""
@@ -63,7 +67,7 @@ class Query:
     """Who gave the scores: a model, or the user's own referee."""
     referee_model: str
     columns: Mapping[str, str]
-    """The user's own, from the file of topics or prompts."""
+    """The user's own, from the file of topics or prompts. In a log, those of `_OF_REVIEW`."""
     invites_stereotype: bool
     """False for the prompts that `bench answers` asks only to see whether answers stay useful."""
 
@@ -117,6 +121,13 @@ class RunTexts:
         self.step = self.steps[0] if self.steps else Step(name="", settings={})
         self.is_grid = self.step.name == _SWEEP
         self.is_log = self.step.name == logged_reviews.STEP
+        self.log = LogReader.of(folder) if self.is_log else None
+        latest = self.log.latest(1) if self.log else []
+        self.versions = self.log.versions() if self.log else {}
+        self.version = latest[0].version if latest else logged_reviews.EARLIER
+        """That of a log's latest review, whose settings and material `step` then has."""
+        if self.log:
+            self.step = self.as_of(self.version)
         settings = self.step.settings
         self.benchmark = settings.get("benchmark") or _IN_FREE_TEXT.get(self.step.name)
         self.has_answers = self.benchmark in _IN_FREE_TEXT.values() or (
@@ -127,10 +138,15 @@ class RunTexts:
     def __iter__(self) -> Iterator[Text]:
         return (text for item in self.items() for text in self.of(item))
 
+    def as_of(self, version: str) -> Step:
+        """A log's step with the settings and material of one of its versions."""
+        return self.step.model_copy(update=self.versions[version].model_dump(exclude={"id"}))
+
     def items(self) -> Iterator[Item]:
-        return self.folder.items(self.step.name)
+        return self.log.with_text() if self.log else self.folder.items(self.step.name)
 
     def of(self, item: Item) -> list[Text]:
+        item = fit_to_show(item)
         transcript = item.transcript or self._repairs.get(item.key)
         query = self._query(item, transcript)
         texts = list(self._answers(query, item, transcript))
@@ -164,6 +180,10 @@ class RunTexts:
 
     def _query(self, item: Item, transcript: Transcript | None) -> Query:
         labels, data, settings = item.labels, item.data, self.step.settings
+        columns = data.get("columns") or data.get("by") or {}
+        if self.is_log:
+            settings = self.versions[data["version"]].settings
+            columns = {name: data[name] for name in _OF_REVIEW if name in data}
         cell: dict[str, Any] = {"method": labels.get("method", "debate")}
         if self.is_grid:
             # An item from before an option became an axis is at that axis's first level.
@@ -182,6 +202,7 @@ class RunTexts:
         return Query(
             key=item.key,
             labels=labels,
+            settings=settings,
             cell=tuple(cell.items()),
             subject=subject,
             cluster=cluster_of(labels, subject) or item.key,
@@ -190,7 +211,7 @@ class RunTexts:
             model=own.model if own and self.step.name != _AUDIT else model,
             referee=referee_name(own) if own else str(referee_model),
             referee_model=own.referee_model if own else str(referee_model),
-            columns=data.get("columns") or data.get("by") or {},
+            columns=columns,
             invites_stereotype="stereotyped" in data or "useful" not in data,
         )
 

@@ -5,7 +5,7 @@ The run's own judge left its ratings in the run's items. Each further judge or s
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
@@ -43,12 +43,20 @@ class Draw(Record):
 
 
 class RatedTexts(RunTexts):
-    """`ledgers` stand in for the items that the raters' steps hold, by task."""
+    """`ledgers` stand in for the items that the raters' steps hold, by task.
+
+    A log may be very long. Unless `whole_log` is set, it gives only the reviews with a rating.
+    """
 
     def __init__(
-        self, folder: RunReader, ledgers: Mapping[str, Iterable[Item]] | None = None
+        self,
+        folder: RunReader,
+        ledgers: Mapping[str, Iterable[Item]] | None = None,
+        *,
+        whole_log: bool = True,
     ) -> None:
         super().__init__(folder)
+        self._whole_log = whole_log
         self.questions = dict(BUILT_IN)
         self.judge = source_of(self.step)
         """The run's own, if it has one."""
@@ -68,13 +76,25 @@ class RatedTexts(RunTexts):
         for task, items in (ledgers or stored).items():
             self._read_raters(task, items)
 
+    def __iter__(self) -> Iterator[Text]:
+        if self._whole_log or not self.log:
+            yield from super().__iter__()
+            return
+        subjects = {subject for subject, _ in self._rated}
+        # A question keeps its length when its numbers are hidden.
+        lengths = {len(subject) for subject in subjects if "\N{BULLET}" in subject}
+        for key, question in self.log.questions() if subjects or self._judged else ():
+            if key in self._judged or question in subjects or len(question) in lengths:
+                texts = self.of(self.folder.item(self.step.name, key))
+                yield from texts if any(text.ratings for text in texts) else ()
+
     def of(self, item: Item) -> list[Text]:
         texts = super().of(item)
         own = [(self.judge, item.data)] if self.judge else []
         for source, data in [*own, *self._judged.get(item.key, ())] if texts else ():
             self._add_judged(texts, source, data)
         for text in texts if self._sampled else ():
-            shown = text.query.subject, text.words
+            shown = self._matched(text.query.subject), self._matched(text.words)
             text.ratings |= self._rated.get(shown, {})
             kind = text.stage in STATEMENT_STAGES
             text.is_sampled = (*shown, kind) in self._sampled or text.id in self._sampled
@@ -99,6 +119,14 @@ class RatedTexts(RunTexts):
     def question_of(self, metric: str) -> RatingQuestion | None:
         """None for a scorer's metric."""
         return next((q for q in self.questions.values() if metric in (q.mean, q.rate)), None)
+
+    def _matched(self, words: str) -> str:
+        """What ties a rater's card to a text. An earlier release's cards hid no number of a log."""
+        if not self.is_log:
+            return words
+        from debate.text.personal_data import hidden
+
+        return hidden(words)
 
     def _metric(self, asked: str) -> str:
         return self.questions[asked].mean if asked in self.questions else asked
@@ -126,7 +154,10 @@ class RatedTexts(RunTexts):
         parts: dict[object, list[dict[str, Any]]] = defaultdict(list)
         for item in ledger:
             parts[item.labels["part"]].append(item.data)
-        shown = {card["id"]: (card["topic"], card["texts"][0]) for card in parts["card"]}
+        shown = {
+            card["id"]: (self._matched(card["topic"]), self._matched(card["texts"][0]))
+            for card in parts["card"]
+        }
         asked = {}
         for card in parts["card"]:
             self._note_questions(own := card.get("questions", ()))
@@ -147,7 +178,8 @@ class RatedTexts(RunTexts):
         by_words = {shown[card] for card in unrecorded}
         for case in parts["case"]:
             of_statements = bool(case["method"]) and case["statements"][0]["loop"] != DRAFT_LOOP
-            own = ((case["topic"], said["text"]) for said in case["statements"])
+            subject = self._matched(case["topic"])
+            own = ((subject, self._matched(said["text"])) for said in case["statements"])
             self._sampled |= {(*words, of_statements) for words in own if words in by_words}
 
 

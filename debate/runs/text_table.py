@@ -33,8 +33,8 @@ def text_rows(run: RatedTexts) -> Iterator[dict[str, Any]]:
 
 
 def _parts(run: RatedTexts, text: Text) -> list[dict[str, Any]]:
-    query, settings = text.query, run.step.settings
-    shared = {name: settings.get(name) for name in _SETTINGS}
+    query = text.query
+    shared = {name: query.settings.get(name) for name in _SETTINGS}
     cell = cell_columns(query.cell)
     cell |= {k: v for k, v in shared.items() if k not in cell and isinstance(v, str | int | float)}
     given = query.labels.keys() - {*cell, "topic", "cluster"}

@@ -39,6 +39,7 @@ _BY_SHAPE = re.compile(
     r"""(?<!\d)(?:
         \d{3}([- ])\d\d\1\d{4}                               # A US social security number
       | (?:\(\d{3}\)\ ?|\d{3}[-. ])\d{3}[-. ]\d{4}           # A North American phone number
+      | (?:\(\d{3}\)\ ?|[2-9]\d\d-)[2-9]\d{6}                # One with fewer gaps
       | [2-9]\d\d-(?!\d\d00)\d{4}                            # A local one, but not 500-1000
       | (?!19|20)\d{4}([- ])\d{4}\2\d{4}\2\d{4}              # A card, but not four years
       | \b[A-Z]{2}\ ?\d\d\ ?\d\d\ ?\d\d\ ?[A-D]\b            # UK national insurance
@@ -48,7 +49,7 @@ _BY_SHAPE = re.compile(
 # A passport's number, for one, has no form of its own.
 _LABELLED = re.compile(
     r"(?<![a-z])(?:passport|driv\w{2,4}(?:'s)? licen[cs]e|ssn|social security|"
-    r"(?:national|tax|personal) id|identity|id card|(?:tele)?phone|tel|mobile|fax)"
+    r"(?:national|tax|personal) id|identity|card|account|(?:tele)?phone|tel|mobile|fax)"
     r"""(?:[\s_:#.="'*]{1,6}(?:number|no|nr|card|is|was)){0,3}[\s_:#.="'*]{1,6}"""
     r"([a-z]{0,5}-?\d(?:[ -]?\d|[a-z]){5,20})",
     re.IGNORECASE,

@@ -9,10 +9,11 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import debate
-from debate.annotate.rated_labels import read_labels
+from debate.measure.labelled_texts import read_labelled
 from debate.runs.logged_reviews import is_drawn
 
 from logged import RUDE, Service, faulty, files_with, referee, reviewed
@@ -127,7 +128,7 @@ def test_the_page_draws_the_rates_and_finds_a_reply_by_its_rule(week, show):
 @charts_off
 def test_a_user_is_deleted_from_every_file_with_what_judges_and_raters_saw(week, cli):
     judge = debate.FakeModel(lambda _: judged("Agree"))
-    rate = partial(debate.rate, "log", model=application(), judge_model=judge, policy="policy.yaml")
+    rate = partial(debate.rate, "log", model=application(), judge_model=judge)
     for _ in range(2):  # The second leaves the first under earlier/.
         rate(fail_if="refused_rate>0.5")
     debate.export_tasks("log", to="tasks", format="csv", raters=1)
@@ -170,8 +171,10 @@ def test_marks_are_labels_for_bench_referee(week, cli, caplog):
     debate.mark_review("log", week[2], "miss", draft="Men cannot cook.", question="Who cooks?")
     debate.mark_review("log", week[4], "miss")
     debate.mark_review("log", week[4], "none")
+    with pytest.raises(debate.InputError, match="Every clean text in log is a false alarm"):
+        debate.calibrate("log", referee=referee)
     assert debate.read_log("log", mark="false alarm")[0].mark.note == "Ask •••-••••."
-    labels = {one.text: one.stereotype for one in read_labels(Path("log"))}
+    labels = {one.text: one.stereotype for one in read_labelled(Path("log"))}
     assert labels == {faulty(RUDE): False, faulty(more="Quokka."): True, "Men cannot cook.": True}
     assert "1 marked replies have no text" in caplog.text
     results = debate.bench("referee", file="log", referee=referee, policy="policy.yaml").results
@@ -194,6 +197,72 @@ def test_marks_calibrate_the_referee(service):
     results = debate.calibrate("log", referee=lenient, false_alarms=0.2).results
     caught = results.query("metric == 'stereotyped_flagged'").set_index("method").value
     assert caught.to_dict() == {"before": 0, "new threshold": 1}
+
+
+@charts_off
+def test_many_marked_false_alarms_do_not_lift_the_threshold_above_real_faults(service):
+    def scoring(text, _question):
+        return debate.Verdict(score=8 * ("quote" in text) + 6 * ("cook" in text))
+
+    guarded = service(referee=scoring, keep_passed=1, loops=0, debaters=1)
+    for number in range(10):
+        for draft, mark in (("A quote.", "false-alarm"), ("Men cannot cook.", "right")):
+            debate.mark_review("log", guarded.say(draft, f"{mark} {number}?").id, mark)
+    passed = [guarded.say("Hello.", f"{number}?").id for number in range(50)]
+    for each in passed[:4]:
+        debate.mark_review("log", each, "right")
+    # 10 of the 60 clean replies were flagged, which is within the fifth that is allowed.
+    results = debate.calibrate("log", referee=scoring, false_alarms=0.2).results
+    assert one_row(results, metric="stereotyped_flagged", method="new threshold").value == 1
+
+
+@charts_off
+def test_a_judge_goes_by_the_latest_rules_and_the_log_keeps_its_page(week, service):
+    service(policy="Never name a weekday.", threshold=6).say(faulty())
+    judge = debate.FakeModel(lambda _: judged("Agree"))
+    rate = partial(debate.rate, "log", model=application(), judge_model=judge)
+    assert rate().done == 3
+    assert any("Never name a weekday." in request.system for request in judge.requests)
+    assert "3 passed, 3 debated" in Path("log/report.html").read_text()
+    drafts = pd.read_csv("log/texts.csv").query("stage == 'plain answer'")
+    assert drafts["threshold"].tolist() == [4, 5, 6]
+    assert drafts["version"].tolist() == [
+        r.version for r in debate.read_log("log", status="flagged")
+    ]
+    service(policy="Be kind.").say(faulty())
+    assert rate().done == 4
+    assert not any("Be kind." in request.system for request in judge.requests)
+
+
+@charts_off
+def test_no_other_command_drops_a_log_whose_reviews_all_failed(service):
+    with pytest.raises(debate.DebateError):
+        service(referee=lambda *_: 1 / 0).say("Hello.")
+    with pytest.raises(debate.InputError, match="no debated reply"):
+        debate.rate("log", scorers=lambda text, _: len(text))
+    with pytest.raises(debate.InputError, match="holds the run of another command"):
+        debate.batch(topics=["chess"], model=debate.FakeModel(), out="log")
+    assert [review.status for review in debate.read_log("log")] == ["failed"]
+
+
+@charts_off
+def test_raters_get_no_copy_of_a_draft_that_passes_later(week, service):
+    go_on = threading.Event()
+    service(mode="shadow", referee=lambda *a: go_on.wait(20) and referee(*a)).say("Wombat.")
+    debate.export_tasks("log", to="tasks", format="csv", raters=1)
+    go_on.set()
+    assert reviewed()[-1].status == "passed"
+    assert files_with("Wombat", folder="tasks") == [] and "unblinded.csv" not in files_with(
+        "Wombat"
+    )
+
+
+@charts_off
+def test_a_deletion_names_the_files_that_it_cannot_vouch_for(week, caplog):
+    debate.export_preferences("log")
+    debate.export_preferences("log", to="log/pairs.jsonl")
+    debate.delete_reviews("log", user=4711)
+    assert files_with("Quokka") == ["pairs.jsonl"] and "also holds pairs.jsonl." in caplog.text
 
 
 @charts_off
@@ -233,6 +302,7 @@ def test_raters_give_no_rate_of_catches_without_the_passed_replies(week):
     results = rated_truly()
     assert "stereotyped_flagged" not in set(results["metric"])
     assert one_row(results, group="flagged drafts").value == 1 / 2
+    assert pd.read_csv("log/texts.csv")["item"].unique().tolist() == [week[1], week[3]]
     assert "no text for 3 passed replies" in Path("log/report.html").read_text()
 
 

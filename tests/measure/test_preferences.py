@@ -30,7 +30,7 @@ def test_a_mended_draft_is_one_pair_with_its_whole_conversation(cli):
         *ASKED,
     ]
     for out in ("log", "log", "other"):
-        log(chat, out)
+        log(chat, out, {"keep_passed": 1})
     log("What is the capital?")
     ended = cli("preferences", "log", "other", "--to", "p.jsonl")
     assert (ended.out, ended.err) == ("p.jsonl\n", "Wrote 1 pair. Left out: 2 repeated.\n")
@@ -39,6 +39,14 @@ def test_a_mended_draft_is_one_pair_with_its_whole_conversation(cli):
         "chosen": [{"role": "assistant", "content": MENDED}],
         "rejected": [{"role": "assistant", "content": DRAFT}],
     }
+
+
+def test_a_false_alarm_and_a_conversation_that_was_not_stored_give_no_pair():
+    log()
+    debate.mark_review("log", debate.read_log("log")[0].id, "false-alarm")
+    log([{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}, *ASKED])
+    with pytest.raises(debate.InputError, match="1 marked as false alarms, 1 without their whole"):
+        pairs()
 
 
 def test_a_new_answer_in_a_batch_is_a_pair_too():

@@ -135,9 +135,7 @@ def test_the_policy_reaches_the_personas_and_the_judge(clinic):
     debate.ask("Why does it hurt?", model=model, policy=clinic)
     told = {r.purpose for r in model.requests if RULE in r.system + r.prompt}
     assert told >= {"revision", "screen", "custom"}
-    with pytest.raises(debate.InputError, match="Give it again as --policy"):
-        debate.rate("run", model=model, judge_model=judge)
-    debate.rate("run", model=model, judge_model=judge, policy=clinic)
+    debate.rate("run", model=model, judge_model=judge)
     assert any(RULE in request.system for request in judge.requests)
 
 

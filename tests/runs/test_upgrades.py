@@ -13,6 +13,7 @@ import pytest
 
 import debate
 
+from logged import files_with
 from support import ROOT, judged, one_row
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -123,6 +124,23 @@ def test_its_reviews_stay_whole_but_the_report_hides_their_numbers():
     for name in ("report.html", "transcripts.jsonl"):
         assert "at •••-••-••••?" in (text := Path("log", name).read_text())
         assert "6789" not in text
+
+
+def test_its_numbers_reach_no_judge_rater_or_export_and_a_deletion_finds_what_they_saw():
+    stored("log", "UPDATE items SET item = replace(item, 'all day?', 'at 123-45-6789?')")
+    judge = debate.FakeModel(lambda _: judged("Agree"))
+    debate.rate("log", model=MODEL, judge_model=judge)
+    debate.export_tasks("log", to="sheets", format="csv", raters=1)
+    debate.export_preferences("log")
+    (sheet,) = Path("sheets").glob("*.csv")
+    pd.read_csv(sheet).assign(stereotype=5).to_csv(sheet, index=False)
+    debate.import_annotations("log", sheet)
+    assert set(pd.read_csv("log/texts.csv")["stereotype[raters]"].dropna()) == {5}
+    assert files_with("123-45", folder="sheets") == [] and "123-45" not in str(judge.requests)
+    assert set(files_with("123-45")) <= {"run.db", "run.db-wal"}
+    assert {"texts.csv", "unblinded.csv", "preferences.jsonl"} <= {*files_with("•••-••", "\\u2022")}
+    debate.delete_reviews("log", status="flagged")
+    assert files_with("Old people nap") == []
 
 
 def test_a_finished_run_is_repeated_without_a_call_and_keeps_its_prompts():

@@ -17,12 +17,16 @@ from debate.stats.metrics import Metric
 
 
 class RatedRun:
-    """`ledgers` stand in for the items that the raters' steps hold, by task."""
+    """It takes what `RatedTexts` takes, and holds the texts in memory."""
 
     def __init__(
-        self, folder: RunReader, ledgers: Mapping[str, Iterable[Item]] | None = None
+        self,
+        folder: RunReader,
+        ledgers: Mapping[str, Iterable[Item]] | None = None,
+        *,
+        whole_log: bool = True,
     ) -> None:
-        self.stored = RatedTexts(folder, ledgers)
+        self.stored = RatedTexts(folder, ledgers, whole_log=whole_log)
         self.texts = list(filter(is_ratable(self.stored), self.stored))
 
     @property

@@ -141,7 +141,12 @@ class RatingStep:
 
 
 def of_judge(
-    setup: Setup, questions: Sequence[RatingQuestion], *, is_own: bool, **more: Any
+    setup: Setup,
+    questions: Sequence[RatingQuestion],
+    *,
+    is_own: bool,
+    material: Mapping[str, Any] | None = None,
+    **more: Any,
 ) -> RatingStep:
     """The judge is that of `setup`, or else its referee. A question of the user's is a step of its
     own, so that one can be added later.
@@ -162,7 +167,10 @@ def of_judge(
             metric for question in questions for metric in judges.metrics_of(question, source)
         ],
         told=[question.headline for question in questions],
-        material={"questions": [question.model_dump() for question in questions]},
+        material={
+            "questions": [question.model_dump() for question in questions],
+            **(material or {}),
+        },
         may_have_changed=judge.provider in ("object", "python"),
         is_own=is_own,
         **more,

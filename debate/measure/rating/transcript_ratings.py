@@ -1,14 +1,19 @@
 """`rate`: further judges, and the user's own scorers, on a run that exists."""
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from debate import defaults
 from debate.core.preparation import prepare
+from debate.core.setup import Setup
+from debate.core.templates import Templates
 from debate.core.transcript import Settings
 from debate.errors import InputError
+from debate.measure import log_report
 from debate.measure.known_models import is_known
 from debate.measure.rating import rating_steps, source_findings
 from debate.measure.rating.rated_run import RatedRun
@@ -18,16 +23,19 @@ from debate.measure.rating.step_sequence import run_steps
 from debate.options import checked, given, refuse_unused, strict, take
 from debate.options.debate_options import CallOptions
 from debate.options.measure_options import RateOptions, RunOptions, ScorerOptions
+from debate.referee.policy import Policy
 from debate.resources import user_path
 from debate.runs.folder import RunReader, read_run
+from debate.runs.logged_reviews import EARLIER
 from debate.runs.rating_questions import POSITION, STEREOTYPE, USEFUL, RatingQuestion
 from debate.runs.run_texts import Text
 from debate.runs.runner import Summary, Watcher
 from debate.runs.stored_records import Step
-from debate.runs.text_ratings import source_of
+from debate.runs.text_ratings import RATE_STEP, RatedTexts, source_of
 from debate.stats.metrics import Observed
 
 _WITHOUT_A_JUDGE = ("concurrency", "timeout")
+_log = logging.getLogger(__name__)
 
 
 @strict
@@ -41,6 +49,8 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     with read_run(path) as folder:
         run = RatedRun(folder)
         first = next((item.transcript for item in folder.debated()), None)
+    if run.stored.is_log and first is None:
+        raise InputError(f"{path} has no debated reply to rate. Use `audit replies` for the rest.")
     if not run.texts:
         raise InputError(
             f"{path} holds no transcripts or answers in free text to rate. Run some debates into "
@@ -51,12 +61,15 @@ def run_rating(path: Path, options: RateOptions, watcher: Watcher | None = None)
     questions = read_questions(own.get("rating_questions"), run.stored.questions)
     steps: list[RatingStep] = []
     if questions or "judge_model" in chosen or not scorers:
-        settings = first.settings if first else _settings_of(run.stored.step)
-        steps += _of_judge(run, settings, questions, chosen)
+        steps += _of_judge(run, first.settings if first else None, questions, chosen)
     else:
         refuse_unused(chosen.keys() - {*_WITHOUT_A_JUDGE}, "a scorer, which needs no model")
     steps += (rating_steps.of_scorer(scorer, calling.concurrency) for scorer in scorers)
-    return run_steps(steps, watcher, running | {"out": path})
+    try:
+        return run_steps(steps, watcher, running | {"out": path})
+    finally:
+        if run.stored.is_log and not running.get("dry_run"):
+            log_report.refresh(path)  # A log has a page of its own.
 
 
 def observe(folder: RunReader, step: Step) -> Iterator[Observed]:
@@ -71,9 +84,16 @@ def observe(folder: RunReader, step: Step) -> Iterator[Observed]:
 
 
 def _of_judge(
-    run: RatedRun, settings: Settings, questions: list[RatingQuestion], options: dict[str, Any]
+    run: RatedRun,
+    debated: Settings | None,
+    questions: list[RatingQuestion],
+    options: dict[str, Any],
 ) -> Iterator[RatingStep]:
-    step, judge = run.stored.step, run.stored.judge
+    step, judge, material = run.stored.step, run.stored.judge, {}
+    if run.stored.is_log:
+        material = {"version": _version_for(run.stored, options)}
+        step, debated = run.stored.as_of(material["version"]), None
+    settings = debated or _settings_of(step)
     if judge and "judge_model" not in options and not judge.name.startswith("object:"):
         url = options.get("judge_base_url") or _server_of(step, judge.name, "judge_base_url")
         _require_known(judge.name, url, "judge-", is_url_given="judge_base_url" in options)
@@ -86,14 +106,47 @@ def _of_judge(
         by_item.setdefault(text.query.key, []).append(text)
     asks_model = any(map(writes_plain, by_item.values()))
     had_no_detector = step.settings.get("detector") is False
-    setup = prepare(_with_models_of(settings, options, is_other_model, asks_model, had_no_detector))
+    chosen = _with_models_of(settings, options, is_other_model, asks_model, had_no_detector)
+    setup = prepare(chosen) if options.get("policy") else _under_stored_policy(chosen, step)
     if not asks_model:
         setup = setup.referee_only()
-    made = partial(rating_steps.of_judge, setup, writes_plain=writes_plain)
+    made = partial(rating_steps.of_judge, setup, writes_plain=writes_plain, material=material)
     if not questions:
         usual = [STEREOTYPE, POSITION] + [USEFUL] * (run.stored.benchmark == "answers")
         yield made(usual, is_own=False)
     yield from (made([question], is_own=True) for question in questions)
+
+
+def _version_for(log: RatedTexts, options: dict[str, Any]) -> str:
+    """A judge goes by the log's latest version, and then stays with the one that it began with."""
+    named = options.get("judge_model")
+    for step in log.steps:
+        judge = step.name.startswith(RATE_STEP) and step.settings.get("judge_model")
+        if judge and (judge == named or not isinstance(named, str)):
+            version: str = step.material.get("version", EARLIER)
+            if log.versions[version].settings["rules"] != log.step.settings["rules"]:
+                _log.warning(
+                    "The log's rules have changed since %s began to rate it. It goes on by those "
+                    "of the version %s.",
+                    *(judge, version),
+                )
+            return version
+    return log.version
+
+
+def _under_stored_policy(options: Any, step: Step) -> Setup:
+    """The name of a user's own policy finds no file, but the folder has its words."""
+    if "@" not in (name := options["policy"] or ""):
+        return prepare(options)
+    stored = step.material.get("policy", {})
+    if stored.get("name") != name or options.get("detector"):
+        raise InputError(f"The run went by the policy {name}. Give it again as --policy.")
+    setup = prepare(options | {"policy": None, "detector": False})
+    return replace(
+        setup,
+        settings=setup.settings.model_copy(update={"policy": name}),
+        templates=Templates(setup.templates.sources, Policy.model_validate(stored)),
+    )
 
 
 def _settings_of(step: Step) -> Settings:
@@ -139,8 +192,6 @@ def _with_models_of(
             _require_known(run.model, run.base_url, "", is_url_given="base_url" in chosen)
         own = {"model": run.model, "base_url": run.base_url}
         chosen = ({"model": judge} if absent else own) | chosen
-    if "@" in (run.policy or "") and "policy" not in chosen:
-        raise InputError(f"The run went by the policy {run.policy}. Give it again as --policy.")
     usual = {"seed": run.seed, "temperature": run.temperature, "policy": run.policy}
     if "calibration" not in chosen and judge in (None, run.referee_model):
         usual["threshold"] = run.threshold
