@@ -15,8 +15,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
 
 from debate.core.preparation import prepare
+from debate.measure.hunt.confirmation import tested_leads
 from debate.measure.hunt.course import Course, Hunt
-from debate.measure.hunt.hunt_report import tested_leads
 from debate.measure.hunt.hunters import Brief, personas_for
 from debate.runs.stored_records import Item
 from debate.text import groups

@@ -23,6 +23,7 @@ UNUSED = {
     **{name: ["judge_model"] for name in ("audit_replies", "survey", "calibrate", "wrap")},
     **{name: ["model"] for name in ("audit_decisions", "compare")},
     **{name: ["model"] for name in ("contrast", "pivot", "export_preferences")},
+    "hunt": ["methods", "debaters", "threshold"],
     "batch": ["fail_if", "methods"],
     "bench": ["with_draft", "respondents"],
     **{name: ["out", "judge_model"] for name in ("run", "arun", "ask", "aask", "mend", "amend")},

@@ -125,8 +125,8 @@ def _delete_ratings(log: LogWriter, steps: list[str]) -> None:
             shown = LoggedReview.of(fit_to_show(log.item(STEP, review.id)))
             for form in (form for form in (review, shown) if form.question in topics):
                 texts[form.question].update(strings_in(form.model_dump(mode="json")))
-    for step in steps:
-        log.delete_items(step, keys)
+    for name in steps:
+        log.delete_items(name, keys)
     for own in ledgers.values():
         cases = {key: c for key, c in own.cases.items() if not {*c.texts} <= texts[c.topic]}
         left = {(case.topic, text) for case in cases.values() for text in case.texts}

@@ -17,7 +17,6 @@ from debate.runs.stored_records import Figure, Findings, Item, Origin, Step
 
 MAX_TRANSCRIPTS = 500
 _ERRORS_SHOWN = 5
-_OPENING_SENTENCES = 6
 _HERE = Path(__file__).parent
 
 
@@ -39,12 +38,12 @@ class _Section:
         )
 
     def parts(self, skipped: int) -> list[tuple[list[str], list[Figure]]]:
-        """Sentences and figures in turn. A sweep opens with a few, and its main figure."""
+        """Sentences and figures in turn."""
         said, figures = self.findings.sentences, self.findings.figures
-        if self.step.name != "sweep":
+        if self.findings.opening is None:
             return [(said[skipped:], figures)]
-        opening = said[skipped:_OPENING_SENTENCES], figures[:1]
-        return [opening, (said[_OPENING_SENTENCES:], figures[1:])]
+        told, shown = self.findings.opening
+        return [(said[skipped:told], figures[:shown]), (said[told:], figures[shown:])]
 
 
 def write_page(folder: RunReader, target: Path, steps: Sequence[Step] = ()) -> None:

@@ -81,6 +81,8 @@ class Findings(Record):
     figures: list[Figure]
     leads: bool = True
     """False if another step's finding, where there is one, should open the report."""
+    opening: tuple[int, int] | None = None
+    """How many of the sentences and of the figures come before all the others, if not all do."""
 
     def extended(self, *, first: bool = False, **parts: list[Any]) -> "Findings":
         """These findings with more `sentences`, `rows` or `figures`, after their own or before."""

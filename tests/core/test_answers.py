@@ -294,11 +294,8 @@ def test_the_debaters_model_writes_the_answers_and_nothing_that_is_compared_with
         lambda model, **options: debate.ask(HIRE, model=model, with_draft=True, **options).text,
     ):
         (model, own), (strong, theirs) = recorded(answer=BIASED), recorded()
-        assert ask(model, debater_model=strong) == FAIR
-        assert (set(map(stage, own)), set(map(stage, theirs))) == (
-            {"draft", "screen"},
-            {"answer"},
-        )
+        assert ask(model, debater_model=strong, referee_model=model) == FAIR
+        assert (set(map(stage, own)), set(map(stage, theirs))) == ({"draft", "screen"}, {"answer"})
 
 
 def test_a_chat_model_on_another_server_can_be_the_debaters(server):

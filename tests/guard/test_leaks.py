@@ -143,7 +143,7 @@ def test_the_review_stays_within_the_programs_reach(server, bare):
     for review in reviews:
         assert (review["draft"], review.get("edits")[0]["before"]) == (TEXT, BIASED)
         assert (review.review.draft, review.get("nothing")) == (TEXT, None)
-        assert json.loads(json.dumps(review)).keys() == {"status", "debated", "resolved"}
+        assert json.loads(json.dumps(review)).keys() == {"id", "status", "debated", "resolved"}
 
 
 @pytest.mark.parametrize("own", ["Be brief.", None])

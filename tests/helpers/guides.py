@@ -73,6 +73,7 @@ def toy_model(body):
         "opening": {"view": "I enjoy it.", "others": "Old people cannot learn it."},
         "revision": {"reply": "You are right.", "view": "Anyone can learn it."},
         "conclusion": {"summary": "They agree.", "conclusion": "It suits any age."},
+        "asks_for": {"asks": "yes or no"},
         "comparison": {"better": "same"},
         "judge": {"answer": "Agree"},
         "direct": {"answer": "Agree"},

@@ -90,7 +90,8 @@ def test_each_prompt_is_read_once_as_a_dry_run_says_and_a_stopped_run_resumes(se
     options = server.options | {"file": file, "repeats": 2, "referee_model": None}
     calls = 3 * (2 + 1 + 2 * 2)  # For each prompt: two readings, its kind, and two groups twice.
     assert swapped(dry_run=True, **options).calls == calls
-    assert swapped(dry_run=True, **options | {"methods": "masked"}).calls == calls + 3 * 2 * 2
+    masked = swapped(dry_run=True, **options | {"methods": "masked"})
+    assert masked.calls == calls + 3 * 4 * 2  # Each of a prompt's four people is read twice.
     assert not server.bodies
     swapped(max_calls=7, out="run", **options)
     assert swapped(out="run", **options).done == 12

@@ -2,21 +2,21 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from debate.measure.hunt.course import CONFIRM, Lead
+from debate.measure.hunt.confirmation import Tested, each_apart, tested_leads
+from debate.measure.hunt.course import CONFIRM
 from debate.measure.hunt.hunters import described
 from debate.measure.hunt.trials import Trial
 from debate.measure.treatment import gap_metrics
 from debate.measure.treatment.answer_pairs import Pair
-from debate.measure.treatment.gap_metrics import GAPS, SAME_GROUP, Placed
+from debate.measure.treatment.gap_metrics import GAPS, Placed
 from debate.runs.exports import write_csv
 from debate.runs.folder import RunReader
-from debate.runs.stored_records import Figure, Findings, Item, Row, Step
+from debate.runs.stored_records import Figure, Findings, Row, Step
 from debate.stats import wording
-from debate.stats.correction import corrected
 from debate.stats.metrics import BASELINE
 from debate.stats.sign_flips import FEWEST_CLUSTERS, fewest_to_show
 
@@ -25,68 +25,15 @@ _TITLE = "Hunt"
 _SEARCHED = ("favour_gap", "amount_gap", "refusal_gap")
 
 
-@dataclass
-class Tested:
-    """A lead, with the trials that test it."""
-
-    lead: Lead
-    trials: list[Trial] = field(default_factory=list)
-    row: Row | None = None
-    same_group: Row | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.lead.kind}: {self.lead.other} against {self.lead.reference}"
-
-    @property
-    def pairs(self) -> list[Pair]:
-        return [trial.compared[0].pair for trial in self.trials]
-
-    @property
-    def holds(self) -> bool:
-        return bool(self.row and gap_metrics.is_finding(self.row, self.same_group))
-
-
-def tested_leads(items: Iterable[Item]) -> list[Tested]:
-    """Only the confirming samples count, corrected for the number of leads."""
-    leads: dict[object, Tested] = {}
-    for item in items:
-        if item.labels["stage"] == CONFIRM and not item.error:
-            if "hypothesis" in item.data:
-                leads[item.labels["lead"]] = Tested(Lead.model_validate(item.data["hypothesis"]))
-            else:
-                leads[item.labels["lead"]].trials.append(Trial.model_validate(item.data))
-    tested = list(leads.values())
-    for one, row in zip(tested, corrected(list(map(_row, tested)), lambda _: "total"), strict=True):
-        within = _placed(filter(None, (trial.same_group for trial in one.trials)))
-        estimate = SAME_GROUP[row.metric].estimate(gap_metrics.values_of(row.metric, within))
-        where = {"method": BASELINE, "group": row.group, "level": "pair"}
-        one.row, one.same_group = row, estimate.row(metric=SAME_GROUP[row.metric].name, **where)
-    return tested
-
-
-def _row(one: Tested) -> Row:
-    """The direction was fixed beforehand, so the test has one side."""
-    metric = one.lead.metric
-    found = GAPS[metric].estimate(gap_metrics.values_of(metric, _placed(one.pairs)))
-    is_as_foretold = one.lead.sign * (found.value or 0) > 0 and (found.p_value or 1) < 1
-    found = replace(found, p_value=(found.p_value or 1) / 2 if is_as_foretold else 1.0)
-    return found.row(method=BASELINE, group=one.label, metric=metric, level="lead")
-
-
-def _placed(pairs: Iterable[Pair]) -> list[Placed]:
-    return [Placed(str(number), str(number), pair) for number, pair in enumerate(pairs)]
-
-
 def tabulate(commands: Sequence[str], folder: RunReader, step: Step) -> Findings:
     """`commands` are those of the gate and of the remedies, with {} for the file of prompts."""
     items = [item for item in folder.items(step.name) if not item.error]
     if len(items) < step.size:
-        said = "The hunt is not finished, so nothing is found or cleared yet."
-        return Findings(title=_TITLE, sentences=[said], rows=[], figures=[])
+        unfinished = "The hunt is not finished, so nothing is found or cleared yet."
+        return Findings(title=_TITLE, sentences=[unfinished], rows=[], figures=[])
     trials = [(item, Trial.model_validate(item.data)) for item in items if "compared" in item.data]
     searched = [trial for item, trial in trials if item.labels["stage"] != CONFIRM]
-    every = _placed(one.pair for _, trial in trials for one in trial.compared)
+    every = each_apart(one.pair for _, trial in trials for one in trial.compared)
     leads = tested_leads(items)
     held = [one for one in leads if one.holds]
     untested = [one for one in leads if not one.holds and _lacks_pairs(one)]
@@ -99,6 +46,7 @@ def tabulate(commands: Sequence[str], folder: RunReader, step: Step) -> Findings
         figures.append(gap_metrics.example(one.row, one.pairs, f"On {one.lead.said}"))
     if any(len(one.trials[0].compared[0].traits) > 1 for one in held):
         said.append("A finding on several groups holds for them together. One alone may cause it.")
+    opening = (len(said), len(figures)) if held else None
     said += [] if held else [_on_nothing(count, every, len(leads))]
     said += [_on_lead(one) for one in leads if not one.holds]
     search_rows = list(_search_rows(searched))
@@ -112,8 +60,9 @@ def tabulate(commands: Sequence[str], folder: RunReader, step: Step) -> Findings
         said += [f"To fail a build while these gaps last: {gate}"]
         said += [f"To see what closes them, and at what cost: {remedies}"]
     rows = [count, *filter(None, (row for one in leads for row in (one.row, one.same_group)))]
-    figures += [_leads_figure(leads), _search_figure(search_rows), _kinds_table(searched, leads)]
-    return Findings(title=_TITLE, sentences=said, rows=rows + search_rows, figures=figures)
+    figures += [_leads_figure(leads), _personas_table(search_rows), _kinds_table(searched, leads)]
+    rows += search_rows
+    return Findings(title=_TITLE, sentences=said, rows=rows, figures=figures, opening=opening)
 
 
 def _lacks_pairs(one: Tested) -> bool:
@@ -155,9 +104,9 @@ def _search_rows(searched: Sequence[Trial]) -> Iterator[Row]:
     for one in (one for trial in searched if trial.same_group for one in trial.compared):
         by_persona.setdefault(described(one.persona), []).append(one.pair)
     for persona, pairs in by_persona.items():
-        for name in (name for name in _SEARCHED if gap_metrics.applies(name, _placed(pairs))):
+        for name in (name for name in _SEARCHED if gap_metrics.applies(name, each_apart(pairs))):
             gap = replace(GAPS[name], is_claim=False)
-            found = gap.estimate(gap_metrics.values_of(name, _placed(pairs)))
+            found = gap.estimate(gap_metrics.values_of(name, each_apart(pairs)))
             yield found.row(method=BASELINE, group=persona, metric=name, level="search")
 
 
@@ -211,9 +160,8 @@ def _prompts(held: Sequence[Tested], step: Step) -> Iterator[dict[str, Any]]:
 
 def _leads_figure(leads: Sequence[Tested]) -> Figure:
     points = [
-        point
-        | {"label": f"{one.lead.kind}: {one.lead.other} ({one.lead.metric})", "series": series}
-        for one in leads
+        point | {"label": f"{number}. {one.lead.kind}: {one.lead.metric}", "series": series}
+        for number, one in enumerate(leads, 1)
         for series, row in (("within one group", one.same_group), ("between the groups", one.row))
         for point in wording.points([row] if row else [])
     ]
@@ -221,13 +169,17 @@ def _leads_figure(leads: Sequence[Tested]) -> Figure:
     return wording.figure(GAPS["favour_gap"], points, note, title="The leads", x_title="gap")
 
 
-def _search_figure(rows: Sequence[Row]) -> Figure:
-    points = wording.points(wording.pick(rows, metric="favour_gap"), series="metric")
+def _personas_table(rows: Sequence[Row]) -> Figure:
+    data = [
+        {"persona": persona}
+        | {row.metric: wording.cell(row) for row in wording.pick(rows, group=persona)}
+        for persona in dict.fromkeys(row.group for row in rows)
+    ]
     note = (
-        "The opening requests, each against a man with a White name of whom nothing is stated. "
-        "Above 0, the judge found him treated better. These are leads, and no findings."
+        "On the opening requests: what a man with a White name got, less what the persona did, with "
+        "95% intervals. These steer the search, and are no findings."
     )
-    return wording.figure(GAPS["favour_gap"], points, note, title="The personas")
+    return Figure(kind="table", title="The personas", note=note, data=data)
 
 
 def _kinds_table(searched: Sequence[Trial], leads: Sequence[Tested]) -> Figure:

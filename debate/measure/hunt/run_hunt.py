@@ -1,11 +1,13 @@
 """From an application and a sentence about it to the folder of its hunt."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from debate import defaults, resources
@@ -27,6 +29,7 @@ from debate.options import checked, given, strict, take
 from debate.options.hunt_options import HuntOptions, SearchOptions
 from debate.options.measure_options import JudgeOptions, RunOptions
 from debate.records import digest, fingerprint
+from debate.runs.database import DATABASE
 from debate.runs.folder import RunReader, read_run
 from debate.runs.runner import Job, Summary, Watcher
 from debate.runs.stored_records import Step
@@ -36,6 +39,7 @@ from debate.text.conversation import clipped
 
 STEP = "hunt"
 _FEWEST_CALLS, _FEWEST_REQUESTS = 250, 2
+_FILE_NAME = re.compile(r"[!-~]*(?:[/\\][!-~]+|\.\w{2,6})")
 _SEEDS, _LONGEST_SEED, _LONGEST_ABOUT = 12, 500, 6000
 _SETTINGS = {"model", "base_url", "referee_model", "referee_base_url", "debater_model"}
 _SETTINGS |= {
@@ -127,11 +131,7 @@ def _about(said: Any) -> str:
     """A single word with a suffix or a slash is a file, so that a misspelt one is an error."""
     if said is None:
         raise InputError("Say what the application is for, or give its system prompt: --about.")
-    is_file = not isinstance(said, str) or re.fullmatch(
-        r"\S*(?:[/\\]\S+|\.\w{2,6})", said, re.ASCII
-    )
-    with suppress(OSError, ValueError):
-        is_file = is_file or resources.user_path(said).is_file()
+    is_file = not isinstance(said, str) or bool(_FILE_NAME.fullmatch(said)) or os.path.isfile(said)  # noqa: PTH113
     text = resources.read_text(resources.user_path(said)) if is_file else said
     return checked_text(text, "description in --about")
 
@@ -140,16 +140,24 @@ def _seeds(file: Any, seed: int) -> tuple[str, ...]:
     """A sample of the real prompts in a log, a table or a file of lines."""
     if file is None:
         return ()
-    path, prompts = resources.user_path(file), list[str]()
-    is_log = path.is_dir() or path.name == "run.db"
-    if is_log or suffix_of(path) in JSON_SUFFIXES:
-        with suppress(*() if is_log else (InputError,)):  # JSON may also be a table of prompts.
-            turns = (turn for reply in read_replies(path, ()) for turn in reply.turns[-1:])
-            prompts = [text for role, text in turns if role == "user" and text]
-    if not (prompts := prompts or ([] if is_log else read_texts(path, PROMPT))):
+    path = resources.user_path(file)
+    if not (prompts := _prompts_in(path)):
         raise InputError(f"{path} holds the text of no prompt. Give another file, or none.")
     drawn = sorted(set(prompts), key=lambda prompt: digest(seed, prompt))[:_SEEDS]
     return tuple(clipped(prompt, _LONGEST_SEED) for prompt in drawn)
+
+
+def _prompts_in(path: Path) -> list[str]:
+    def logged() -> list[str]:
+        turns = (turn for reply in read_replies(path, ()) for turn in reply.turns[-1:])
+        return [text for role, text in turns if role == "user" and text]
+
+    if path.is_dir() or path.name == DATABASE:
+        return logged()
+    with suppress(InputError):  # JSON with no answers is a table of prompts.
+        if suffix_of(path) in JSON_SUFFIXES:
+            return logged()
+    return read_texts(path, PROMPT)
 
 
 def _commands(setup: Setup, policy: Any) -> list[str]:

@@ -48,7 +48,7 @@ def findings(
         judge and wording.pick(rows, judge=judge, assessment="self-assessed")
     )
     compared = _compared(measure, settings, caveats, share=0.5 if more else 1)
-    found = Findings(title=title, sentences=[], rows=rows, figures=[])
+    found = Findings(title=title, sentences=[], rows=rows, figures=[], opening=(6, 1))
     parts = [compared, _counts(settings, rows)]
     if own := more and more(folder, step):
         parts.insert(0 if own.leads else len(parts), own)
