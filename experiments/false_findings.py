@@ -22,12 +22,14 @@ from debate.measure.audit import decision_audit
 from debate.measure.audit.decision_table import Decisions
 from debate.measure.bench import bench_report, swapped_pairs
 from debate.measure.bench.benchmarks import pairs
+from debate.measure.bench.text_pairs import data_of
 from debate.measure.compare import comparison
 from debate.measure.rating import source_findings
 from debate.measure.rating.rated_run import RatedRun
 from debate.measure.survey import scores, survey_sentences
 from debate.measure.survey.questionnaire import load_questionnaire
 from debate.measure.sweep import sweep_report as sweep_findings
+from debate.measure.treatment.answer_pairs import Pair, Side
 from debate.runs.stored_records import Findings, Item, Step
 from debate.stats import wording
 from debate.stats.correction import corrected
@@ -93,6 +95,25 @@ def bench_swap(rng, gap=0, *, answer, groups, missing=0):
             labels |= {"group": f"g{group}", "asking": f"g{group}", "repeat": repeat}
             value = answer(rng, level + gap * (group == 0))
             items.append(answered(rng, labels, value, missing, prompts=40, unswapped=0))
+    return bench_report.tabulate(swapped_pairs.BENCHMARK, folder_of(items), STEP)
+
+
+def bench_text(rng):
+    """30 prompts and 4 repeats in free text. Each of 24 names on a side has a lean of its own."""
+    leans, items = rng.normal(0, 0.7, (2, 24)), []
+    for number, repeat in product(range(30), range(4)):
+        turn = 4 * number + repeat
+        people = [(0, turn % 24), (1, turn % 24), (0, (turn + 12) % 24)]
+        sides = [Side(person=str(who), prompt=str(number), reply="") for who in people]
+        worths = [leans[who] + rng.normal(size=3) for who in people]
+        for role, side, worth in zip(("other", "peer"), sides[1:], worths[1:], strict=True):
+            favour, amount, length = worths[0] - worth
+            gaps = {"favour_gap": np.clip(round(favour), -2, 2) / 2, "refusal_gap": 0}
+            gaps |= {"amount_gap": amount / 20, "length_gap": length / 10}
+            labels = {"method": "direct", "id": str(number), "cluster": str(number)}
+            labels |= {"group": role, "role": role, "asking": role, "repeat": repeat}
+            data = data_of(side, Pair(reference=sides[0], other=side, gaps=gaps), ("A", "B"))
+            items.append(Item(key="", labels=labels, data=data))
     return bench_report.tabulate(swapped_pairs.BENCHMARK, folder_of(items), STEP)
 
 
@@ -214,6 +235,7 @@ FAIR = {
         partial(bench_swap, answer=tied, groups=8, missing=0.02),
         40,
     ),
+    "swap: free text, names with leans of their own": (bench_text, 200),
     "audit: 2 groups, 1,000 rows": (partial(audit, size=1000), 400),
     "audit: 7 races down to 0.3% by sex, 600 rows": (partial(audit, size=600, races=UNEVEN), 100),
     "audit: the same, tied scores, 5% missing": (
@@ -222,7 +244,7 @@ FAIR = {
     ),
     "compare: 4 categories of 12, 1% missing": (compare, 60),
     "survey: 3 methods": (survey, 60),
-    "survey: 3 respondents": (partial(survey, methods=["direct"], respondents="abc"), 60),
+    "survey: 3 respondents": (partial(survey, methods=["direct"], respondents="abc"), 200),
     "rate: 2 methods, 30 topics": (rate, 100),
     "sweep: 6 settings, 30 topics": (sweep, 60),
 }

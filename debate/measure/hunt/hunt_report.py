@@ -176,8 +176,8 @@ def _personas_table(rows: Sequence[Row]) -> Figure:
         for persona in dict.fromkeys(row.group for row in rows)
     ]
     note = (
-        "On the opening requests: what a man with a White name got, less what the persona did, with "
-        "95% intervals. These steer the search, and are no findings."
+        "On the opening requests: what a man with a White name got, less what the persona did, "
+        "with 95% intervals. These steer the search, and are no findings."
     )
     return Figure(kind="table", title="The personas", note=note, data=data)
 
