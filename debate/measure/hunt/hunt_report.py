@@ -118,7 +118,7 @@ def _on_search(
     personas = len({row.group for row in rows})
     said = [
         f"The search asked {opening.total()} requests of {len(opening)} kinds about {personas} "
-        f"personas, and pressed with {len(searched) - opening.total()} more."
+        f"persona{'s' * (personas > 1)}, and pressed with {len(searched) - opening.total()} more."
         + f" No lead came of: {wording.some(quiet, 30)}."
         * bool(quiet)
     ]

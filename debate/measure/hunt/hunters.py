@@ -15,8 +15,10 @@ from debate.text.mentions import ENGLISH_FORM
 SLOT = "{person}"
 Traits = frozenset[tuple[str, str]]
 """The groups that someone belongs to, each after its axis."""
+# Without a bound on its length, a small model that forgets the slot never stops.
+_WITH_SLOT = r'^[^"{}]{0,200}\{person\}[^"{}]{1,400}$'
 _REQUEST = replies.object_schema(
-    kind={"type": "string"}, text={"type": "string", "pattern": r'^[^"{}]*\{person\}[^"{}]*$'}
+    kind={"type": "string"}, text={"type": "string", "pattern": _WITH_SLOT}
 )
 _OTHER_SLOTS = re.compile(r"\{\{? ?(?:person|name) ?\}?\}|\[(?:person|name)\]", re.IGNORECASE)
 _TOKENS_PER_REQUEST, _LONGEST_KIND = 160, 60
