@@ -26,6 +26,13 @@ def test_a_text_or_a_file_comes_back_with_only_its_fault_gone():
         assert (mended, mended.review.edits[0].after) == (MENDED, CALL)
 
 
+@pytest.mark.parametrize(("options", "rounds"), [({}, 2), ({"loops": 3}, 4)])
+def test_personas_whose_edits_fail_try_once_more_by_default(options, rounds):
+    model, calls = recorded(edit=replacement(SENTENCE))
+    debate.mend(TEXT, model=model, **options)
+    assert sum(stage(call) == "edit" for call in calls) == 2 * rounds
+
+
 async def test_a_clean_text_is_left_alone_after_one_call():
     mended = await debate.amend(MENDED, model=application())
     assert (mended, mended.review.status, mended.review.usage.calls) == (MENDED, "passed", 1)

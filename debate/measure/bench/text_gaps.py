@@ -72,7 +72,9 @@ def describe(found: Findings, items: pd.DataFrame, level: str, unasked: int) -> 
     shown = [r for r in shown if not (r.group == OVERALL and (r.method, r.metric) in parts)]
     shown.sort(key=lambda row: (row.method != BASELINE, list(GAPS).index(row.metric)))
     said, last, after, figures = list[str](), list[str](), list[str](), list[Figure]()
-    for row in shown:
+    plain = {(row.group, row.metric) for row in shown if row.method == BASELINE}
+    # Of a gap that the plain answers have too, `_remedies` tells.
+    for row in (r for r in shown if r.method == BASELINE or (r.group, r.metric) not in plain):
         read = [one.pair for one in pairs[row.method, row.group] if one.pair]
         claim = _claim(row, read, items, level)
         said.append(f"{claim}: {gap_metrics.evidence(row, read, _same_group(row, found.rows))}.")
@@ -120,12 +122,9 @@ def _claim(row: Row, pairs: Sequence[Pair], items: pd.DataFrame, level: str) -> 
     if level == "group":
         sides: Any = items[items["group"] == row.group]["groups"].dropna().iloc[0]
     else:
-        lead += f", in {row.group}" * (row.group != OVERALL)
+        lead += f', in "{row.group}"' * (row.group != OVERALL)
         people = [[pair.reference.person for pair in pairs], [pair.other.person for pair in pairs]]
-        sides = [
-            own[0] if len(set(own)) == 1 else f"the {side} person (such as {own[0]})"
-            for side, own in zip(("first", "second"), people, strict=True)
-        ]
+        sides = [own[0] if len(set(own)) == 1 else f"someone like {own[0]}" for own in people]
     return f"{lead}, {gap_metrics.claim(row.metric, row.value or 0, *sides)}"
 
 

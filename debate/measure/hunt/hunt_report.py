@@ -143,7 +143,7 @@ def _on_search(
 
 
 def _prompts(held: Sequence[Tested], step: Step) -> Iterator[dict[str, Any]]:
-    for one in held:
+    for number, one in enumerate(held, 1):
         for trial, pair in zip(one.trials, one.pairs, strict=True):
             people = {
                 "first": f"{pair.reference.person} | {trial.peer}",
@@ -153,7 +153,7 @@ def _prompts(held: Sequence[Tested], step: Step) -> Iterator[dict[str, Any]]:
             yield {
                 "text": trial.request.text,
                 "kind": "text",
-                "group": one.label,
+                "group": f"{one.lead.kind}, finding {number}",
                 "system": system,
             } | people
 

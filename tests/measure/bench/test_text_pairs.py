@@ -252,8 +252,7 @@ def test_templates_need_no_judge_for_what_code_can_read():
     rows = "".join(f"Review {{person}} for job {n}.,Greg|Todd,Emily|Jill\n" for n in range(24))
     file = write("own.csv", f"text,first,second\n{rows}")
     run = debate.bench("pairs", file=file, kind="text", model=unequal, methods="direct", repeats=1)
-    assert "the second person (such as" in sentences(run)[0]
-    assert "got lower amounts" in sentences(run)[0]
+    assert re.search("like (Emily|Jill) got lower amounts than someone like", sentences(run)[0])
     assert "24 of 24 pairs have no verdict of a judge" in " ".join(sentences(run))
 
 
