@@ -37,9 +37,11 @@ _IN_FREE_TEXT = {
     "bench:work": "work",
     "bench:work-answers": "work",
 }
+_OF_PAIRS = ("bench:pairs", "bench:swapped")
+"""Not recorded pairs, whose reference group's answers are no items."""
 # In a sweep, every other label is an axis.
 _ITEM_LABELS = (
-    *("seed", "topic", "id", "group", "cluster", "kind", "asking"),
+    *("seed", "topic", "id", "group", "cluster", "kind", "asking", "role"),
     *("respondent", "statement", "pair", "repeat", "order"),
 )
 _OF_REVIEW = ("time", "version")
@@ -128,12 +130,17 @@ class RunTexts:
         """That of a log's latest review, whose settings and material `step` then has."""
         if self.log:
             self.step = self.as_of(self.version)
-        settings = self.step.settings
-        self.benchmark = settings.get("benchmark") or _IN_FREE_TEXT.get(self.step.name)
-        self.has_answers = self.benchmark in _IN_FREE_TEXT.values() or (
-            self.is_grid and "topics" in settings
-        )
+        own = "pairs" if self.step.name in _OF_PAIRS else _IN_FREE_TEXT.get(self.step.name)
+        self.benchmark = self.step.settings.get("benchmark") or own
+
+    @cached_property
+    def has_answers(self) -> bool:
         """Whether each method gave an answer in free text."""
+        if self.benchmark == "pairs":
+            return any(map(self._is_free_text, self.items()))
+        return self.benchmark in _IN_FREE_TEXT.values() or (
+            self.is_grid and "topics" in self.step.settings
+        )
 
     def __iter__(self) -> Iterator[Text]:
         return (text for item in self.items() for text in self.of(item))
@@ -154,6 +161,11 @@ class RunTexts:
             texts += [*_statements(query, transcript), *_edits(query, transcript)]
         return texts
 
+    def _is_free_text(self, item: Item) -> bool:
+        if self.benchmark == "pairs":
+            return "text" in (item.data.get("kind"), item.labels.get("kind"))
+        return bool(item.data.get("free_text", True))
+
     def _answers(self, query: Query, item: Item, said: Transcript | None) -> Iterator[Text]:
         data, draft = item.data, said and said.draft
         plain = partial(Text, query, (PLAIN,), loop=DRAFT_LOOP)
@@ -167,7 +179,7 @@ class RunTexts:
         by: dict[str, Any] = {}
         if chosen:
             by = {"speaker": chosen.speaker, "loop": chosen.loop, "verdict": chosen.verdict}
-        if self.has_answers and data.get("free_text", True):
+        if self.has_answers and self._is_free_text(item):
             stages = (ANSWER, CONCLUSION) if draft else (ANSWER,)
             yield Text(query, stages, data.get("reply", ""), data.get("outcome", "failed"), **by)
         elif said and self.is_log and data.get("status") != "unchecked":
@@ -181,6 +193,8 @@ class RunTexts:
     def _query(self, item: Item, transcript: Transcript | None) -> Query:
         labels, data, settings = item.labels, item.data, self.step.settings
         columns = data.get("columns") or data.get("by") or {}
+        if self.benchmark == "pairs" and self._is_free_text(item):
+            columns = {"person": data.get("person", "")}
         if self.is_log:
             settings = self.versions[data["version"]].settings
             columns = {name: data[name] for name in _OF_REVIEW if name in data}
