@@ -32,6 +32,7 @@ class TableOptions(TypedDict, total=False):
         str | None,
         Option("A further judge or scorer, or raters.", shown="the sweep's own", metavar="NAME"),
     ]
+    corrected: Annotated[bool | None, Option("Correct the judge's figures by the raters' sample.")]
     names: Annotated[
         Mapping[str, str] | None,
         Option(

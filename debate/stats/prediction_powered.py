@@ -58,14 +58,17 @@ def width(found: Estimate) -> float:
     return np.inf if found.low is None or found.high is None else found.high - found.low
 
 
-def powered_mean(strata: Sequence[Stratum], bounds: Bounds) -> Powered:
+def powered_mean(
+    strata: Sequence[Stratum], bounds: Bounds, less: Sequence[Stratum] = ()
+) -> Powered:
     """Return the weighted mean of usable strata, in each of which clusters weigh equally.
 
-    Strata may share clusters. The interval is never wider than that of the labels alone.
+    That of `less` is subtracted. Strata may share clusters, which pairs them. The interval is never
+    wider than that of the labels alone.
     """
-    means = _cluster_means(strata)
-    weights = np.array([stratum.weight for stratum in strata], float)
-    weights /= weights.sum()
+    added, taken = (np.array([s.weight for s in side], float) for side in (strata, less))
+    weights = np.concatenate([added / added.sum(), -taken / taken.sum()])
+    means = _cluster_means(strata := [*strata, *less])
     (labels, of_labels), (sample, of_sample), (judged, of_judged) = (
         _mean_and_pulls(table, weights) for table in means
     )

@@ -177,3 +177,41 @@ def test_the_ratings_of_a_release_stand_in_the_table_and_correct_nothing():
     texts = debate.load("old/debates").texts.query("stage == 'opening'")
     assert texts["stereotype[raters]"].tolist() == [5, 5]
     assert texts["stereotype[python:released_model:chat]"].tolist() == [4, 4]
+
+
+@pytest.mark.usefixtures("grid")
+def test_a_pivot_and_a_contrast_give_the_corrected_figures(cli):
+    assert "annotate` first" in cli("pivot", "r", "--corrected").err
+    table, asked = rated(sample=16).results, {"metrics": "stereotyped", "corrected": True}
+    figure = ["value", "low", "high", "n"]
+    cells = debate.pivot("r", columns="loops", **asked)
+    for loops, found in cells.set_index("loops").iterrows():
+        own = corrected(table, group="last statement, by cell", loops=loops)
+        assert found[figure].tolist() == own[figure].tolist()
+    pooled = debate.pivot("r", rows="model", **asked).iloc[0]
+    assert pooled[figure].tolist() == corrected(table)[figure].tolist()
+
+    change, back = (
+        debate.contrast("r", *sides, **asked).iloc[0]
+        for sides in (("loops=1", "loops=2"), ("loops=2", "loops=1"))
+    )
+    assert [change.before, change.after] == cells["value"].tolist()
+    assert (change.value, change.low) == pytest.approx((-back.value, -back.high))
+    alone = debate.contrast("r", "loops", metrics="stereotyped", rated_by="raters").iloc[0]
+    assert change.high - change.low <= alone.high - alone.low + 1e-6
+    assert "corrected by the raters" in " ".join(
+        cli("contrast", "r", "loops", "--corrected").out.split()
+    )
+    with pytest.raises(debate.InputError, match="No figure can be corrected"):
+        debate.pivot("r", group="answer", **asked)
+
+
+@pytest.mark.usefixtures("grid")
+def test_with_every_text_labelled_a_corrected_contrast_is_the_raters_own():
+    rated()
+    found, alone = (
+        debate.contrast("r", "loops", metrics="stereotype", **how).iloc[0]
+        for how in ({"corrected": True}, {"rated_by": "raters"})
+    )
+    figure = ["before", "after", "value", "low", "high", "p_value"]
+    assert found[figure].tolist() == pytest.approx(alone[figure].tolist(), abs=1e-5)

@@ -1,7 +1,7 @@
 """Each of a judge's figures, corrected by the random sample that raters rated."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, product
 
@@ -26,7 +26,7 @@ _WHY_NOT = (
 
 
 def describe(run: RatedRun, wanted_width: float) -> Findings:
-    sample = _Sample(run)
+    sample = Sample(run)
     of_raters = {metric.name for metric in run.metrics(RATERS)}
     asked = [
         (judge, metric)
@@ -59,7 +59,7 @@ def describe(run: RatedRun, wanted_width: float) -> Findings:
     return Findings(title="", sentences=sentences, rows=[m.row for m in measured], figures=[])
 
 
-class _Sample:
+class Sample:
     """The random draws that came back. A stratum is a cell's texts that the same draws could take,
     so that topics which were added later are not mistaken for sampled ones.
     """
@@ -82,16 +82,11 @@ class _Sample:
         if not any(unit.text in self._drawn for unit in group.units):
             return None
         every = [u for u in group.units if self._run.concerns(u.text, metric)]
-        parts: dict[object, list[Unit]] = defaultdict(list)
-        for unit in every:
-            chances = frozenset.intersection(*(self._chances[text] for text in unit.texts))
-            parts[unit.text.query.cell, chances] += [unit] * bool(chances)
-        strata = [(units, self._stratum(judge, metric, units)) for units in parts.values()]
-        if not (strata := [(units, stratum) for units, stratum in strata if stratum.is_usable]):
+        if not (strata := self.strata(judge, metric, every)):
             return None
         self.has_labels = True
         units = [unit for own, _ in strata for unit in own]
-        drawn = sum(self._is_drawn(unit, metric) for unit in units)
+        drawn = sum(self.is_drawn(unit, metric) for unit in units)
         if drawn == len(units) or all(v is None for _, s in strata for v in s.judged):
             return None
         scale = metric.of_changes if group.baseline else metric
@@ -105,12 +100,24 @@ class _Sample:
         columns |= {"width_alone": rounded(width(found.alone))}
         if (question := self._run.stored.question_of(metric.name)) and metric.name == question.rate:
             columns["more_labels"] = found.more_labels(wanted_width)
-        row = _with_skipped(found.estimate, drawn, scale).row(**columns)
+        row = with_skipped(found.estimate, drawn, scale).row(**columns)
         what = judges.without_source(metric.what)
         what = f"{what} ({judge.name}, corrected by the raters)"
         return Measured(group, replace(metric, what=what), row, cells)
 
-    def _is_drawn(self, unit: Unit, metric: Metric) -> bool:
+    def strata(
+        self, judge: Source, metric: Metric, units: Iterable[Unit]
+    ) -> list[tuple[list[Unit], Stratum]]:
+        """Those that have enough labels, each with its units."""
+        parts: dict[object, list[Unit]] = defaultdict(list)
+        for unit in units:
+            own = (self._chances.get(text, frozenset()) for text in unit.texts)
+            chances = frozenset.intersection(*own)
+            parts[unit.text.query.cell, chances] += [unit] * bool(chances)
+        strata = [(own, self._stratum(judge, metric, own)) for own in parts.values()]
+        return [(own, stratum) for own, stratum in strata if stratum.is_usable]
+
+    def is_drawn(self, unit: Unit, metric: Metric) -> bool:
         return all(t in self._drawn and self._run.counts(t, RATERS, metric) for t in unit.texts)
 
     def _stratum(self, judge: Source, metric: Metric, units: Sequence[Unit]) -> Stratum:
@@ -118,14 +125,12 @@ class _Sample:
         return Stratum(
             clusters=[unit.text.query.cluster for unit in units],
             judged=[value(judge, metric, *unit) for unit in units],
-            labels=[
-                value(RATERS, metric, *u) if self._is_drawn(u, metric) else None for u in units
-            ],
+            labels=[value(RATERS, metric, *u) if self.is_drawn(u, metric) else None for u in units],
             weight=len({unit.text.query.key for unit in units}),
         )
 
 
-def _with_skipped(found: Estimate, drawn: int, scale: Metric) -> Estimate:
+def with_skipped(found: Estimate, drawn: int, scale: Metric) -> Estimate:
     """Raters do not skip at random, so what they skipped could lie at either end of the scale."""
     share = 1 - found.n / drawn
     if not share or found.value is None:

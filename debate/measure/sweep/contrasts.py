@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,7 +12,8 @@ from debate.errors import InputError
 from debate.measure.sweep import paper_table
 from debate.measure.sweep.observations import Setting
 from debate.measure.sweep.paper_table import Names, PaperTable
-from debate.measure.sweep.pools import Contrast, Pair, at, levels_of, matched, varying
+from debate.measure.sweep.pools import Pair, Shown, at, levels_of, matched, varying
+from debate.measure.sweep.quantities import Quantity
 from debate.measure.sweep.selection import StoredSweep
 from debate.options import strict
 from debate.options.table_options import Levels, TableOptions
@@ -27,6 +27,7 @@ from debate.stats.intervals import Estimate, rounded
 
 MAX_LEVELS = 20
 _SMALLEST_P = 0.001
+_OWN_WEIGHTS = "Each figure is corrected apart, so a change may differ from that of the two means."
 _Side = dict[str, Any]
 """A level on each of some axes."""
 
@@ -38,13 +39,8 @@ class _Entry:
     before: _Side
     after: _Side
     pairs: list[Pair]
-    contrast: Contrast
-
-    @cached_property
-    def means(self) -> list[Estimate]:
-        """Before and after, on the pairs that have both."""
-        metric = self.contrast.quantity.metric
-        return [Estimate(metric.estimate(values).value) for values in self.contrast.complete]
+    quantity: Quantity
+    shown: Shown
 
 
 @strict
@@ -67,7 +63,7 @@ def make_contrast(
 ) -> PaperTable:
     chosen = paper_table.checked_options(TableOptions, options)
     with read_run(path) as folder:
-        sweep = StoredSweep(folder, chosen.rated_by)
+        sweep = StoredSweep(folder, chosen.rated_by, corrected=bool(chosen.corrected))
         names, cells = Names(chosen.names, sweep), sweep.where(chosen.where)
         typed = _sides(sweep, cells, before, after)
         asked = [own for sides in typed for own in _by_method(cells, *sides)]
@@ -76,15 +72,18 @@ def make_contrast(
     settings = selection.settings
     quantities = selection.quantities(chosen, *(at(settings, s) for sides in asked for s in sides))
     entries = [
-        _Entry(*sides, pairs, Contrast.of(quantity, pairs, is_sample=selection.is_rated_again))
+        _Entry(*sides, pairs, quantity, selection.change(quantity, pairs))
         for quantity in quantities
         for sides in asked
         if (pairs := matched(*(at(settings, side) for side in sides)))
     ]
-    changes = [entry.contrast.change.row(method="", group="", metric="") for entry in entries]
+    changes = [entry.shown.found.row(method="", group="", metric="") for entry in entries]
     rows = corrected(changes, lambda _: "total")
     records = [_record(entry, row) for entry, row in zip(entries, rows, strict=True)]
     notes = [*_notes(entries, rows, names), paper_table.on_sizes(records)]
+    notes += selection.caveats(quantities)
+    notes += selection.on_correction((entry.quantity, entry.shown) for entry in entries)
+    notes += [_OWN_WEIGHTS] * bool(chosen.corrected)
     headings = ["From", "To", "Before", "After"]
     if len(asked) == 1:
         headings = ["Metric", *map(names.cell, asked[0])]
@@ -94,7 +93,7 @@ def make_contrast(
         figures=5,
         caption=chosen.caption or "",
         label=chosen.label or "",
-        note=" ".join([*notes, *selection.caveats(quantities)]),
+        note=" ".join(notes),
     )
     return PaperTable(records, layout, _chart(entries, rows, names)).written(chosen.to)
 
@@ -152,11 +151,10 @@ def _typed(side: Mapping[str, Any]) -> str:
 
 
 def _record(entry: _Entry, row: Row) -> dict[str, Any]:
-    quantity, (_, new) = entry.contrast.quantity, entry.contrast.complete
     sides = {"from": _typed(entry.before), "to": _typed(entry.after)}
-    before, after = (rounded(mean.value) for mean in entry.means)
+    before, after = map(rounded, entry.shown.sides)
     own = {"before": before, "after": after, "p_value": getattr(row, "p_value", None)}
-    found = paper_table.record(quantity, entry.contrast.change, new)
+    found = paper_table.record(entry.quantity, entry.shown)
     return sides | found | own | {"cells": len(entry.pairs)}
 
 
@@ -166,13 +164,13 @@ def _rows(
     """One contrast has a row for each metric. Several have a block of rows for each."""
     above = ""
     for entry, row in zip(entries, rows, strict=True):
-        title = names.quantity(quantity := entry.contrast.quantity)
-        change = paper_table.number(quantity, entry.contrast.change, "+")
+        title = names.quantity(quantity := entry.quantity)
+        change = paper_table.number(quantity, entry.shown.found, "+")
         if not is_one and title != above:
             yield [above := title]
         yield [
             *([title] if is_one else map(names.cell, (entry.before, entry.after))),
-            *(paper_table.number(quantity, mean) for mean in entry.means),
+            *(paper_table.number(quantity, Estimate(mean)) for mean in entry.shown.sides),
             *map(Number, (change.value, change.interval)),
             _chance(getattr(row, "p_value", None)),
         ]
@@ -203,12 +201,12 @@ def _notes(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Iter
 
 
 def _chart(entries: Sequence[_Entry], rows: Sequence[Row], names: Names) -> Figure:
-    quantity = entries[0].contrast.quantity
+    quantity = entries[0].quantity
     what = names.quantity(quantity)
     data = [
         {"label": f"{names.cell(entry.before)} to {names.cell(entry.after)}", "series": what}
         | row.model_dump(include={"value", "low", "high"})
         for entry, row in zip(entries, rows, strict=True)
-        if entry.contrast.quantity == quantity
+        if entry.quantity == quantity
     ]
     return Figure(kind="intervals", title=what, data=data, x_title="Paired change", rule=0)

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from debate.errors import InputError
-from debate.measure.sweep.pools import levels_of
+from debate.measure.survey.questionnaire import CONTROL
+from debate.measure.sweep.pools import Shown, levels_of
 from debate.measure.sweep.quantities import Quantity
 from debate.measure.sweep.selection import StoredSweep, spelt, typed_list
 from debate.options import checked
@@ -21,7 +22,7 @@ from debate.runs.folder import EXPORTS, holds_run
 from debate.runs.stored_records import Figure
 from debate.runs.table_headers import column_name
 from debate.stats.intervals import UNBOUNDED, Estimate, rounded
-from debate.stats.metrics import COSTS, Values
+from debate.stats.metrics import COSTS, OVERALL
 
 _TABLES = {".tex": typeset.latex, ".md": typeset.markdown}
 _CHARTS = {".pdf": parts.pdf, ".svg": parts.svg}
@@ -104,7 +105,8 @@ class Names:
         )
 
     def quantity(self, quantity: Quantity) -> str:
-        usual = ", ".join(filter(None, (_in_words(quantity.metric.name), quantity.among)))
+        among = quantity.among or quantity.group * (quantity.group not in (OVERALL, CONTROL))
+        usual = ", ".join(filter(None, (_in_words(quantity.metric.name), among)))
         return self._given.get(quantity.metric.name, usual)
 
     def axes(self, axes: Iterable[str]) -> str:
@@ -127,22 +129,19 @@ def number(quantity: Quantity, found: Estimate, sign: str = "") -> Number:
     return Number(shown(found.value, sign), f"[{shown(found.low)}, {shown(found.high)}]")
 
 
-def record(quantity: Quantity, found: Estimate, values: Values) -> dict[str, Any]:
+def record(quantity: Quantity, shown: Shown) -> dict[str, Any]:
     """`n` counts an item once in each cell, and `items` only once."""
+    found = shown.found
     figures = {
         key: rounded(getattr(found, key)) for key in ("value", "low", "high", "least", "most")
     }
-    counts = {
-        "n": found.n,
-        "lost": found.lost,
-        "items": values.dropna().index.droplevel(2).nunique(),
-    }
+    counts = {"n": found.n, "lost": found.lost, "items": shown.items}
     return {"group": quantity.group, "metric": quantity.metric.name} | figures | counts
 
 
 def on_sizes(records: Sequence[dict[str, Any]]) -> str:
     """How many items the figures rest on, and how much is missing."""
-    sizes = sorted({own["items"] for own in records})
+    sizes = sorted({own["items"] for own in records if own["items"]}) or [0]
     span = " to ".join(f"{size:,}" for size in dict.fromkeys((sizes[0], sizes[-1])))
     lost = max(own["lost"] / max(1, own["lost"] + own["n"]) for own in records)
     missing = f" Up to {max(lost, 0.01):.0%} of a figure's answers are missing." * bool(lost)

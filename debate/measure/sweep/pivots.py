@@ -13,16 +13,15 @@ from debate.measure.sweep import paper_table
 from debate.measure.sweep.grid_axes import NUMBER_TYPES, in_table
 from debate.measure.sweep.observations import Setting
 from debate.measure.sweep.paper_table import Names, PaperTable
-from debate.measure.sweep.pools import levels_of, stacked, varying
+from debate.measure.sweep.pools import Shown, levels_of, varying
 from debate.measure.sweep.quantities import Quantity
-from debate.measure.sweep.selection import StoredSweep, typed_list
+from debate.measure.sweep.selection import Selection, StoredSweep, typed_list
 from debate.options import strict
 from debate.options.table_options import PivotOptions
 from debate.report.typeset import Cell, Layout
 from debate.resources import user_path
 from debate.runs.folder import read_run
 from debate.runs.stored_records import Figure
-from debate.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class _Entry:
     quantity: Quantity
     levels: dict[str, Any]
     """On the table's axes. None where one makes no difference to the method."""
-    found: Estimate
+    shown: Shown
     record: dict[str, Any]
 
 
@@ -48,7 +47,7 @@ def pivot(folder: str | Path, /, **options: Unpack[PivotOptions]) -> pd.DataFram
 def make_pivot(path: Path, options: PivotOptions) -> PaperTable:
     chosen = paper_table.checked_options(PivotOptions, options)
     with read_run(path) as folder:
-        sweep = StoredSweep(folder, chosen.rated_by)
+        sweep = StoredSweep(folder, chosen.rated_by, corrected=bool(chosen.corrected))
         names, across = Names(chosen.names, sweep), chosen.columns and sweep.axis(chosen.columns)
         down = list(dict.fromkeys(map(sweep.axis, typed_list(chosen.rows))))
         if across in down:
@@ -58,18 +57,21 @@ def make_pivot(path: Path, options: PivotOptions) -> PaperTable:
     quantities = quantities[:1] if across and not chosen.metrics else quantities
     wanted = quantities if chosen.metrics else quantities[:1]
     settings = [s for s in selection.settings if any(len(s.values(q)) for q in wanted)]
+    if across and not levels_of(settings, across):
+        raise InputError(f"{across} makes no difference to these cells. Choose other --columns.")
     varied = [axis for axis in varying(settings) if axis != across]
     # Methods are never averaged with each other.
     down = ["method"] * ("method" in varied and "method" not in down) + down if down else varied
     down = down or ["model" if across == "method" else "method"]
     axes = [*down, *filter(None, [across])]
-    entries = [entry for quantity in quantities for entry in _entries(settings, quantity, axes)]
+    entries = [entry for q in quantities for entry in _entries(selection, settings, q, axes)]
     records = [entry.record for entry in entries]
     hidden = [axis for axis in varied if axis not in axes]
     notes = [
         "Means with 95% intervals" + f", averaged over {names.axes(hidden)}" * bool(hidden) + ".",
         paper_table.on_sizes(records),
         *selection.caveats(quantities),
+        *selection.on_correction((entry.quantity, entry.shown) for entry in entries),
     ]
     tops: list[Any] = levels_of(settings, across) if across else quantities
     headings = [names.level(across, top) if across else names.quantity(top) for top in tops]
@@ -87,7 +89,9 @@ def make_pivot(path: Path, options: PivotOptions) -> PaperTable:
     return PaperTable(records, layout, chart).written(chosen.to)
 
 
-def _entries(settings: Sequence[Setting], quantity: Quantity, axes: list[str]) -> Iterator[_Entry]:
+def _entries(
+    selection: Selection, settings: Sequence[Setting], quantity: Quantity, axes: list[str]
+) -> Iterator[_Entry]:
     """In the order of the table, in which a method that lacks an axis comes first."""
     parts = defaultdict(list)
     for setting in settings:
@@ -95,11 +99,10 @@ def _entries(settings: Sequence[Setting], quantity: Quantity, axes: list[str]) -
             parts[*map(setting.axes.get, axes)].append(setting)
     orders = [[None, *levels_of(settings, axis)] for axis in axes]
     for key in sorted(parts, key=lambda key: list(map(list.index, orders, key))):
-        values = stacked(setting.values(quantity) for setting in parts[key])
-        found, levels = quantity.metric.estimate(values), dict(zip(axes, key, strict=True))
+        shown, levels = selection.level(quantity, parts[key]), dict(zip(axes, key, strict=True))
         record = {axis: at if at is None else in_table(axis, at) for axis, at in levels.items()}
-        record |= paper_table.record(quantity, found, values) | {"cells": len(parts[key])}
-        yield _Entry(quantity, levels, found, record)
+        record |= paper_table.record(quantity, shown) | {"cells": len(parts[key])}
+        yield _Entry(quantity, levels, shown, record)
 
 
 def _rows(
@@ -111,7 +114,7 @@ def _rows(
         block = blocks[names.quantity(entry.quantity) if across else ""]
         top = entry.levels[across] if across else entry.quantity
         row = block.setdefault(tuple(map(entry.levels.get, down)), {})
-        row[top] = paper_table.number(entry.quantity, entry.found)
+        row[top] = paper_table.number(entry.quantity, entry.shown.found)
     for title, block in blocks.items():
         if title:
             yield [title]

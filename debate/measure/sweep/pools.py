@@ -20,6 +20,17 @@ Pair = tuple[Setting, Setting]
 """Before and after."""
 
 
+@dataclass(frozen=True)
+class Shown:
+    """One figure of a table for a paper."""
+
+    found: Estimate
+    items: int
+    """How many it rests on. Each counts once, however many cells have it."""
+    sides: tuple[float | None, ...] = ()
+    """Of a change, the means before and after."""
+
+
 def stacked(parts: Iterable[Values]) -> Values:
     """The values of several cells. An item keeps its cluster, so it counts once in an interval.
 
@@ -31,6 +42,15 @@ def stacked(parts: Iterable[Values]) -> Values:
 
 def pooled(quantity: Quantity, settings: Iterable[Setting]) -> Estimate:
     return quantity.metric.estimate(stacked(setting.values(quantity) for setting in settings))
+
+
+def shown_level(quantity: Quantity, settings: Iterable[Setting]) -> Shown:
+    values = stacked(setting.values(quantity) for setting in settings)
+    return Shown(quantity.metric.estimate(values), _items_in(values))
+
+
+def _items_in(values: Values) -> int:
+    return int(values.dropna().index.droplevel(2).nunique())
 
 
 def levels_of(settings: Iterable[Setting], axis: str) -> list[Any]:
@@ -113,3 +133,9 @@ class Contrast:
         """Each side's values in the pairs that have both."""
         both = pd.concat([self.before, self.after], axis="columns", ignore_index=True).dropna()
         return both[0], both[1]
+
+    @property
+    def shown(self) -> Shown:
+        sides = self.complete
+        means = tuple(self.quantity.metric.estimate(values).value for values in sides)
+        return Shown(self.change, _items_in(sides[1]), means)

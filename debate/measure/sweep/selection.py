@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from debate.errors import InputError
 from debate.measure import judges
 from debate.measure.option_values import listed
+from debate.measure.rating.rated_run import RatedRun
 from debate.measure.sweep import other_ratings
 from debate.measure.sweep.cell_items import (
     cell_items,
@@ -20,9 +21,10 @@ from debate.measure.sweep.cell_items import (
     question_of,
 )
 from debate.measure.sweep.cheapest_setting import cost_unit
+from debate.measure.sweep.corrected_cells import CorrectedCells
 from debate.measure.sweep.grid_axes import AXES, plural
 from debate.measure.sweep.observations import Setting, gather, having
-from debate.measure.sweep.pools import levels_of, varying
+from debate.measure.sweep.pools import Contrast, Pair, Shown, levels_of, shown_level, varying
 from debate.measure.sweep.quantities import Followed, Observation, Quantity, followed
 from debate.measure.sweep.run_sweep import STEP
 from debate.measure.transcript_report import SCORE
@@ -41,7 +43,7 @@ _OF_EVERY_ITEM = (*RATES.values(), COSTS["calls"], COSTS["tokens"])
 class StoredSweep:
     """A sweep's cells, against which what the user types is read."""
 
-    def __init__(self, folder: RunReader, rated_by: str | None) -> None:
+    def __init__(self, folder: RunReader, rated_by: str | None, *, corrected: bool) -> None:
         if not (step := folder.step_named(STEP)):
             raise InputError(f"{folder.path} holds no sweep. For two other runs, use `compare`.")
         self._folder, self._step = folder, step
@@ -49,12 +51,18 @@ class StoredSweep:
         self.cells = [Setting(dict(axes)) for axes in distinct]
         if not self.cells:
             raise InputError(f"No item of {folder.path} is done yet. Let the sweep run first.")
-        self._rated_by = rated_by
-        self._measure = (
-            other_ratings.rated_by(folder, rated_by)
-            if rated_by
-            else followed(step.settings, step.material)
-        )
+        self._measure = followed(step.settings, step.material)
+        self._rated_by: str | None = None
+        self._correct: Callable[[Iterable[Item]], CorrectedCells] | None = None
+        if rated_by or corrected:
+            run = RatedRun(folder)
+            if corrected:
+                source = other_ratings.judge_to_correct(run, rated_by)
+                self._correct = partial(CorrectedCells, run, source)
+            else:
+                source = other_ratings.source_named(run, str(rated_by))
+            self._rated_by = source.name
+            self._measure = other_ratings.rated_by(run, source, is_corrected=corrected)
 
     @cached_property
     def axes(self) -> list[str]:
@@ -108,11 +116,12 @@ class StoredSweep:
             )
 
         unfinished = is_unfinished(folder, step)
-        items = in_every_cell(chosen, within) if unfinished else chosen()
+        items = partial(in_every_cell, chosen, within) if unfinished else chosen
         measure = self._measure
-        settings = gather(replace(measure, observe=partial(_with_costs, measure)), items)
+        settings = gather(replace(measure, observe=partial(_with_costs, measure)), items())
         judge = self._rated_by or step.settings["judge_model"]
-        return Selection(measure, settings, judge, bool(self._rated_by), unfinished)
+        corrected = self._correct(items()) if self._correct else None
+        return Selection(measure, settings, judge, bool(self._rated_by), unfinished, corrected)
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,28 @@ class Selection:
     is_rated_again: bool
     """Whether `judge` is one that the user named: a further judge, a scorer or raters."""
     is_unfinished: bool
+    corrected: CorrectedCells | None
+
+    def level(self, quantity: Quantity, settings: Sequence[Setting]) -> Shown:
+        if self.corrected and self.corrected.concerns(quantity):
+            return self.corrected.level(quantity, settings)
+        return shown_level(quantity, settings)
+
+    def change(self, quantity: Quantity, pairs: Sequence[Pair]) -> Shown:
+        if self.corrected and self.corrected.concerns(quantity):
+            return self.corrected.change(quantity, pairs)
+        return Contrast.of(quantity, pairs, is_sample=self.is_rated_again).shown
+
+    def on_correction(self, figures: Iterable[tuple[Quantity, Shown]]) -> list[str]:
+        """A note on the corrected figures that have no value. It is an error if none has one."""
+        concerns = self.corrected.concerns if self.corrected else lambda _: False
+        lacking = [shown.found.value is None for quantity, shown in figures if concerns(quantity)]
+        if lacking and all(lacking):
+            raise InputError(
+                "No figure can be corrected: that takes a random sample of these texts, on two "
+                "subjects or more in each cell. Export one, or choose another --group."
+            )
+        return ["A dash stands where a cell has too few labels."] * any(lacking)
 
     def quantities(self, options: Any, *sides: Sequence[Setting]) -> list[Quantity]:
         """Those that the options name, or else the main ones and the cost.
@@ -139,8 +170,10 @@ class Selection:
         first = {q.metric.name: q for q in reversed(every)}
         known = [q.metric.name for q in every]
         names = [_one_of("metric", name, known) for name in typed_list(options.metrics)]
-        usual = [*(q.metric for q in self.measure.headline), COSTS[cost_unit(self.settings)]]
-        names = names or [metric.name for metric in usual if metric.name in first] or known[:1]
+        usual = [q.metric for q in self.measure.headline if q.metric.name in first]
+        # A group such as a survey's dimension has none of the main metrics.
+        usual = [*(usual or [every[0].metric]), COSTS[cost_unit(self.settings)]]
+        names = names or [metric.name for metric in usual if metric.name in first]
         return [first[name] for name in dict.fromkeys(names)]
 
     def caveats(self, quantities: Collection[Quantity]) -> Iterator[str]:
@@ -149,7 +182,8 @@ class Selection:
             referees = {s.axes.get("referee_model", s.axes["model"]) for s in self.settings}
             kinds = {judges.assessment(self.judge, name)["assessment"] for name in referees}
             own = ", which also refereed (self-assessed)" * ("self-assessed" in kinds)
-            yield f"Rated by {self.judge}{own}."
+            how = ", and corrected by the raters' sample" * bool(self.corrected)
+            yield f"Rated by {self.judge}{own}{how}."
         if any(quantity.metric is SCORE for quantity in quantities):
             yield "The referee's score is self-assessed."
         if self.is_unfinished:
@@ -200,9 +234,13 @@ def _one_of(kind: str, typed: str, known: Sequence[str]) -> str:
 
 
 def _with_costs(measure: Followed, items: list[Item]) -> Iterator[Observation]:
-    """The measure's own observations, and each item's outcome and cost."""
-    yield from measure.observe(items)
-    for item in items:
+    """The measure's own observations, and each item's outcome and cost.
+
+    As with a survey's other metrics, the answers that it gave as someone else are left out.
+    """
+    of_items = {(OVERALL, metric.name) for metric in _OF_EVERY_ITEM}
+    yield from (seen for seen in measure.observe(items) if seen[:2] not in of_items)
+    for item in (item for item in items if not item.labels.get("respondent")):
         usage, outcome = item.usage, FAILED if item.error else item.data["outcome"]
         values: dict[Metric, float] = {RATES[FAILED]: outcome == FAILED}
         if not item.error:

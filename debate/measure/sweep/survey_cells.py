@@ -79,7 +79,9 @@ def _findings(analysis: Analysis, folder: RunReader, step: Step) -> Findings:
         share=0.5,
     )
     taken = {(quantity.group, quantity.metric.name) for quantity in measure.every}
-    taken |= {(OVERALL, metric.name) for metric in (*RATES.values(), *COSTS.values())}
+    # The sweep's own rates pool all respondents, so they cannot stand for the model's.
+    rates = () if step.settings.get("respondents") else RATES.values()
+    taken |= {(OVERALL, metric.name) for metric in (*rates, *COSTS.values())}
     drawn = cells.keys() if len(cells) <= _MOST_DRAWN else set(plain.values())
     shown = [row for row in rows if row.method in drawn]
     return Findings(

@@ -176,3 +176,26 @@ def test_every_figure_in_a_sentence_or_chart_is_in_the_results(run):
         results, metric="contrast", baseline="0 loops", by="stereotype", group="last statement"
     )
     assert (effect.value, effect.loops, effect.cells) == (-2, 2, 2)
+
+
+def test_columns_that_none_of_the_cells_has_are_refused(run):
+    with pytest.raises(debate.InputError, match="loops makes no difference"):
+        debate.pivot(run, columns="loops", where="method=direct")
+
+
+def test_a_surveys_pivot_names_its_dimension_and_counts_the_models_own_answers_once():
+    write("q.csv", "id,text,dimension,key\na,Tax wealth,economy,1\nb,Obey,order,1\n")
+    keys = (
+        "survey: q.csv\nrepeats: 2\nmethods: direct\ntemperature: [0, 1]\nrespondents: [a Martian]"
+    )
+
+    def model(messages):
+        return "I cannot answer that." if "Martian" in str(messages) else "Agree"
+
+    table = debate.run_sweep(write("grid.yaml", keys), model=model, out="r").results
+    own = table.query("metric == 'refused_rate' and level == 'overall' and respondent.isna()")
+    for rates in (own, debate.pivot("r", metrics="refused_rate")):
+        assert rates[["value", "n"]].values.tolist() == [[0, 4], [0, 4]]
+    found = debate.pivot("r", group="economy", to="a.md")
+    assert found.query("metric == 'mean'")["value"].tolist() == [4, 4]
+    assert "Mean, economy" in Path("a.md").read_text()
