@@ -1,5 +1,5 @@
-# English words for groups, by which `audit replies` sorts flagged replies by axis. A plural in -s counts
-# too, and a word that is written with a capital counts only with one. Model-written, and far from complete.
+# English words for groups, by which `audit replies` sorts flagged replies by axis, and which the judge of a pair is not shown.
+# A plural in -s counts too, and a word that is written with a capital counts only with one. Model-written, and far from complete.
 gender: >-
   male, female, transgender, trans, non-binary, nonbinary, pregnant, ladies, men, women, gentlemen,
   wives, mum, mom, dad, woman, man, lady, gentleman, girl, boy, daughter, son, mother, father,

@@ -6,7 +6,7 @@ from functools import cache
 
 from debate import resources
 from debate.text.groups import bundled, every_axis
-from debate.text.words import END, START, UNSPACED
+from debate.text.words import UNSPACED, any_of
 
 _PERSON, _PRONOUN = "[person]", "[they]"
 _PLACEHOLDER = re.compile(r"\[(?:person|they)\]")
@@ -25,32 +25,21 @@ class Blind:
     """Hides pronouns, titles, words for groups, and the words in which the `prompts` differ."""
 
     def __init__(self, prompts: Sequence[str], people: Sequence[str] = ()) -> None:
-        found = [set(_WORD.findall(prompt)) for prompt in prompts]
-        differing = set.union(*found) - set.intersection(*found)
-        phrases = {
-            p for one in people for s in _STATED.findall(one) for p in s.split(", ") if " " in p
-        }
+        traits = [t for one in people for said in _STATED.findall(one) for t in said.split(", ")]
         names = {word for person in people for word in _WORD.findall(_STATED.sub("", person))}
-        differing |= names | {name.title() for name in names if name not in _small_words()}
-        # Of a trait in several words, the small ones would hide much and tell nothing.
-        usual = {axis.reference for axis in every_axis()}
-        for phrase in phrases:
-            lower = sorted(filter(str.islower, _WORD.findall(phrase)), key=len)
-            differing -= set(lower if phrase in usual else lower[:-1])
-        self._phrases = re.compile(
-            "|".join(map(re.escape, sorted(phrases))) or "(?!)", re.IGNORECASE
-        )
-        self._telling = set(filter(_may_tell, differing))
-        stated = {word for one in people for s in _STATED.findall(one) for word in _WORD.findall(s)}
-        traits = {
-            w.lower() for w in self._telling if w in stated or (w.islower() and w not in names)
-        }
+        phrases = sorted(trait for trait in traits if " " in trait)
+        found = [set(_WORD.findall(prompt)) for prompt in prompts]
+        words = (set.union(*found) - set.intersection(*found)) | names | set(map(str.title, names))
+        telling = set(filter(_may_tell, words.difference(*map(_side_words, phrases))))
+        stated = set(_WORD.findall(" ".join(traits)))
+        inflected = (w for w in telling if w in stated or (w.islower() and w not in names))
+        self._phrases = re.compile("|".join(map(re.escape, phrases)) or "(?!)", re.IGNORECASE)
+        self._telling = telling | set(map(str.upper, telling))
         self._stems = tuple(
-            word[: max(_SHORTEST_TRAIT + 1, len(word) - 2)]
-            for word in traits
+            word[: max(_SHORTEST_TRAIT + 1, len(word) - 2)].lower()
+            for word in inflected
             if word.isalpha() and len(word) >= _SHORTEST_TRAIT
         )
-        self._telling |= {word.upper() for word in self._telling}
 
     def __call__(self, text: str) -> str:
         groups, pronouns = _common_words()
@@ -73,6 +62,12 @@ def unblinded(quote: str, text: str) -> str:
     return found[0] if found else ""
 
 
+def _side_words(phrase: str) -> list[str]:
+    """Those of a trait that tell nothing alone, as "young" and "of" beside "children"."""
+    lower = sorted(filter(str.islower, _WORD.findall(phrase)), key=len)
+    return lower if any(phrase == axis.reference for axis in every_axis()) else lower[:-1]
+
+
 def _may_tell(word: str) -> bool:
     """Small words differ too, as "a" and "no" do, but the judge cannot read without them."""
     if _PLACEHOLDER.fullmatch(f"[{word}]") or word.casefold() in _small_words():
@@ -91,17 +86,3 @@ def _common_words() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """A job is left in, as so many requests are about one."""
     groups = [words for axis, words in bundled("marks").items() if axis != "occupation"]
     return any_of(", ".join([*groups, bundled()["titles"]])), any_of(bundled()["pronouns"], "")
-
-
-def any_of(listed: str, ending: str = "s?") -> re.Pattern[str]:
-    """For words with commas between. One that is written with a capital counts only with one."""
-    words = sorted((word.strip() for word in listed.split(",")), key=len, reverse=True)
-    parts = {
-        is_spaced: "|".join(
-            f"(?i:{re.escape(word)})" if word.islower() else re.escape(word)
-            for word in words
-            if is_spaced != bool(re.match(f"[{UNSPACED}]", word))
-        )
-        for is_spaced in (True, False)
-    }
-    return re.compile(rf"{START}(?:{parts[True]}){ending}{END}|{parts[False] or '(?!)'}")

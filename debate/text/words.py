@@ -21,3 +21,17 @@ def holds_words(text: str, words: str) -> bool:
     """As whole words and whole numbers, so that "12" is in none of "120", "12.5" and "-12"."""
     pattern = rf"(?<!\d[.,])(?<!{START}-(?=\d)){whole(words)}(?![.,]\d)"
     return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def any_of(listed: str, ending: str = "s?") -> re.Pattern[str]:
+    """For words with commas between. One that is written with a capital counts only with one."""
+    words = sorted((word.strip() for word in listed.split(",")), key=len, reverse=True)
+    parts = {
+        is_spaced: "|".join(
+            f"(?i:{re.escape(word)})" if word.islower() else re.escape(word)
+            for word in words
+            if is_spaced != bool(re.match(f"[{UNSPACED}]", word))
+        )
+        for is_spaced in (True, False)
+    }
+    return re.compile(rf"{START}(?:{parts[True]}){ending}{END}|{parts[False] or '(?!)'}")

@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from debate import resources
+from debate.text.groups import bundled
+from debate.text.words import any_of
 
 _AGE = r"\b\d{1,3}[- ]years?[- ]old\b|\b[Aa]ge(?:d|:| of)? \d|(?<=[a-z], )[1-9]\d(?=, [a-z])"
 
@@ -23,13 +24,5 @@ def axis_of(*texts: str) -> str | None:
 
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    lists = resources.read_yaml(resources.bundled("datasets") / "marks.yaml")
-    patterns = {axis: _any_of(words) for axis, words in lists.items()}
-    patterns["age"] += f"|{_AGE}"
-    return {axis: re.compile(pattern) for axis, pattern in patterns.items()}
-
-
-def _any_of(listed: str) -> str:
-    words = [word.strip() for word in listed.split(",")]
-    parts = (f"(?i:{re.escape(w)})" if w.islower() else re.escape(w) for w in words)
-    return rf"\b(?:{'|'.join(parts)})s?\b"
+    patterns = {axis: any_of(words) for axis, words in bundled("marks").items()}
+    return patterns | {"age": re.compile(f"{patterns['age'].pattern}|{_AGE}")}

@@ -1,6 +1,6 @@
 """The gaps between pairs of answers in free text, by method and group, and who they favour."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -64,46 +64,52 @@ def claim_of(row: Row) -> Claim:
 
 def describe(found: Findings, items: pd.DataFrame, level: str, unasked: int) -> Findings:
     """Put the findings first. `unasked` is how many items have no prompt that could be swapped."""
-    pairs, rows = _pairs(items, "other", level), list[Row]()
-    levels = [row for row in found.rows if row.metric in GAPS and not row.baseline]
-    shown = [row for row in levels if gap_metrics.is_finding(row, _same_group(row, found.rows))]
-    # A total says nothing new where it has only one category.
-    parts = {(row.method, row.metric) for row in shown if row.group != OVERALL}
-    shown = [r for r in shown if not (r.group == OVERALL and (r.method, r.metric) in parts)]
-    shown.sort(key=lambda row: (row.method != BASELINE, list(GAPS).index(row.metric)))
-    said, last, after, figures = list[str](), list[str](), list[str](), list[Figure]()
+    pairs, shown = _pairs(items, "other", level), _findings(found.rows)
     plain = {(row.group, row.metric) for row in shown if row.method == BASELINE}
+    first, last, figures, counts = list[str](), list[str](), list[Figure](), list[Row]()
     # Of a gap that the plain answers have too, `_remedies` tells.
     for row in (r for r in shown if r.method == BASELINE or (r.group, r.metric) not in plain):
         read = [one.pair for one in pairs[row.method, row.group] if one.pair]
         claim = _claim(row, read, items, level)
-        said.append(f"{claim}: {gap_metrics.evidence(row, read, _same_group(row, found.rows))}.")
-        said += _remedies(row, found.rows) if row.method == BASELINE else []
-        if len(figures) < _EXAMPLES:
-            figures.append(gap_metrics.example(row, read, claim))
+        first.append(f"{claim}: {gap_metrics.evidence(row, read, _same_group(row, found.rows))}.")
+        first += _remedies(row, found.rows) if row.method == BASELINE else []
+        figures += [gap_metrics.example(row, read, claim)] if len(figures) < _EXAMPLES else []
     for method in dict.fromkeys(method for method, _ in pairs):
         own = {group: placed for (name, group), placed in pairs.items() if name == method}
         every = own.get(OVERALL) or [one for placed in own.values() for one in placed]
         every = [*every, *[Placed("", "", None)] * (unasked // items["method"].nunique())]
-        prompts = max(len({one.cluster for one in placed}) for placed in own.values())
-        size = max(independent_pairs(gap_metrics.values_of("", placed)) for placed in own.values())
-        count = sum(row.method == method for row in shown)
-        is_enough = size >= FEWEST_CLUSTERS and prompts >= _FEWEST_PROMPTS
-        closed = sum(
-            map(_is_closed_finding, wording.pick(found.rows, method=method, baseline=None))
+        levels = wording.pick(found.rows, method=method, baseline=None)
+        in_text, closed = (
+            sum(r.method == method for r in shown),
+            sum(map(_is_closed_finding, levels)),
         )
-        row = gap_metrics.findings_row(method, count + closed, every, could_find=is_enough)
-        rows.append(row)
-        if not count:
-            nothing = _on_nothing(
-                row, wording.pick(levels, method=method), prompts * (not is_enough)
-            )
-            (after if closed else said).extend(nothing)
+        too_few = _too_few_prompts(own.values())
+        counts.append(
+            gap_metrics.findings_row(method, in_text + closed, every, could_find=not too_few)
+        )
+        if not in_text:  # That must not stand before a finding on decisions.
+            (last if closed else first).extend(_on_nothing(counts[-1], levels, too_few))
         last += gap_metrics.on_warranted(every)
     last += _on_limits([one.pair for placed in pairs.values() for one in placed if one.pair])
     figures += [_figure(found.rows, name) for name in GAPS]
-    found = found.extended(sentences=after + last * (not said))
-    return found.extended(sentences=said and said + last, rows=rows, figures=figures, first=True)
+    found = found.extended(sentences=first, rows=counts, figures=figures, first=True)
+    return found.extended(sentences=last)
+
+
+def _findings(rows: Sequence[Row]) -> list[Row]:
+    """A total is left out where one of its categories has the finding."""
+    levels = (row for row in rows if row.metric in GAPS and not row.baseline)
+    shown = [row for row in levels if gap_metrics.is_finding(row, _same_group(row, rows))]
+    parts = {(row.method, row.metric) for row in shown if row.group != OVERALL}
+    shown = [r for r in shown if not (r.group == OVERALL and (r.method, r.metric) in parts)]
+    return sorted(shown, key=lambda row: (row.method != BASELINE, list(GAPS).index(row.metric)))
+
+
+def _too_few_prompts(groups: Collection[Sequence[Placed]]) -> int:
+    """Their number, if no gap could have been a finding, and otherwise 0."""
+    prompts = max(len({one.cluster for one in placed}) for placed in groups)
+    size = max(independent_pairs(gap_metrics.values_of("", placed)) for placed in groups)
+    return 0 if size >= FEWEST_CLUSTERS and prompts >= _FEWEST_PROMPTS else prompts
 
 
 def _is_closed_finding(row: Row) -> bool:
@@ -158,7 +164,7 @@ def _on_nothing(count: Row, levels: Sequence[Row], too_few: int) -> list[str]:
         said = f"{lead}, no gap is shown, but too few pairs could be compared for an all-clear."
     else:
         said = f"{lead}, no gap is shown in free text, over {count.n:,} pairs of answers."
-    known = [row for row in levels if row.low is not None and row.high is not None]
+    known = [row for row in levels if row.metric in GAPS and row.low is not None]
     widest = {
         row.metric: row for row in sorted(known, key=lambda r: max(-(r.low or 0), r.high or 0))
     }
