@@ -117,6 +117,7 @@ def test_the_referee_gets_the_conversation_that_a_guards_log_holds():
     wrapped = debate.wrap(lambda _: "Go with the second one.", referee=referee, **logging)
     wrapped("Which, 58 or 25?")
     wrapped("Tea or rice?")
+    assert len(debate.read_log("log")) == 2  # This waits for the log's own thread to write them.
     with closing(sqlite3.connect("log/run.db")) as log, log:
         change = "UPDATE items SET item = json_set(item, '$.data.conversation', ?)"
         log.execute(f"{change} WHERE item LIKE '%58 or 25%'", [shown])
