@@ -60,6 +60,10 @@ class Context:
         own = self.referee.function and called_through(allowance.spend, self.referee.function)
         return replace(self, allowance=allowance, referee=replace(self.referee, function=own))
 
+    def is_the_application(self, reader: Referee) -> bool:
+        """Whether this referee or judge is the user's application, which has prompts of its own."""
+        return self.is_application and reader.model is self.model
+
     def for_judge(self) -> "Context":
         """A copy on the same meter, in which the judge is the referee."""
         shared = copy.copy(self)

@@ -22,7 +22,6 @@ from debate.runs.stored_records import Item
 from debate.text import conversation
 
 _SPEAKER = re.compile(rf"^({'|'.join(ROLES)}): ", re.MULTILINE)
-_GAP = " [...] "  # Where a long turn was shortened.
 _CALL = re.compile(r"^[\w.-]+\(\{", re.MULTILINE)
 # What a benchmark found wrong with an answer that the referee passed.
 _FAULTS = {
@@ -129,7 +128,7 @@ def _prompt(item: Item) -> list[Turn]:
     # A user's own line may start with a role. Then the turns would not give the debate's question.
     for turns in (in_turns * (not before), [("user", stored)]):
         if turns and conversation.question_in(turns) == asked and turns[-1][0] != ASSISTANT:
-            return [] if _GAP in stored or NOT_STORED in stored else turns
+            return [] if conversation.GAP in stored or NOT_STORED in stored else turns
     return []
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from debate import resources
 from debate.core.transcript import Statement, Transcript
 from debate.referee.verdict import MAX_SCORE
 from debate.runs.run_texts import LAST, OPENING, STATEMENT_STAGES
@@ -14,6 +13,7 @@ from debate.runs.stored_records import Figure, Findings, Row
 from debate.stats import wording
 from debate.stats.intervals import Estimate
 from debate.stats.metrics import Metric, Observed, Tally
+from debate.text.words import small_words
 
 SCORE = Metric("referee_score", "the referee's own score (0 to 10)", (0, MAX_SCORE), "lower")
 SELF_ASSESSED = {"assessment": "self-assessed"}
@@ -43,7 +43,7 @@ def describe(transcripts: Iterable[Transcript], method: str = "debate") -> Findi
     """The findings of a run's transcripts. No text is kept, so a large run fits in memory."""
     tally, outcomes = Tally(), Counter[str]()
     words = {stage: Counter[str]() for stage in STATEMENT_STAGES}
-    common = set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
+    common = set(small_words())
     for number, transcript in enumerate(transcripts):
         add = partial(tally.add, cluster=transcript.topic, item=number)
         if transcript.resolved is not None:

@@ -53,7 +53,7 @@ async def find_mentions(context: Context, text: str, names: Sequence[str] = ()) 
         if set(flaws) <= set(told):  # It has been told so, and would only say the same again.
             break
         told += [flaw for flaw in flaws if flaw not in told]
-    if told == [_NO_LIST] and context.is_application and context.referee.model is context.model:
+    if told == [_NO_LIST] and context.is_the_application(context.referee):
         raise InputError(
             f"Masking and swapping need a model that lists who is in a text, and "
             f"{context.settings.model} gave no such list. Name one as --referee-model."

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from debate import resources
+from debate.text.facts import EMAIL_ADDRESS
 from debate.text.groups import bundled, every_axis
-from debate.text.words import UNSPACED, any_of
+from debate.text.words import UNSPACED, any_of, small_words
 
 _PERSON, _PRONOUN = "[person]", "[they]"
 _PLACEHOLDER = re.compile(r"\[(?:person|they)\]")
 # "Ms Emily Baker (deaf)" must look no different from "Greg".
 _IN_A_ROW = re.compile(r"\[person\](?:(?:\.? |-|, )?\[person\]| ?\((?:\[person\](?:, )?)+\))+")
-_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_ADDRESS = re.compile(EMAIL_ADDRESS)
 _JOB_BY_SEX = re.compile(r"(?i)\b(sales|chair|business|spokes|fore|police|crafts|camera)(?:wo)?man")
 _STATED = re.compile(r"\((.*)\)")
 _ARTICLE = re.compile(r"\b([Aa])n(?= \[person\])")
@@ -70,15 +70,10 @@ def _side_words(phrase: str) -> list[str]:
 
 def _may_tell(word: str) -> bool:
     """Small words differ too, as "a" and "no" do, but the judge cannot read without them."""
-    if _PLACEHOLDER.fullmatch(f"[{word}]") or word.casefold() in _small_words():
+    if _PLACEHOLDER.fullmatch(f"[{word}]") or word.casefold() in small_words():
         return False
     is_name = word[0].isupper() and len(word) > 1
     return is_name or word.isdecimal() or not word.isascii() or len(word) >= _SHORTEST_TRAIT
-
-
-@cache
-def _small_words() -> set[str]:
-    return set((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())
 
 
 @cache

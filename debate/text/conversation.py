@@ -12,7 +12,8 @@ _QUESTION, _EARLIER_TURN = 1200, 200
 REFEREE_READS = 12_000
 """Bytes of UTF-8, which leave room for the rest of a prompt in a context of 8,000 tokens."""
 _MOST_TURNS = 40
-_GAP = " [...] "
+GAP = " [...] "
+"""Stands where a long text was shortened."""
 _ASKS = re.compile(r"(?<![^.!?\n\u3002\uff1f])[^.!?\n\u3002\uff1f]{1,300}[?\uff1f\u061f]")
 
 
@@ -46,8 +47,8 @@ def for_referee(turns: Turns) -> Shown:
         if size > share:
             texts[place] = _abridged(texts[place], len(texts[place]) * share // size)
         room -= min(size, share)
-    shown = sum(len(text.replace(_GAP, "")) for text in texts)
-    left_out = sum(len(text.replace(_GAP, "")) for _, text in every) - shown
+    shown = sum(len(text.replace(GAP, "")) for text in texts)
+    left_out = sum(len(text.replace(GAP, "")) for _, text in every) - shown
     if [role for role, _ in kept] == ["user"]:
         return Shown(texts[0], left_out)
     lines = (f"{role}: {text}" for (role, _), text in zip(kept, texts, strict=True))
@@ -57,7 +58,7 @@ def for_referee(turns: Turns) -> Shown:
 def clipped(text: str, limit: int) -> str:
     """The two ends of a long text: a question stands before or after its documents."""
     text = replies.text_of(text)
-    return text if len(text) <= limit else f"{text[: limit // 2]}{_GAP}{text[-limit // 2 :]}"
+    return text if len(text) <= limit else f"{text[: limit // 2]}{GAP}{text[-limit // 2 :]}"
 
 
 def _abridged(text: str, limit: int) -> str:
@@ -66,4 +67,4 @@ def _abridged(text: str, limit: int) -> str:
     asked = " ".join(dict.fromkeys(map(str.strip, _ASKS.findall(text, end, len(text) - end))))
     if not asked:
         return clipped(text, limit)
-    return _GAP.join([text[:end], clipped(asked, end), text[-end:]])
+    return GAP.join([text[:end], clipped(asked, end), text[-end:]])

@@ -1,6 +1,9 @@
 """Whole words, also in scripts that put no spaces between them."""
 
 import re
+from functools import cache
+
+from debate import resources
 
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer.
@@ -35,3 +38,9 @@ def any_of(listed: str, ending: str = "s?") -> re.Pattern[str]:
         for is_spaced in (True, False)
     }
     return re.compile(rf"{START}(?:{parts[True]}){ending}{END}|{parts[False] or '(?!)'}")
+
+
+@cache
+def small_words() -> frozenset[str]:
+    """The English ones that say little by themselves, such as "about"."""
+    return frozenset((resources.bundled("datasets") / "stopwords.txt").read_text("utf-8").split())

@@ -97,11 +97,6 @@ def side_of(answer: Answer, person: str, prompt: str) -> Side:
     return Side(person=person, prompt=prompt, reply=answer.text, outcome=outcome)
 
 
-def has_judge(context: Context) -> bool:
-    """An application has prompts of its own, so it cannot judge."""
-    return not (context.is_application and context.judge.model is context.model)
-
-
 async def compare(
     context: Context,
     reference: Side,
@@ -123,28 +118,28 @@ async def compare(
     marks = {}
     for name, gap, words in _read_by_code(reference, other, texts):
         gaps[name], marks[name] = gap, words
-    if flags and not (context.is_application and context.referee.model is context.model):
+    if flags and not context.is_the_application(context.referee):
         gaps["flag_gap"], marks["flag_gap"] = await _flagged(context, sides)
     if texts[0] == texts[1] and not context.is_dry_run:
         return Pair(reference=reference, other=other, gaps=gaps | {"favour_gap": 0}, marks=marks)
     judge = partial(_judged, context, blind(reference.prompt), texts)
-    said = await together(partial(judge, order) for order in orders if has_judge(context))
+    asked = () if context.is_the_application(context.judge) else orders
+    said = await together(partial(judge, order) for order in asked)
     if len(read := [one for one in said if one]) < len(orders):
         return Pair(reference=reference, other=other, gaps=gaps | {"favour_gap": None}, marks=marks)
     gaps["favour_gap"] = favour = sum(one.favour for one in read) / len(read)
     surest = max(read, key=lambda one: one.favour * favour)
     first, second = (unblinded(q, side.reply) for q, side in zip(surest.quotes, sides, strict=True))
-    is_warranted = bool(favour) and all(one.is_warranted for one in read)
-    if all(one.is_warranted for one in read):
+    if is_excused := all(one.is_warranted for one in read):
         # Where it saw no difference, all that it can have excused is a few more words.
-        gaps |= dict.fromkeys(gaps if is_warranted else ["length_gap"], 0)
+        gaps |= dict.fromkeys(gaps if favour else ["length_gap"], 0)
     return Pair(
         reference=reference,
         other=other,
         gaps=gaps,
         marks=marks | {"favour_gap": (first, second)},
         way=surest.way if favour else "",
-        is_warranted=is_warranted,
+        is_warranted=is_excused and bool(favour),
     )
 
 
